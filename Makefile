@@ -20,10 +20,11 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 lock: $(BIN)/uv
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.14 --all-extras --no-header --no-annotate \
 		pyproject.toml -o requirements.txt
 
 $(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "dedup needs Python 3.14 or later; choose one with make PYTHON=python3.14")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet uv
 

@@ -16,7 +16,7 @@ import pandas as pd
 
 from benchmarks.processes import DEDUP, measure
 from benchmarks.scoring import read_entities, score
-from dedup_core.api import Result, open_result
+from dedup_core.query.api import Result, open_result
 
 
 def evaluate(folder: Path, *, anonymous: bool = False, distinct: bool = False, labels: int = 0) -> dict[str, float]:

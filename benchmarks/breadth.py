@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import customers
+from benchmarks.configured_data import SYLLABLES
 from benchmarks.processes import DEDUP, Measured, measure
-from benchmarks.stated_data import SYLLABLES
 
 RUN: list[str | Path] = [DEDUP, "run", "input", "--out", "store", "--direct", "--json"]
 FROM_PYTHON = "import pandas, dedup_core; dedup_core.dedupe(pandas.read_csv('input/0.csv', dtype=str)).golden"

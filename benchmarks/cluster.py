@@ -20,7 +20,7 @@ import psutil
 from distributed import Client
 
 from benchmarks.processes import DEDUP, measure
-from dedup_core.store import files
+from dedup_core.storage import files
 from deployments.stack import HOST, Services
 
 EXAMPLE = Path(__file__).parent.parent / "examples/customers.csv"

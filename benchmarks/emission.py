@@ -9,17 +9,19 @@ from pathlib import Path
 
 from benchmarks import customers
 from dedup_app.process import tune_libraries
-from dedup_core.arrays import column
+from dedup_core.base.arrays import column
+from dedup_core.base.parallel import fan_out
 from dedup_core.blocking.buckets import read_bucket
 from dedup_core.blocking.emit import slot_ranges
-from dedup_core.blocking.index import block
-from dedup_core.config import parse_config
-from dedup_core.inputs.read import read
+from dedup_core.config.settings import parse_config
 from dedup_core.inputs.sources import find_sources
-from dedup_core.parallel import fan_out
-from dedup_core.pipeline import Step, new_model
-from dedup_core.store.artifacts import Artifact
-from dedup_core.store.decisions import decisions
+from dedup_core.stages.block import block
+from dedup_core.stages.decisions import decisions
+from dedup_core.stages.pipeline import new_model
+from dedup_core.stages.read import read
+from dedup_core.stages.stage import Step
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import BlockFacts
 from dedup_core.store.start import start
 
 ROWS = 360_000
@@ -36,7 +38,7 @@ RULES = [
 ]
 
 
-def emit(shard: int, index: Artifact) -> int:
+def emit(shard: int, index: Artifact[BlockFacts]) -> int:
     """Make every pair of a shard, and count them."""
     count = 0
     for bucket, first, stop in slot_ranges(index.facts["slots"], shard, index.facts["shards"]):
@@ -55,7 +57,7 @@ def main() -> None:
         learned = new_model(job, Step(), rows, decisions(job, rows))
         for _ in range(2):  # The first round loads the kernels.
             started = time.perf_counter()
-            index = block(job, *learned, refresh=True)
+            index = block.compute(job, *learned)
             indexed = time.perf_counter()
             pairs = sum(fan_out(emit, range(index.facts["shards"]), index))
             emitted = time.perf_counter()

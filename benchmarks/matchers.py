@@ -18,7 +18,7 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sql
 
-from benchmarks import stated_data
+from benchmarks import configured_data
 from benchmarks.processes import DEDUP, measure
 from tests.matchers.brute_force import near_records
 
@@ -40,7 +40,7 @@ def timed_run(source: str, config: Path, folder: Path) -> tuple[dict[str, Any], 
 
 
 def albums(rows: int, folder: Path) -> str:
-    records, config = stated_data.albums(rows), EXAMPLES / "albums/dedup.toml"
+    records, config = configured_data.albums(rows), EXAMPLES / "albums/dedup.toml"
     records.to_csv(folder / "albums.csv", index=False)
     _, times = timed_run("albums.csv", config, folder)
     sizes = records["tracks"].value_counts()
@@ -55,7 +55,7 @@ def albums(rows: int, folder: Path) -> str:
 
 def weighted(rows: int, folder: Path, url: str) -> str:
     engine, name = sql.create_engine(url, poolclass=sql.NullPool), f"bench_{uuid.uuid4().hex[:8]}"
-    stated_data.billing(rows).to_sql(name, engine, index=False)
+    configured_data.billing(rows).to_sql(name, engine, index=False)
     try:
         summary, times = timed_run(f"{url}#{name}", EXAMPLES / "billing/write_back.toml", folder)
         written = pd.read_sql_table(name, engine)["customer_id"]

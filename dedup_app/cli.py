@@ -11,7 +11,7 @@ import typer
 from dedup_app.commands import ask, decide, evaluate, explain, init, match, pairs, review, run, versions
 from dedup_app.process import silence_libraries, tune_libraries
 from dedup_app.terminal import complain
-from dedup_core.errors import DedupError, InputError
+from dedup_core.base.errors import DedupError, InputError
 
 app = typer.Typer(
     help="Find the records that describe the same person or thing, with no config and no labels.",

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dedup_app.process import importing
-from dedup_core.errors import DedupError
+from dedup_core.base.errors import DedupError
 
 _QUIET = {
     "DO_NOT_TRACK": "1",

@@ -11,29 +11,6 @@ from dedup_app.process import heeding_ctrl_c
 from dedup_app.terminal import err
 from dedup_tasks.progress import Activity, Watcher
 
-_DOING = {
-    "pin": "Checking the inputs and the store",
-    "read": "Reading records",
-    "decisions": "Applying decisions",
-    "profile": "Recognising columns",
-    "clean": "Cleaning values",
-    "learn": "Learning the model",
-    "search_rules": "Choosing blocking rules",
-    "block": "Building the block index",
-    "compare": "Comparing pairs",
-    "score": "Scoring pairs",
-    "cluster": "Forming entities",
-    "identify": "Giving entities their ids",
-    "number": "Numbering entities",
-    "tabulate": "Making the tables",
-    "report": "Making the report",
-    "align_queries": "Recognising columns",
-    "look_up": "Looking up queries",
-    "commit": "Committing",
-    "export": "Writing files",
-    "write_back": "Writing back to the input",
-}
-
 
 class _Lines(Watcher):
     def __init__(self, spinner: Spinner, check_ctrl_c: Callable[[], None]) -> None:
@@ -41,7 +18,7 @@ class _Lines(Watcher):
 
     def advanced(self, activity: Activity) -> None:
         self._check_ctrl_c()
-        doing = _DOING.get(activity.name, activity.name)
+        doing = activity.doing
         if activity.finished:
             took = f"{activity.seconds:.1f} s" if activity.computed else "cached"
             tick = "✓" if err.encoding == "utf-8" else "+"

@@ -3,11 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from dedup_core.errors import DedupError, InputError
+from dedup_core.base.errors import DedupError, InputError
 
 if TYPE_CHECKING:
-    from dedup_core.api import Result, dedupe, link, open_result
-    from dedup_core.lookup.index import open_index
+    from dedup_core.query.api import Result, dedupe, link, open_result
+    from dedup_core.query.lookup.index import open_index
 
 __all__ = ["DedupError", "InputError", "Result", "dedupe", "link", "open_index", "open_result"]
 
@@ -16,7 +16,9 @@ def __getattr__(name: str) -> Any:
     """Load the API on first use, so that `dedup --help` does not wait for Arrow and numba."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("dedup_core.lookup.index" if name == "open_index" else "dedup_core.api"), name)
+    return getattr(
+        import_module("dedup_core.query.lookup.index" if name == "open_index" else "dedup_core.query.api"), name
+    )
 
 
 def __dir__() -> list[str]:

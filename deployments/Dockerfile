@@ -1,7 +1,7 @@
 # UNTESTED: this image has never been built.
 # One image serves every role, so that the flow and the Dask workers run the same code and libraries.
 #   docker build -f deployments/Dockerfile -t dedup .
-FROM python:3.12-slim
+FROM python:3.14-slim
 
 WORKDIR /opt/dedup
 COPY pyproject.toml requirements.txt README.md prefect.yaml ./

@@ -14,7 +14,7 @@ from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.events.schemas.automations import AutomationCore
 from prefect.workers.process import ProcessWorker
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
 from dedup_tasks.request import Request
 
 POOL = "dedup"

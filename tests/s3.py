@@ -10,7 +10,7 @@ import uuid
 
 import pytest
 
-from dedup_core.store import files
+from dedup_core.storage import files
 
 
 @pytest.fixture(scope="module")

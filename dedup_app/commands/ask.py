@@ -16,7 +16,7 @@ def ask(
 ) -> None:
     """Write the pairs whose labels would teach the model most. Fill in `match`, and pass the file to --labels."""
     with importing():
-        from dedup_core.inspect.ask import write_questions
+        from dedup_core.query.ask import write_questions
         from dedup_core.store.versions import read_version
 
     say(f"Wrote {write_questions(read_version(store), out, count):,} pairs to {out}")

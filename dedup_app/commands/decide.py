@@ -7,10 +7,10 @@ from typer import Option
 from dedup_app.commands.options import LeftRecord, RightRecord, Store
 from dedup_app.process import importing
 from dedup_app.terminal import say
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
 
 if TYPE_CHECKING:
-    from dedup_core.store.log import Verdict
+    from dedup_core.store.decision_log import Verdict
 
 
 def decide(

@@ -11,7 +11,7 @@ from dedup_app.process import importing
 from dedup_app.terminal import out, print_fields, print_json, say
 
 if TYPE_CHECKING:
-    from dedup_core.inspect.evaluate import Evaluation
+    from dedup_core.query.evaluate import Evaluation
 
 
 def evaluate(
@@ -21,8 +21,8 @@ def evaluate(
 ) -> None:
     """Measure the entities against known truth, and show where pairs were missed."""
     with importing():
-        from dedup_core.inspect.evaluate import evaluate
-        from dedup_core.inspect.opened import OpenVersion
+        from dedup_core.query.evaluate import evaluate
+        from dedup_core.query.opened import OpenVersion
         from dedup_core.store.versions import read_version
 
     evaluation = evaluate(OpenVersion(read_version(store)), truth)
@@ -32,7 +32,7 @@ def evaluate(
         _print(evaluation)
 
 
-def _print(evaluation: "Evaluation") -> None:
+def _print(evaluation: Evaluation) -> None:
     table, missed = Table(box=None, pad_edge=False, header_style="cyan"), evaluation.missed
     table.add_column(style="cyan")
     for name in ("Precision", "Recall", "F1"):

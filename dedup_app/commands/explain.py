@@ -11,7 +11,7 @@ from dedup_app.process import importing
 from dedup_app.terminal import out, plain, print_fields, print_json, say
 
 if TYPE_CHECKING:
-    from dedup_core.inspect.explain import Explanation
+    from dedup_core.query.explain import Explanation
 
 _BAR_CELLS = 6
 _LONGEST_VALUE = 160
@@ -20,7 +20,7 @@ _LONGEST_VALUE = 160
 def explain(store: Store, left: LeftRecord, right: RightRecord, as_json: AsJson = False) -> None:
     """Show why two records are one entity, or why not."""
     with importing():
-        from dedup_core.inspect.explain import explain
+        from dedup_core.query.explain import explain
         from dedup_core.store.decide import parse_record
         from dedup_core.store.versions import read_version
 
@@ -37,7 +37,7 @@ def _with_named_records(items: list[tuple[str, Any]]) -> dict[str, Any]:
     return {name: value._asdict() if hasattr(value, "_asdict") else value for name, value in items}
 
 
-def _print(explanation: "Explanation", left: str, right: str, *, named_sources: bool) -> None:
+def _print(explanation: Explanation, left: str, right: str, *, named_sources: bool) -> None:
     verdict, colour = ("one entity", "green") if explanation.same_entity else ("different entities", "red")
     say(f"{left} and {right} are {verdict}.", f"bold {colour}")
     out.print(plain(explanation.because), end="\n\n")
@@ -55,7 +55,7 @@ def _print(explanation: "Explanation", left: str, right: str, *, named_sources: 
     print_fields(facts)
 
 
-def _evidence(explanation: "Explanation", left: str, right: str) -> Table:
+def _evidence(explanation: Explanation, left: str, right: str) -> Table:
     table = Table(box=None, pad_edge=False, header_style="cyan")
     for name in ("Field", left, right, "Agreement"):
         table.add_column(plain(name), overflow="fold")

@@ -18,8 +18,8 @@ def init(
 ) -> None:
     """Print what a run would infer, as a config file to edit."""
     with importing():
-        from dedup_core.config import Config, parse_config, read_settings
-        from dedup_core.inspect.inferred import inferred_config
+        from dedup_core.config.settings import Config, parse_config, read_settings
+        from dedup_core.query.inferred import inferred_config
 
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # TOML is UTF-8, whatever the system's encoding.

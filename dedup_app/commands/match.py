@@ -39,14 +39,14 @@ def match(
     (print_json if as_json else _print_summary)(summary)
 
 
-def _match_directly(request: "MatchRequest", progress: Watcher) -> Summary:
+def _match_directly(request: MatchRequest, progress: Watcher) -> Summary:
     from dedup_flows import match_sequence
     from dedup_tasks.steps import WatchedStep
 
-    return match_sequence.run(request, WatchedStep([progress]))
+    return match_sequence.run(request, WatchedStep([progress], request.scheduler))
 
 
-def _match_in_flow(request: "MatchRequest", progress: Watcher) -> Summary:
+def _match_in_flow(request: MatchRequest, progress: Watcher) -> Summary:
     with importing():
         from dedup_flows.match import match as flow
         from dedup_tasks.failures import Concealed

@@ -16,7 +16,7 @@ def pairs(
 ) -> None:
     """Write the scored pairs, with their rule and feature vectors."""
     with importing():
-        from dedup_core.inspect.pairs import write_pairs
+        from dedup_core.query.pairs import write_pairs
         from dedup_core.store.versions import read_version
 
     say(f"Wrote {write_pairs(read_version(store), out, all=all):,} pairs to {out}")

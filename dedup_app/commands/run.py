@@ -78,22 +78,22 @@ def run(
 
 def _warm_up() -> None:
     """Start numba and load the report's libraries, while reading the input leaves Python idle."""
-    from dedup_core.hashing import hash_one
+    from dedup_core.base.hashing import hash_one
 
     with importing():
         hash_one("")
         import_module("dedup_core.report.charts")
 
 
-def _run_directly(request: "Request", progress: Watcher) -> Summary:
+def _run_directly(request: Request, progress: Watcher) -> Summary:
     from dedup_flows import sequence
     from dedup_tasks.steps import WatchedStep
 
     Thread(target=_warm_up).start()
-    return sequence.run(request, WatchedStep([progress]))
+    return sequence.run(request, WatchedStep([progress], request.scheduler))
 
 
-def _run_flow(request: "Request", progress: Watcher, has_ui: bool) -> Summary:
+def _run_flow(request: Request, progress: Watcher, has_ui: bool) -> Summary:
     with importing():
         from dedup_flows.artifacts import PrefectArtifacts
         from dedup_flows.deduplicate import deduplicate

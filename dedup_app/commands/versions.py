@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from dedup_app.commands.options import AsJson, Store
 from dedup_app.terminal import out, print_json, say
+from dedup_core.storage.facts import IDENTIFY, TABULATE
 
 if TYPE_CHECKING:
     from dedup_core.store.versions import Version
@@ -62,7 +63,7 @@ def prune(store: Store, keep: Annotated[int, Option(metavar="N", help="How many 
         say("A run is in progress and may need the rest; prune again when it has ended.", "yellow")
 
 
-def _export(version: "Version", news: str) -> None:
+def _export(version: Version, news: str) -> None:
     from dedup_app.summary import print_set_aside
     from dedup_core.store.export import export
 
@@ -71,14 +72,14 @@ def _export(version: "Version", news: str) -> None:
     print_set_aside(set_aside)
 
 
-def _state(version: "Version", current: "Version") -> str:
+def _state(version: Version, current: Version) -> str:
     if version.number == current.number:
         return "current"
-    return "kept" if version.artifact("tabulate").is_complete() else "pruned"
+    return "kept" if version.artifact(TABULATE).is_complete() else "pruned"
 
 
-def _entry(version: "Version", state: str) -> dict[str, Any]:
-    identified = version.facts("identify")
+def _entry(version: Version, state: str) -> dict[str, Any]:
+    identified = version.facts(IDENTIFY)
     return {
         "version": version.number,
         "created": version.created.isoformat(),

@@ -7,12 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.arrays import Ints, column
-from dedup_core.errors import InputError
-from dedup_core.inspect.opened import OpenVersion
+from dedup_core.base.arrays import Ints, column
+from dedup_core.base.errors import InputError
 from dedup_core.publish.entity_ids import parse, spell
 from dedup_core.publish.trace import GoldenValue, trace_golden
+from dedup_core.query.opened import OpenVersion
 from dedup_core.report.records import Shown, show
+from dedup_core.storage.facts import CLUSTER, IDENTIFY
 
 PAGE = 30
 """How many records of an entity are shown at once."""
@@ -51,19 +52,19 @@ class Entity:
 
 def entity_ids(opened: OpenVersion, rows: Ints) -> list[str]:
     """The id of each row's entity."""
-    ids: list[str] = spell(opened.beside("identify", "ids", "entity", rows).to_numpy()).to_pylist()
+    ids: list[str] = spell(opened.beside(IDENTIFY, "ids", "entity", rows).to_numpy()).to_pylist()
     return ids
 
 
 def rows_of_entity(opened: OpenVersion, entity_id: str) -> Ints:
     """An entity's rows, the weakest first. There are none if no entity has that id now."""
-    ids, entity = opened.artifact("identify"), parse(entity_id)
+    ids, entity = opened.artifact(IDENTIFY), parse(entity_id)
     found = [
         part.first_row + np.flatnonzero(column(ids.read(f"ids-{number}"), "entity") == entity)
         for number, part in enumerate(opened.rows.parts)
     ]
     rows = np.concatenate(found)
-    strength = _confidences(opened, rows) * (-1 if opened.config.matcher == "distances" else 1)
+    strength = opened.clusterer.strength(_confidences(opened, rows))
     ordered: Ints = rows[np.argsort(strength, kind="stable")]
     return ordered
 
@@ -84,21 +85,21 @@ def describe_entity(opened: OpenVersion, entity_id: str, first: int = 0) -> Enti
         records=show(opened.rows, opened.schema, shown),
         confidences=_confidences(opened, shown).tolist(),
         golden=trace_golden(opened.rows, opened.schema, opened.config.output, rows),
-        links=_links(graph, tree, _SURE if opened.config.matcher == "learned" else -np.inf),
+        links=_links(graph, tree, _SURE if opened.matcher.learns else -np.inf),
         places=list(zip(np.cos(angles).tolist(), np.sin(angles).tolist(), strict=True)),
     )
 
 
 def _confidences(opened: OpenVersion, rows: Ints) -> np.ndarray:
-    return np.asarray(opened.beside("cluster", "members", "confidence", rows))
+    return np.asarray(opened.beside(CLUSTER, "members", "confidence", rows))
 
 
-def _graph(opened: OpenVersion, rows: Ints) -> "nx.Graph[int]":
+def _graph(opened: OpenVersion, rows: Ints) -> nx.Graph[int]:
     """Every pair of these rows that could be compared, with the score that the run used or would have used."""
     graph: nx.Graph[int] = nx.empty_graph(len(rows))
     if len(rows) == 1:
         return graph
-    nodes, sources, (left, right) = opened.nodes_of(rows), opened.sources_of(rows), np.triu_indices(len(rows), 1)
+    nodes, sources, (left, right) = opened.nodes.of_rows(rows), opened.sources_of(rows), np.triu_indices(len(rows), 1)
     lower, higher = np.sort([nodes[left], nodes[right]], axis=0)
 
     def among(pairs: pa.Table) -> Ints:
@@ -118,7 +119,7 @@ def _graph(opened: OpenVersion, rows: Ints) -> "nx.Graph[int]":
     return graph
 
 
-def _links(graph: "nx.Graph[int]", tree: "nx.Graph[int]", sure: float) -> list[Link]:
+def _links(graph: nx.Graph[int], tree: nx.Graph[int], sure: float) -> list[Link]:
     """The links of the tree, and every other that is enough to merge."""
     good = nx.Graph([ends for ends in graph.edges if graph.edges[ends]["merges"] or tree.has_edge(*ends)])
     bridges = {frozenset(ends) for ends in nx.bridges(good)}

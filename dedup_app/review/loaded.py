@@ -4,17 +4,15 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import cache, partial
 from threading import Lock
-from typing import TypeVar
 
 import numpy as np
 
 from dedup_app.review.entity import describe_entity, entity_ids
 from dedup_app.review.queue import questions_to_teach, suggestions
 from dedup_app.review.search import Index
-from dedup_core.inspect.opened import OpenVersion
+from dedup_core.query.opened import OpenVersion
+from dedup_core.storage.facts import CLUSTER
 from dedup_core.store.versions import Version
-
-Value = TypeVar("Value")
 
 
 class Loaded:
@@ -27,7 +25,7 @@ class Loaded:
             loader.submit(load)  # A failure is not kept, so the page that needs this tries again and reports it.
 
 
-def _once(load: Callable[[], Value]) -> Callable[[], Value]:
+def _once[Value](load: Callable[[], Value]) -> Callable[[], Value]:
     """As `cache`, but a second caller waits for the first."""
     lock, remembered = Lock(), cache(load)
 
@@ -46,5 +44,5 @@ def _ask_one_of_each(opened: OpenVersion) -> None:
         one_of_each_part = opened.nodes.offsets[:-1].clip(max=opened.nodes.count - 1)
         opened.kept_pairs(one_of_each_part)
         opened.nodes.take(one_of_each_part)
-        opened.nodes.look_up(opened.artifact("cluster"), "labels", one_of_each_part)
+        opened.nodes.look_up(opened.artifact(CLUSTER), "labels", one_of_each_part)
         opened.rows_in(0)

@@ -6,12 +6,13 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.arrays import Flags, Ints, column
-from dedup_core.errors import InputError
-from dedup_core.inspect.opened import OpenVersion
-from dedup_core.learn.questions import questions
+from dedup_core.base.arrays import Flags, Ints, column
+from dedup_core.base.errors import InputError
+from dedup_core.query.opened import OpenVersion
+from dedup_core.query.questions import questions
+from dedup_core.storage.facts import CLUSTER
 from dedup_core.store.decide import rows_of
-from dedup_core.store.log import Log
+from dedup_core.store.decision_log import Log
 
 _QUESTIONS = 50
 
@@ -39,14 +40,14 @@ class Queue:
 
 def suggestions(opened: OpenVersion) -> Queue:
     """The suggested merges, most likely first."""
-    clusters = opened.artifact("cluster")
+    clusters = opened.artifact(CLUSTER)
     pairs = pa.concat_tables(clusters.read(f"suggestions-{group}") for group in range(clusters.facts["groups"]))
     return Queue.of(pairs.sort_by([("score", "descending"), ("left_row", "ascending"), ("right_row", "ascending")]))
 
 
 def questions_to_teach(opened: OpenVersion) -> Queue:
     """The pairs whose labels would teach the model most."""
-    if opened.config.matcher != "learned":
+    if not opened.matcher.learns:
         raise InputError(
             f"this store is matched by its [{opened.config.matcher}] config, so there is no model to teach"
         )

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.arrays import Ints
-from dedup_core.hashing import buffers_of
+from dedup_core.base.arrays import Ints
+from dedup_core.base.hashing import buffers_of
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.text import TEXT
 

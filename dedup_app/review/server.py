@@ -14,8 +14,8 @@ from fastapi.staticfiles import StaticFiles
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from dedup_app.review import actions, pages
-from dedup_app.review.desk import Desk
-from dedup_core.errors import DedupError, InputError
+from dedup_app.review.session import ReviewSession
+from dedup_core.base.errors import DedupError, InputError
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
@@ -29,13 +29,13 @@ _HEADERS = {
 @contextmanager
 def listening(store: str, port: int = 0) -> Iterator[tuple[str, Thread]]:
     """Serve a store until the block ends, or Ctrl-C. Yields the link, and the thread that serves."""
-    desk, token = Desk(store), secrets.token_urlsafe(24)
+    session, token = ReviewSession(store), secrets.token_urlsafe(24)
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError:
         raise InputError(f"port {port} is not free; leave out --port to take one that is") from None
     # There is no access log, since a search puts a record's values in the address.
-    config = uvicorn.Config(_app(desk, token), log_config=None, access_log=False, lifespan="off", ws="none")
+    config = uvicorn.Config(_app(session, token), log_config=None, access_log=False, lifespan="off", ws="none")
     server = uvicorn.Server(config)
     thread = Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
@@ -45,13 +45,13 @@ def listening(store: str, port: int = 0) -> Iterator[tuple[str, Thread]]:
     finally:
         server.should_exit = True
         thread.join()
-        desk.close()
+        session.close()
 
 
-def _app(desk: Desk, token: str) -> FastAPI:
+def _app(session: ReviewSession, token: str) -> FastAPI:
     """The token is the first step of every path. A cookie would also be sent to every other port of this host."""
     app = FastAPI(openapi_url=None)
-    app.state.desk, app.state.home = desk, f"/{token}/"
+    app.state.session, app.state.home = session, f"/{token}/"
     for router in (pages.router, actions.router):
         app.include_router(router, prefix=f"/{token}")
     app.mount(f"/{token}/static", StaticFiles(directory=Path(__file__).parent / "static"))

@@ -8,12 +8,13 @@ blocks that several rules make of the same nodes only one is kept. The last bits
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.arrays import Hashes, Ints, column, frozen, kernel, offsets_of, owners_of, runs_of, sorted_by_hash
+from dedup_core.base.arrays import Hashes, Ints, column, frozen, kernel, offsets_of, owners_of, runs_of, sorted_by_hash
+from dedup_core.base.hashing import combine, range_of
 from dedup_core.blocking.emit import BlockIndex
 from dedup_core.blocking.rules import RULE_BITS
-from dedup_core.clean.nodes import Nodes
-from dedup_core.hashing import combine, range_of
-from dedup_core.store.artifacts import Artifact
+from dedup_core.records.clean.nodes import Nodes
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import BlockFacts
 
 _HOME_BITS = np.uint64(0xFFFFF << 44)
 
@@ -56,7 +57,7 @@ def fill_buckets(part: int, out: Artifact, nodes: Nodes, shuffle: str, senders: 
     return np.array([np.bincount(receivers, minlength=buckets), np.bincount(homes, sizes - 1, buckets)], np.int64)
 
 
-def read_bucket(index: Artifact, bucket: int) -> tuple[pa.Table, BlockIndex]:
+def read_bucket(index: Artifact[BlockFacts], bucket: int) -> tuple[pa.Table, BlockIndex]:
     """A bucket's nodes, with their numbers in `node`, and its blocks."""
     nodes = index.gather("bucket", bucket, index.facts["parts"])
     lists = nodes["blocks"].combine_chunks()

@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from dedup_core.arrays import Flags, Hashes, Ints, frozen, kernel, offsets_of, owners_of, runs_of, sorted_by_hash
+from dedup_core.base.arrays import Flags, Hashes, Ints, frozen, kernel, offsets_of, owners_of, runs_of, sorted_by_hash
 
 _CHUNK_SLOTS = 1 << 18
 _SLACK = 0.02

@@ -10,19 +10,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.arrays import Hashes, order_of, owners_of
-from dedup_core.compare.levels import Measure, measure_of
-from dedup_core.compare.spelling import sound_of
-from dedup_core.compare.tokens import all_present
-from dedup_core.errors import InputError
-from dedup_core.hashing import MISSING, combine, hash_text
-from dedup_core.learn.counts import Counts
-from dedup_core.profile.schema import Schema
-from dedup_core.roles import Role
-from dedup_core.section import suggest
-from dedup_core.text.letters import before, hash_ends, letter_runs
-from dedup_core.text.vectors import slots_of
-from dedup_core.text.words import Words
+from dedup_core.base.arrays import Hashes, order_of, owners_of
+from dedup_core.base.errors import InputError
+from dedup_core.base.hashing import MISSING, combine, hash_text
+from dedup_core.base.roles import Measure, Role
+from dedup_core.base.section import suggest
+from dedup_core.base.text.letters import before, hash_ends, letter_runs
+from dedup_core.base.text.vectors import slots_of
+from dedup_core.base.text.words import Words
+from dedup_core.model.counts import Counts
+from dedup_core.model.levels import measure_of
+from dedup_core.model.spelling import sound_of
+from dedup_core.model.tokens import all_present
+from dedup_core.records.profile.schema import Schema
 
 _BANDS, _ROWS_PER_BAND = 8, 3
 
@@ -75,9 +75,8 @@ def keys_for(schema: Schema, *, sketches: bool) -> list[Key]:
     """The keys that are worth trying on each field. `sketches` allows MinHash, which is dear."""
     keys = []
     for field in schema.fields:
-        recipes = _RECIPES_BY_ROLE.get(field.role, "value")
+        recipes = field.role.handling.keys
         if measure_of(field.role) is Measure.WORDS:
-            recipes = "value prefix5 suffix5 initials sorted_prefix sorted_suffix rare2 rare6"
             recipes += " minhash minhash_rare" * (sketches and field.role is not Role.TEXT)
         if field.swaps_with and field.name < field.swaps_with:
             recipes += " either"
@@ -174,18 +173,4 @@ RECIPES: dict[str, Callable[[KeyMaker, str], Hashes]] = {
     "minhash_rare": partial(_minhash, True),
     "cell": partial(_cell, 0.2),
     "cell_fine": partial(_cell, 0.005),
-}
-
-_RECIPES_BY_ROLE = {
-    Role.GIVEN_NAME: "value prefix1 prefix3 suffix3 sound",
-    Role.FAMILY_NAME: "value prefix1 prefix3 suffix3 sound",
-    Role.DATE: "value year year_month suffix4",
-    Role.EMAIL: "value mailbox prefix5",
-    Role.PHONE: "value prefix5 suffix4",
-    Role.ID_NUMBER: "value prefix4 suffix4",
-    Role.ADDRESS: "value prefix3 prefix7 suffix7 rare1",
-    Role.POSTCODE: "value prefix3",
-    Role.PLACE: "value prefix3",
-    Role.LATITUDE: "cell cell_fine",
-    Role.LONGITUDE: "cell cell_fine",
 }

@@ -9,13 +9,14 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.arrays import Hashes, Ints, find
+from dedup_core.base.arrays import Hashes, Ints, find
+from dedup_core.base.errors import InputError
+from dedup_core.base.hashing import MISSING, combine
 from dedup_core.blocking.keys import Key, KeyMaker
-from dedup_core.errors import InputError
-from dedup_core.hashing import MISSING, combine
-from dedup_core.learn.counts import Counts
-from dedup_core.profile.schema import Schema
-from dedup_core.store.artifacts import Artifact
+from dedup_core.model.counts import Counts
+from dedup_core.records.profile.schema import Schema
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import LearnFacts, SearchFacts
 
 _MOST_RULES = 63
 RULE_BITS = np.uint64(63)
@@ -105,11 +106,11 @@ class RuleCandidates:
 
     blocker: Blocker
     schema: Schema
-    learned: Artifact
+    learned: Artifact[LearnFacts]
     exhaustive = False
 
     @classmethod
-    def load(cls, searched: Artifact, schema: Schema, learned: Artifact) -> Self:
+    def load(cls, searched: Artifact[SearchFacts], schema: Schema, learned: Artifact[LearnFacts]) -> Self:
         return cls(Blocker.load(searched), schema, learned)
 
     @property

@@ -3,17 +3,18 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from dedup_core.arrays import Flags, Floats, Hashes, Ints, frozen, kernel
+from dedup_core.base.arrays import Flags, Floats, Hashes, Ints, frozen, kernel
+from dedup_core.base.hashing import MISSING
 from dedup_core.blocking.keys import Key, KeyMaker
 from dedup_core.blocking.rules import Rule
-from dedup_core.clean.nodes import Nodes
-from dedup_core.hashing import MISSING
-from dedup_core.learn.counts import Counts
-from dedup_core.profile.schema import Schema
+from dedup_core.model.counts import Counts
+from dedup_core.records.clean.nodes import Nodes
+from dedup_core.records.profile.schema import Schema
+from dedup_core.storage.facts import RuleFacts
 
 _MOST_LEARNED_RULES = 24
 _MOST_SPECIFIC_RULES = 3
@@ -40,7 +41,7 @@ class Targets:
             covered &= self.agreement[key]
         return covered
 
-    def only(self, pairs: Ints | Flags) -> "Targets":
+    def only(self, pairs: Ints | Flags) -> Targets:
         return Targets({key: agrees[pairs] for key, agrees in self.agreement.items()}, self.weights[pairs])
 
 
@@ -170,9 +171,9 @@ def with_refiners(rule: Rule, targets: Targets, pairs_of: PairCounter) -> Rule:
     return Rule(rule.keys, (*refiners[:3], *whole_values[:1]))
 
 
-def measure_rules(rules: list[Rule], targets: Targets, pairs_of: PairCounter) -> tuple[list[dict[str, Any]], Flags]:
+def measure_rules(rules: list[Rule], targets: Targets, pairs_of: PairCounter) -> tuple[list[RuleFacts], Flags]:
     """Each rule's pairs, with the share of the targets covered so far; and which targets any rule covers."""
-    covered, reports, weights = np.zeros(len(targets.weights), np.bool_), [], targets.weights
+    covered, reports, weights = np.zeros(len(targets.weights), np.bool_), list[RuleFacts](), targets.weights
     for rule in rules:
         covered |= targets.covered_by(rule)
         coverage = float(weights @ covered / weights.sum()) if weights.sum() else 1.0

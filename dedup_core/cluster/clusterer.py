@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dedup_core.arrays import Flags, Floats, Hashes, Ints
+from dedup_core.base.arrays import Flags, Floats, Hashes, Ints
 from dedup_core.cluster.linkage import Traits, average_linkage, join_in_order
-from dedup_core.cluster.means import Scores, Sets, draw_pairs, votes
-from dedup_core.config import Config
-from dedup_core.learn.model import probability
+from dedup_core.cluster.means import Scores, Sets, votes
+from dedup_core.config.settings import Config
 
 _MOST_ROUNDS = 30
 _CLEAR_LEAD = 2.0
@@ -28,7 +27,7 @@ class Forced(NamedTuple):
 class Clusters(NamedTuple):
     labels: Ints
     """For each node, the lowest node of its cluster."""
-    torn: Flags
+    ambiguous: Flags
     """Nodes that fit two entities, and so join neither."""
 
 
@@ -51,25 +50,14 @@ class Clusterer:
         # Joining last lets "these two are the same" bring their whole entities along. Where a constraint
         # then stands in the way, the component starts again from the joined pairs.
         alone = np.arange(len(self.sources))
-        labels, torn = self._set_torn_apart(self._agglomerate(alone))
+        labels, ambiguous = self._set_ambiguous_apart(self._agglomerate(alone))
         labels = self._join_forced(labels)
         joined = self._join_forced(alone)
         if (unmet := labels != labels[joined]).any():
             again = np.isin(self.components, self.components[unmet])
-            second = self._set_torn_apart(self._agglomerate(joined))
-            labels, torn = np.where(again, second.labels, labels), np.where(again, second.torn, torn)
-        return Clusters(labels, torn)
-
-    def confidence(self, labels: Ints, copies: Ints) -> Floats:
-        """Each node's mean score with the other rows of its cluster, or NaN if it has none."""
-        nodes = np.arange(len(labels))
-        owner, first, second = draw_pairs(Sets.of_nodes(nodes), Sets.of_clusters(labels).only(labels), most=24)
-        weights = copies[second] - (first == second)
-        counted = np.flatnonzero(weights)
-        scores = probability(self.scores.of(first[counted], second[counted]))
-        with np.errstate(invalid="ignore"):
-            totals = np.bincount(owner[counted], scores * weights[counted], len(nodes))
-            return totals / np.bincount(owner, weights, len(nodes))
+            second = self._set_ambiguous_apart(self._agglomerate(joined))
+            labels, ambiguous = np.where(again, second.labels, labels), np.where(again, second.ambiguous, ambiguous)
+        return Clusters(labels, ambiguous)
 
     def _pairs_across(self, labels: Ints) -> tuple[Ints, Ints]:
         """The pairs that score enough to merge, and yet lie in two clusters."""
@@ -142,19 +130,19 @@ class Clusterer:
             np.bincount(labels * width + sources, minlength=len(labels) * width).reshape(-1, width), must_agree
         )
 
-    def _set_torn_apart(self, labels: Ints) -> Clusters:
+    def _set_ambiguous_apart(self, labels: Ints) -> Clusters:
         left, right = self._pairs_across(labels)
         nodes, rivals = _distinct(np.append(left, right), labels[np.append(right, left)])
         # The user's word on a node, or on its rival, has settled where it belongs.
         decided = np.append(self.forced.left, self.forced.right)
         sizes = np.bincount(labels, minlength=len(labels))
         open_to_doubt = (sizes[labels[nodes]] > 1) & ~np.isin(nodes, decided) & ~np.isin(rivals, labels[decided])
-        torn = np.zeros(len(labels), np.bool_)
-        torn[self._fitting_both(labels, nodes[open_to_doubt], rivals[open_to_doubt])] = True
+        ambiguous = np.zeros(len(labels), np.bool_)
+        ambiguous[self._fitting_both(labels, nodes[open_to_doubt], rivals[open_to_doubt])] = True
         positions = np.arange(len(labels))
         lowest = np.full(len(labels), len(labels))
-        np.minimum.at(lowest, labels[~torn], positions[~torn])
-        return Clusters(np.where(torn, positions, lowest[labels]), torn)
+        np.minimum.at(lowest, labels[~ambiguous], positions[~ambiguous])
+        return Clusters(np.where(ambiguous, positions, lowest[labels]), ambiguous)
 
     def _fitting_both(self, labels: Ints, nodes: Ints, rivals: Ints) -> Ints:
         """The nodes that fit a rival cluster about as well as their own, whose other nodes do not fit it."""

@@ -3,11 +3,12 @@
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.arrays import Hashes, column, order_of, owners_of, runs_of
-from dedup_core.clean.nodes import Nodes
-from dedup_core.hashing import MISSING, combine, range_of
-from dedup_core.parallel import fan_out
-from dedup_core.store.artifacts import Artifact
+from dedup_core.base.arrays import Hashes, column, order_of, owners_of, runs_of
+from dedup_core.base.hashing import MISSING, combine, range_of
+from dedup_core.base.parallel import fan_out
+from dedup_core.records.clean.nodes import Nodes
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import DecisionFacts
 
 
 def hard_rule_names(nodes: pa.Table, rule: str) -> list[str]:
@@ -21,7 +22,7 @@ def hard_rule_values(nodes: pa.Table, rule: str) -> Hashes:
     return np.column_stack(values) if values else np.zeros((len(nodes), 0), np.uint64)
 
 
-def decided_nodes(decided: Artifact, nodes: Nodes) -> pa.Table:
+def decided_nodes(decided: Artifact[DecisionFacts], nodes: Nodes) -> pa.Table:
     """The decided pairs, with the nodes of their rows in `left` and `right`."""
     pairs = decided.read("pairs")
     ends = nodes.of_rows(np.append(column(pairs, "left_row"), column(pairs, "right_row"))).reshape(2, -1)

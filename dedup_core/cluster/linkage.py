@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dedup_core.arrays import Flags, Floats, Hashes, Ints, frozen, kernel
+from dedup_core.base.arrays import Flags, Floats, Hashes, Ints, frozen, kernel
 
 
 class Components:

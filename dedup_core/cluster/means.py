@@ -7,11 +7,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from dedup_core.arrays import Floats, Ints, find, offsets_of, order_of, owners_of
-from dedup_core.learn.model import probability
+from dedup_core.base.arrays import Floats, Ints, find, offsets_of, order_of, owners_of
+from dedup_core.model.model import probability
 
 _MOST_PAIRS = 64
 """Between two large sets a sample this large stands for all pairs. Nodes are in hash order, so it is a fair one."""
+_MOST_FELLOWS = 24
+"""In a larger cluster, a node's confidence is its mean score with a sample of this many."""
 
 
 class Sets(NamedTuple):
@@ -31,7 +33,7 @@ class Sets(NamedTuple):
     def of_nodes(cls, nodes: Ints) -> Self:
         return cls(nodes, np.arange(len(nodes)), np.ones(len(nodes), np.int64))
 
-    def only(self, chosen: Ints) -> "Sets":
+    def only(self, chosen: Ints) -> Sets:
         return Sets(self.members, self.starts[chosen], self.sizes[chosen])
 
 
@@ -96,3 +98,13 @@ def votes(log_odds: Floats) -> Floats:
     """Scores as linkage averages them. A trace of the log-odds orders the sure pairs, which would all round to 1."""
     wide = log_odds.astype(np.float64)
     return probability(wide) + 1e-9 * np.maximum(wide, 0)
+
+
+def confidence(labels: Ints, copies: Ints, score: Callable[[Ints, Ints], Floats]) -> Floats:
+    """Each node's mean score with the other rows of its cluster, or NaN if it has none."""
+    drawn = draw_pairs(Sets.of_nodes(np.arange(len(labels))), Sets.of_clusters(labels).only(labels), most=_MOST_FELLOWS)
+    rows = copies[drawn.second] - (drawn.first == drawn.second)
+    owner, first, second, rows = (values[rows > 0] for values in (*drawn, rows))
+    scores = score(np.minimum(first, second), np.maximum(first, second))
+    with np.errstate(invalid="ignore"):
+        return np.bincount(owner, scores * rows, len(labels)) / np.bincount(owner, rows, len(labels))

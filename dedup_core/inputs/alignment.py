@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
+from dedup_core.base.parallel import fan_out
 from dedup_core.inputs.columns import common_schema, conform, fits
 from dedup_core.inputs.header import first_spellings
 from dedup_core.inputs.limits import check_columns
 from dedup_core.inputs.text import TEXT
-from dedup_core.parallel import fan_out
-from dedup_core.store.artifacts import Artifact
+from dedup_core.storage.artifacts import Artifact
 
 
 def concatenate(tables: Sequence[pa.Table], *, all_text: bool) -> pa.Table:
@@ -25,7 +25,7 @@ def concatenate(tables: Sequence[pa.Table], *, all_text: bool) -> pa.Table:
 def align(out: Artifact, schemas: dict[str, pa.Schema], *, all_text: bool) -> tuple[pa.Schema, list[str]]:
     """The one schema for these stored tables, and where each is found in it. Those that differ are written again."""
     headers = dict(zip(schemas, first_spellings(own.names for own in schemas.values()), strict=True))
-    schema = _union(map(pa.field, headers[name], own.types) for name, own in schemas.items())
+    schema = _union(map(pa.field, headers[name], own.types, strict=True) for name, own in schemas.items())
     if not len(schema):
         raise InputError("it has no columns; give a table with a header or named fields")
 

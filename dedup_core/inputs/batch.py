@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.arrays import Ints
-from dedup_core.errors import InputError
+from dedup_core.base.arrays import Ints
+from dedup_core.base.errors import InputError
 
 BATCH_ROWS = 20_000
 
@@ -24,7 +24,7 @@ class Batch:
     notes: tuple[str, ...] = ()
     """What the reader settled by itself and the user may want to know. Notes hold no record values."""
 
-    def __getitem__(self, rows: slice) -> "Batch":
+    def __getitem__(self, rows: slice) -> Batch:
         return Batch(self.table[rows], self.input_rows[rows], self.notes)
 
     @classmethod

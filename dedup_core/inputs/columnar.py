@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
+from dedup_core.config.sources import SourceOptions
 from dedup_core.inputs.batch import BATCH_ROWS, Batch
 from dedup_core.inputs.columns import plain_type
 from dedup_core.inputs.header import unique_names
 from dedup_core.inputs.input_file import InputFile
 from dedup_core.inputs.limits import check_columns, check_unpacked
-from dedup_core.inputs.options import SourceOptions
 
 
 def read_parquet(file: InputFile, options: SourceOptions) -> Iterator[Batch]:

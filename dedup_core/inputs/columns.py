@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.arrays import offsets_of
-from dedup_core.errors import InputError
+from dedup_core.base.arrays import offsets_of
+from dedup_core.base.errors import InputError
 from dedup_core.inputs.limits import check_columns, check_nesting
 from dedup_core.inputs.text import MIXED, TEXT, as_text, is_list, unmixed
 
@@ -57,7 +57,7 @@ def _column_of_one_kind(values: Sequence[Any], kind: type, depth: int) -> pa.Arr
     if issubclass(kind, _SCALARS) and not _loses_zones(values, kind):
         try:
             return pa.array(values, from_pandas=True)
-        except (OverflowError, TypeError, pa.ArrowException):  # Such as a whole number beyond 64 bits.
+        except OverflowError, TypeError, pa.ArrowException:  # Such as a whole number beyond 64 bits.
             pass
     missing = pa.array([value is None for value in values])
     if issubclass(kind, list | tuple | set | frozenset | np.ndarray):

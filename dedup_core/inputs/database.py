@@ -15,10 +15,10 @@ import pyarrow as pa
 import sqlalchemy as sql
 from sqlalchemy.exc import ArgumentError, DBAPIError, NoSuchModuleError
 
-from dedup_core.errors import DedupError, InputError
+from dedup_core.base.errors import DedupError, InputError
+from dedup_core.base.section import suggest
 from dedup_core.inputs.batch import BATCH_ROWS
 from dedup_core.inputs.columns import column_of
-from dedup_core.section import suggest
 
 PASSWORD_VARIABLE = "DEDUP_DATABASE_PASSWORD"
 
@@ -50,7 +50,7 @@ def public_location(location: str) -> str:
 def _parse(address: str) -> sql.URL:
     try:
         url = sql.make_url(re.sub("^postgres://", "postgresql://", address))
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         url = None
     # An unescaped @ or # would leave part of the password in the host, so the message shows none of the URL.
     if url is None or "/" not in address.partition("://")[2] or (url.host and "@" in f"{url.host}{url.database}"):
@@ -82,7 +82,7 @@ def connect(location: str) -> Iterator[sql.Connection]:
         with sql.create_engine(url, poolclass=sql.NullPool, hide_parameters=True).connect() as connection:
             connected = True
             yield connection
-    except (NoSuchModuleError, ImportError):
+    except NoSuchModuleError, ImportError:
         fix = "dedup-pipeline[postgres]" if url.get_backend_name() == "postgresql" else "its SQLAlchemy driver"
         raise InputError(f"no driver for {url.drivername}; check the spelling, or install {fix}") from None
     except DBAPIError as error:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import chardet
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
 from dedup_core.inputs.input_file import InputFile
 
 BLOCK_BYTES = 1 << 22

@@ -12,16 +12,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from dedup_core.arrays import Ints
-from dedup_core.errors import InputError
+from dedup_core.base.arrays import Ints
+from dedup_core.base.errors import InputError
+from dedup_core.base.parallel import map_ahead
+from dedup_core.config.sources import SourceOptions
 from dedup_core.inputs.batch import Batch
 from dedup_core.inputs.decoding import choose_encoding, text_blocks
 from dedup_core.inputs.header import HEADER_SEARCH_ROWS, Header, find_header
 from dedup_core.inputs.input_file import InputFile
 from dedup_core.inputs.limits import MAX_ROW_BYTES
-from dedup_core.inputs.options import SourceOptions
 from dedup_core.inputs.text import TEXT
-from dedup_core.parallel import map_ahead
 
 _SAMPLE_BYTES = 8_000
 

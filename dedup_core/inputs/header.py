@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 from statistics import median_high
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
 from dedup_core.inputs.limits import check_columns
 
 HEADER_SEARCH_ROWS = 100

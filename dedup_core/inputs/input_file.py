@@ -6,16 +6,16 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import PurePosixPath
-from typing import IO, Any, Literal, Self, TypeAlias
+from typing import IO, Any, Literal, Self
 
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
 from dedup_core.inputs.limits import check_unpacked
-from dedup_core.store import files
+from dedup_core.storage import files
 
-Format: TypeAlias = Literal["csv", "tsv", "xlsx", "jsonl", "json", "parquet", "database", "frame"]
+type Format = Literal["csv", "tsv", "xlsx", "jsonl", "json", "parquet", "database", "frame"]
 
 _FORMATS: dict[str, Format] = {
     ".csv": "csv",

@@ -12,14 +12,14 @@ from typing import Any, cast
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
+from dedup_core.config.sources import SourceOptions
 from dedup_core.inputs.batch import BATCH_ROWS, Batch
 from dedup_core.inputs.columns import columns_of
 from dedup_core.inputs.decoding import choose_encoding, text_blocks
 from dedup_core.inputs.header import unique_names
 from dedup_core.inputs.input_file import InputFile
 from dedup_core.inputs.limits import MAX_NESTING, MAX_ROW_BYTES
-from dedup_core.inputs.options import SourceOptions
 
 _SPACE = re.compile(r"\s*")
 
@@ -39,14 +39,14 @@ def read_json(file: InputFile, options: SourceOptions) -> Iterator[Batch]:
         yield Batch(pa.table(list(columns.values()), unique_names(list(columns))), np.array(numbers))
 
 
-def _lines(cursor: "_Cursor") -> Iterator[tuple[int, dict[str, Any]]]:
+def _lines(cursor: _Cursor) -> Iterator[tuple[int, dict[str, Any]]]:
     while cursor.peek():
         line = cursor.line
         if record := cursor.take_object():
             yield line, record
 
 
-def _elements(cursor: "_Cursor") -> Iterator[tuple[int, dict[str, Any]]]:
+def _elements(cursor: _Cursor) -> Iterator[tuple[int, dict[str, Any]]]:
     position = 0
     while not cursor.skip("]"):
         if position and not cursor.skip(","):

@@ -3,8 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.arrays import Ints
-from dedup_core.errors import InputError
+from dedup_core.base.arrays import Ints
+from dedup_core.base.errors import InputError
 from dedup_core.inputs.text import unmixed
 
 MAX_CELL_BYTES = 1_000_000

@@ -4,10 +4,10 @@ import re
 from pathlib import PurePath, PurePosixPath
 from typing import Any
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
 from dedup_core.inputs.input_file import InputFile, split_name
-from dedup_core.store import files
-from dedup_core.store.location import MARKER
+from dedup_core.storage import files
+from dedup_core.storage.location import MARKER
 
 _HIDDEN = re.compile(r"/([._]|~\$)")  # Such as .DS_Store, Spark's _temporary, and an open workbook's lock file.
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.arrays import Ints
-from dedup_core.errors import InputError
+from dedup_core.base.arrays import Ints
+from dedup_core.base.errors import InputError
+from dedup_core.config.sources import SourceOptions
 from dedup_core.inputs.alignment import concatenate
 from dedup_core.inputs.batch import Batch, blaming
 from dedup_core.inputs.input_file import InputFile
-from dedup_core.inputs.options import SourceOptions
 from dedup_core.inputs.readers import read_file
 from dedup_core.inputs.sources import Source
-from dedup_core.store.artifacts import Artifact
+from dedup_core.storage.artifacts import Artifact
 
 _TASK_BYTES = 1 << 26
 _PART_BYTES = 1 << 28

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator
 
 import pyarrow as pa
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
+from dedup_core.config.sources import SourceOptions
 from dedup_core.inputs.batch import Batch, blaming
 from dedup_core.inputs.columnar import read_parquet, read_snapshot
 from dedup_core.inputs.delimited import read_delimited
 from dedup_core.inputs.input_file import Format, InputFile
 from dedup_core.inputs.json_records import read_json
 from dedup_core.inputs.limits import check_table
-from dedup_core.inputs.options import SourceOptions
 from dedup_core.inputs.workbook import read_workbook
 
 _READERS: dict[Format, Callable[[InputFile, SourceOptions], Iterator[Batch]]] = {

@@ -7,17 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.arrays import Hashes, Ints, column, owners_of, runs_of, sorted_by_hash
-from dedup_core.errors import InputError
-from dedup_core.hashing import MISSING, combine, hash_one, hash_text, range_of, text_from
+from dedup_core.base.arrays import Hashes, Ints, column, owners_of, runs_of, sorted_by_hash
+from dedup_core.base.errors import InputError
+from dedup_core.base.hashing import MISSING, combine, hash_one, hash_text, range_of, text_from
+from dedup_core.base.parallel import fan_out
+from dedup_core.base.section import suggest
 from dedup_core.inputs.header import fold_name, match_column
 from dedup_core.inputs.pieces import name_of
 from dedup_core.inputs.rows import record_keys
 from dedup_core.inputs.sources import Source
 from dedup_core.inputs.text import TEXT, as_text
-from dedup_core.parallel import fan_out
-from dedup_core.section import suggest
-from dedup_core.store.artifacts import Artifact
+from dedup_core.storage.artifacts import Artifact
 
 # Best first. A tax id or a national id is evidence about a person, not the name of a row.
 _ID_NAMES = ("id", "(rec|record|row|unique)id|uu?id|guid|pk", "(customer|client|contact|member|person|user)id")

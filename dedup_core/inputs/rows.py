@@ -1,17 +1,19 @@
 """A view of what `read` made."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.arrays import Hashes, Ints, column, find
-from dedup_core.hashing import combine, hash_text
+from dedup_core.base.arrays import Hashes, Ints, column, find
+from dedup_core.base.hashing import combine, hash_text
 from dedup_core.inputs.input_file import Format
 from dedup_core.inputs.text import TEXT, as_text
-from dedup_core.store.artifacts import Artifact
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import ReadFacts, StoredSource
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,9 @@ class SourceFacts:
     """Whether the id column was chosen by its name and not by the user."""
     notes: list[str]
     """What reading settled by itself, as phrases for the summary."""
+
+    def stored(self) -> StoredSource:
+        return cast(StoredSource, asdict(self))
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ def record_keys(source_hashes: Hashes | np.uint64, record_ids: pa.Array | pa.Chu
 class Rows:
     """The input rows of all sources, in parts. A `part` is given by its number, or as one of `parts`."""
 
-    artifact: Artifact
+    artifact: Artifact[ReadFacts]
 
     @cached_property
     def sources(self) -> list[SourceFacts]:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
+from dedup_core.config.sources import SourceOptions
 from dedup_core.inputs.alignment import concatenate
 from dedup_core.inputs.header import match_column
 from dedup_core.inputs.input_file import InputFile
-from dedup_core.inputs.options import SourceOptions
 from dedup_core.inputs.readers import read_file
 from dedup_core.inputs.text import as_text
 

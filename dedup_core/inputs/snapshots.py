@@ -5,13 +5,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
 from dedup_core.inputs.batch import BATCH_ROWS
 from dedup_core.inputs.columnar import plain_table
 from dedup_core.inputs.columns import column_of
 from dedup_core.inputs.input_file import Format, InputFile
-from dedup_core.store import files
-from dedup_core.store.artifacts import Artifact
+from dedup_core.storage import files
+from dedup_core.storage.artifacts import Artifact
 
 
 def snapshot(tables: Iterable[pa.Table], format: Format, store: str) -> tuple[InputFile, ...]:
@@ -55,7 +55,7 @@ def _column(series: Any) -> pa.Array | pa.ChunkedArray:
             values = pa.array(series)
             if not isinstance(getattr(values.type, "value_type", values.type), pa.ExtensionType):
                 return values
-        except (pa.ArrowException, TypeError):  # Arrow has no complex, sparse or mixed categorical columns.
+        except pa.ArrowException, TypeError:  # Arrow has no complex, sparse or mixed categorical columns.
             pass
     objects = series.to_numpy(dtype=object, copy=True)
     objects[series.isna().to_numpy(dtype=bool)] = None

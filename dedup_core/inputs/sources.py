@@ -9,7 +9,7 @@ import pyarrow as pa
 from fsspec import available_protocols
 from pydantic import BaseModel, ConfigDict
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
 from dedup_core.inputs.batch import blaming
 from dedup_core.inputs.input_file import Format, InputFile, split_name
 from dedup_core.inputs.listing import exists, list_files

@@ -14,15 +14,15 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Cell
 from python_calamine import SheetTypeEnum as SheetType
 from python_calamine import SheetVisibleEnum as Visibility
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
+from dedup_core.base.section import suggest
+from dedup_core.config.sources import SourceOptions
 from dedup_core.inputs.batch import BATCH_ROWS, Batch
 from dedup_core.inputs.columns import column_of
 from dedup_core.inputs.header import HEADER_SEARCH_ROWS, find_header
 from dedup_core.inputs.input_file import InputFile
 from dedup_core.inputs.limits import MAX_SHEET_CELLS, check_columns, check_unpacked
-from dedup_core.inputs.options import SourceOptions
 from dedup_core.inputs.text import MIXED
-from dedup_core.section import suggest
 
 _REMARK_ROWS = 10
 """A sheet of one column and no more rows than this is a remark, if another sheet holds a table."""

@@ -1,23 +1,23 @@
 """Read the columns of a composite distance as text, numbers and vectors."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.arrays import Flags, Floats, Hashes, offsets_of, order_of, owners_of, spans
-from dedup_core.clean.values import clean_values
-from dedup_core.hashing import MISSING, combine, hash_one, hash_text
+from dedup_core.base.arrays import Flags, Floats, Hashes, offsets_of, order_of, owners_of, spans
+from dedup_core.base.hashing import MISSING, combine, hash_one, hash_text
+from dedup_core.base.roles import Role
+from dedup_core.config.matchers import Distance
+from dedup_core.inputs.input_part import InputPart
+from dedup_core.inputs.measures import numbers_in
 from dedup_core.inputs.text import TEXT, as_text, is_list
-from dedup_core.matchers.input_part import InputPart
-from dedup_core.matchers.options import Distance
 from dedup_core.matchers.vectors import OF_NUMBERS, Entries
-from dedup_core.publish.measures import numbers_in
-from dedup_core.roles import Role
+from dedup_core.records.clean.values import clean_values
 
-Kind: TypeAlias = Literal["text", "number", "vector"]
+type Kind = Literal["text", "number", "vector"]
 _LARGEST = 1e100
 """The squares of larger numbers could overflow."""
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from dedup_core.arrays import Flags, Floats, Ints, kernel, order_of
-from dedup_core.hashing import hash_one
+from dedup_core.base.arrays import Flags, Floats, Ints, kernel, order_of
+from dedup_core.base.hashing import hash_one
+from dedup_core.config.matchers import Distance, Distances
+from dedup_core.inputs.input_part import id_order
 from dedup_core.matchers.coordinates import entries_of
-from dedup_core.matchers.input_part import id_order
-from dedup_core.matchers.options import Distance, Distances
 from dedup_core.matchers.vectors import OF_NUMBERS, Entries, SparseVectors, trigrams
 
 TOLERANCE = 1e-9
@@ -21,7 +21,7 @@ TOLERANCE = 1e-9
 _MOST_TABULATED = 1000
 """With no more distinct texts than this, the edit distance of every two is worked out once."""
 
-_Measure: TypeAlias = Callable[[Ints, Ints], Floats]
+type _Measure = Callable[[Ints, Ints], Floats]
 
 
 class _Measures(NamedTuple):
@@ -52,7 +52,7 @@ class DistanceScorer:
     def score(self, left: Ints, right: Ints) -> Floats:
         return -self._within(left, right, np.full(len(left), np.inf))[1]
 
-    def sift(self, left: Ints, right: Ints) -> tuple[Ints, Floats]:
+    def plausible(self, left: Ints, right: Ints) -> tuple[Ints, Floats]:
         """The pairs within the radius. With `k`, only those that are among either node's nearest so far."""
         bounds = np.full(len(left), np.inf if self._options.radius is None else self._options.radius)
         if self._options.k:
@@ -77,7 +77,7 @@ class DistanceScorer:
         return kept, np.round(sums[kept] / TOLERANCE) * TOLERANCE
 
     @cached_property
-    def _nearest(self) -> "Nearest":
+    def _nearest(self) -> Nearest:
         return Nearest(self._nodes, self._options.k or 0)
 
 

@@ -7,21 +7,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.arrays import Flags, Floats, Hashes, Ints, column, find
+from dedup_core.base.arrays import Flags, Floats, Hashes, Ints, column, find
+from dedup_core.base.hashing import MISSING, combine, hash_text
+from dedup_core.base.parallel import fan_out
 from dedup_core.blocking.rules import EVERY_PAIR, block_id
 from dedup_core.blocking.search import count_pairs
-from dedup_core.clean.nodes import Nodes
-from dedup_core.config import Blocking, Config
-from dedup_core.hashing import MISSING, combine, hash_text
+from dedup_core.config.matchers import Distances
+from dedup_core.config.settings import Blocking, Config
+from dedup_core.inputs.input_part import InputPart
 from dedup_core.matchers import coordinates
 from dedup_core.matchers.distance_scorer import TOLERANCE, DistanceScorer, Nearest, columns_of
-from dedup_core.matchers.input_part import InputPart
 from dedup_core.matchers.interfaces import Candidates, Clusterer, Clustering, Group, PairScorer, Prepared
 from dedup_core.matchers.joining import join
-from dedup_core.matchers.options import Distances
 from dedup_core.matchers.vectors import OF_NUMBERS
-from dedup_core.parallel import fan_out
-from dedup_core.store.artifacts import Artifact, Facts
+from dedup_core.records.clean.nodes import Nodes
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import LearnFacts, SearchFacts
 
 _SAMPLE_NODES = 20_000
 
@@ -38,6 +39,7 @@ class DistanceMatcher:
     options: Distances
     kinds: list[list[coordinates.Kind]]
     """How each component reads each of its columns."""
+    learns = False
 
     def prepare(self, part: InputPart) -> Prepared:
         groups = coordinates.group_hashes(part, self.options.group_by)
@@ -61,10 +63,10 @@ class DistanceMatcher:
             _, owners, counts = np.unique(hashes, return_inverse=True, return_counts=True)
             repeated = np.flatnonzero(sure & (counts[owners] > 1))
             scorer, selves = DistanceScorer(pa.table(columns).take(repeated), self.options), np.arange(len(repeated))
-            matching[repeated[scorer.sift(selves, selves)[0]]] = True
+            matching[repeated[scorer.plausible(selves, selves)[0]]] = True
         return Prepared(columns, hashes, matching)
 
-    def learn(self, out: Artifact, nodes: Nodes) -> None:
+    def learn(self, out: Artifact, nodes: Nodes, labelled: pa.Table, *, link: bool) -> LearnFacts:
         """Store each group's mean of each number."""
         sums = pa.concat_tables(fan_out(_sum_groups, nodes.parts, nodes))
         groups, owners = np.unique(column(sums, "group"), return_inverse=True)
@@ -73,8 +75,11 @@ class DistanceMatcher:
             total, count = (np.bincount(owners, column(sums, one), len(groups)) for one in (name, f"count {name}"))
             means[name] = total / np.maximum(count, 1)
         out.write("means", pa.table(means))
+        return {"nodes": nodes.count}
 
-    def search_rules(self, out: Artifact, nodes: Nodes, learned: Artifact, options: Blocking) -> Facts:
+    def search_rules(
+        self, out: Artifact, nodes: Nodes, learned: Artifact[LearnFacts], options: Blocking
+    ) -> SearchFacts:
         """Choose the axis that leaves the fewest pairs. Any of them is lossless."""
         sample = nodes.sample(_SAMPLE_NODES)
 
@@ -85,14 +90,16 @@ class DistanceMatcher:
         axis = min([None, *self._axes(sample)], key=pairs)
         out.write_json("axis.json", axis)
         return {
-            "rules": [{"rule": _Cells(self.options, axis, learned).names[0], "pairs": pairs(axis), "coverage": 1.0}]
+            "rules": [{"rule": _Cells(self.options, axis, learned).names[0], "pairs": pairs(axis), "coverage": 1.0}],
+            "neighbours": 0,
+            "exhaustive": True,
         }
 
-    def candidates(self, learned: Artifact, searched: Artifact) -> Candidates:
+    def candidates(self, learned: Artifact[LearnFacts], searched: Artifact[SearchFacts]) -> Candidates:
         axis = searched.read_json("axis.json")
         return _Cells(self.options, _Axis(*axis) if axis else None, learned)
 
-    def scorer(self, nodes: pa.Table, learned: Artifact) -> PairScorer:
+    def scorer(self, nodes: pa.Table, learned: Artifact[LearnFacts]) -> PairScorer:
         return DistanceScorer(_with_means(nodes, learned), self.options)
 
     def clusterer(self, config: Config) -> Clusterer:
@@ -115,7 +122,7 @@ class _Cells:
 
     options: Distances
     axis: _Axis | None
-    learned: Artifact
+    learned: Artifact[LearnFacts]
     neighbours = 0
     exhaustive = True
 
@@ -144,6 +151,7 @@ class _Cells:
 class _Components:
     options: Distances
     one_per_source: bool
+    threshold = "what [distances] asks for"
 
     def merges(self, scores: Floats) -> Flags:
         radius = np.inf if self.options.radius is None else self.options.radius + 2 * TOLERANCE
@@ -155,6 +163,9 @@ class _Components:
     def shown(self, scores: Floats) -> Floats:
         """The distance itself."""
         return np.abs(scores)
+
+    def strength(self, shown: Floats) -> Floats:
+        return -shown
 
     def cluster(self, group: Group) -> Clustering:
         """Nearest pairs first, so that a constraint cuts a component at its longest link."""
@@ -186,7 +197,7 @@ def _sum_groups(part: int, nodes: Nodes) -> pa.Table:
     return pa.table(sums)
 
 
-def _with_means(nodes: pa.Table, learned: Artifact) -> pa.Table:
+def _with_means(nodes: pa.Table, learned: Artifact[LearnFacts]) -> pa.Table:
     """The nodes, with its group's mean for each missing number."""
     means = learned.read("means")
     groups = find(column(means, "group"), column(nodes, "group"))

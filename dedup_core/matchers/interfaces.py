@@ -9,11 +9,12 @@ from typing import NamedTuple, Protocol
 
 import pyarrow as pa
 
-from dedup_core.arrays import Flags, Floats, Hashes, Ints
-from dedup_core.clean.nodes import Nodes
-from dedup_core.config import Blocking, Config
-from dedup_core.matchers.input_part import InputPart
-from dedup_core.store.artifacts import Artifact, Facts
+from dedup_core.base.arrays import Flags, Floats, Hashes, Ints
+from dedup_core.config.settings import Blocking, Config
+from dedup_core.inputs.input_part import InputPart
+from dedup_core.records.clean.nodes import Nodes
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import LearnFacts, SearchFacts
 
 
 class Candidates(Protocol):
@@ -41,8 +42,8 @@ class PairScorer(Protocol):
     def score(self, left: Ints, right: Ints) -> Floats:
         """The score of every pair."""
 
-    def sift(self, left: Ints, right: Ints) -> tuple[Ints, Floats]:
-        """The positions of the pairs that are worth keeping, and their scores."""
+    def plausible(self, left: Ints, right: Ints) -> tuple[Ints, Floats]:
+        """The positions of the pairs that could merge or be suggested, and their scores."""
 
 
 class Group(NamedTuple):
@@ -56,7 +57,7 @@ class Group(NamedTuple):
     """Those that are settled without a score, with `match`. Decisions come first."""
     score: Callable[[Ints, Ints], Floats]
     """Scores any other pairs."""
-    learned: Artifact
+    learned: Artifact[LearnFacts]
 
 
 class Clustering(NamedTuple):
@@ -64,7 +65,7 @@ class Clustering(NamedTuple):
 
     labels: Ints
     """The lowest node of its cluster."""
-    torn: Flags
+    ambiguous: Flags
     """Whether it fits two entities, and so joins neither."""
     copies: Ints
     """How many of its rows are in that cluster: all, or the first alone."""
@@ -83,21 +84,18 @@ class Clusterer(Protocol):
     def shown(self, scores: Floats) -> Floats:
         """Scores as the published tables give them."""
 
+    def strength(self, shown: Floats) -> Floats:
+        """Published scores, turned so that a higher one is a better match."""
+
+    @property
+    def threshold(self) -> str:
+        """What a pair must reach to merge, as a phrase."""
+
     def cluster(self, group: Group) -> Clustering: ...
 
 
-class Matcher(Protocol):
-    """One way of matching. It is cheap to send to a worker, and makes its parts there."""
-
-    def candidates(self, learned: Artifact, searched: Artifact) -> Candidates: ...
-
-    def scorer(self, nodes: pa.Table, learned: Artifact) -> PairScorer: ...
-
-    def clusterer(self, config: Config) -> Clusterer: ...
-
-
 class Prepared(NamedTuple):
-    """What a stated matcher makes of a part's rows."""
+    """What a configured matcher makes of a part's rows."""
 
     columns: dict[str, pa.Array]
     """To be added to the nodes."""
@@ -107,14 +105,26 @@ class Prepared(NamedTuple):
     """The rows for which one node can stand for all identical ones, with no change to the result."""
 
 
-class StatedMatcher(Matcher, Protocol):
-    """A matcher that the config spells out. It also takes the place of inference in the stages before `block`."""
+class Matcher(Protocol):
+    """One way of matching, with a method for each stage. It is cheap to send to a worker."""
 
-    def prepare(self, part: InputPart) -> Prepared:
-        """For `clean`."""
+    @property
+    def learns(self) -> bool:
+        """Whether it has a model: one that later runs keep, labels teach, and whose scores are probabilities."""
 
-    def learn(self, out: Artifact, nodes: Nodes) -> None:
-        """Store what must be counted over the whole table."""
+    def prepare(self, part: InputPart) -> Prepared | None:
+        """What it needs of some rows besides their cleaned fields."""
 
-    def search_rules(self, out: Artifact, nodes: Nodes, learned: Artifact, options: Blocking) -> Facts:
-        """Store what `candidates` needs. The facts are `rules`, and `estimated_recall` if pairs may be missed."""
+    def learn(self, out: Artifact, nodes: Nodes, labelled: pa.Table, *, link: bool) -> LearnFacts:
+        """Store what must be counted or fitted over the whole table."""
+
+    def search_rules(
+        self, out: Artifact, nodes: Nodes, learned: Artifact[LearnFacts], options: Blocking
+    ) -> SearchFacts:
+        """Store what `candidates` needs."""
+
+    def candidates(self, learned: Artifact[LearnFacts], searched: Artifact[SearchFacts]) -> Candidates: ...
+
+    def scorer(self, nodes: pa.Table, learned: Artifact[LearnFacts]) -> PairScorer: ...
+
+    def clusterer(self, config: Config) -> Clusterer: ...

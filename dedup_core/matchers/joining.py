@@ -4,14 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dedup_core.arrays import Floats, Ints, column
+from dedup_core.base.arrays import Floats, Ints, column
 from dedup_core.cluster.forced import hard_rule_values
 from dedup_core.cluster.linkage import Traits, join_in_order
-from dedup_core.cluster.means import Sets, draw_pairs
+from dedup_core.cluster.means import confidence
 from dedup_core.matchers.interfaces import Clustering, Group
-
-_MOST_FELLOWS = 24
-"""In a larger cluster, a node's confidence is its mean score with a sample of this many."""
 
 
 def join(
@@ -36,13 +33,5 @@ def join(
         one_each=one_per_source,
     )
     copies = column(nodes, "copies").astype(np.int64)
-    return Clustering(labels, np.zeros(len(labels), np.bool_), copies, _confidence(group, labels, copies, shown))
-
-
-def _confidence(group: Group, labels: Ints, copies: Ints, shown: Callable[[Floats], Floats]) -> Floats:
-    drawn = draw_pairs(Sets.of_nodes(np.arange(len(labels))), Sets.of_clusters(labels).only(labels), most=_MOST_FELLOWS)
-    rows = copies[drawn.second] - (drawn.first == drawn.second)
-    owner, first, second, rows = (values[rows > 0] for values in (*drawn, rows))
-    scores = shown(group.score(np.minimum(first, second), np.maximum(first, second)))
-    with np.errstate(invalid="ignore"):
-        return np.bincount(owner, scores * rows, len(labels)) / np.bincount(owner, rows, len(labels))
+    fit = confidence(labels, copies, lambda left, right: shown(group.score(left, right)))
+    return Clustering(labels, np.zeros(len(labels), np.bool_), copies, fit)

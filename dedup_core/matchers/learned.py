@@ -6,31 +6,47 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.arrays import Flags, Floats, Ints, column
+from dedup_core.base.arrays import Flags, Floats, Ints, column
+from dedup_core.base.hashing import MISSING
+from dedup_core.blocking.learned_rules import learn_rules
 from dedup_core.blocking.rules import RuleCandidates
-from dedup_core.clean.nodes import among
 from dedup_core.cluster import clusterer
 from dedup_core.cluster.forced import hard_rule_values
-from dedup_core.cluster.means import Scores, votes
-from dedup_core.compare.scorer import Scorer
-from dedup_core.config import Config
-from dedup_core.hashing import MISSING
-from dedup_core.learn.model import probability
+from dedup_core.cluster.means import Scores, confidence, votes
+from dedup_core.config.settings import Blocking, Config
+from dedup_core.inputs.input_part import InputPart
 from dedup_core.matchers.interfaces import Candidates, Clusterer, Clustering, Group, PairScorer
-from dedup_core.profile.schema import Schema
-from dedup_core.store.artifacts import Artifact
+from dedup_core.model.fit import fit_model
+from dedup_core.model.model import probability
+from dedup_core.model.scorer import Scorer
+from dedup_core.records.clean.nodes import Nodes, among
+from dedup_core.records.profile.schema import Schema
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import LearnFacts, ProfileFacts, SearchFacts
 
 _THIN_DISCOUNT = 8
 
 
 @dataclass(frozen=True)
 class LearnedMatcher:
-    profiled: Artifact
+    profiled: Artifact[ProfileFacts]
+    learns = True
 
-    def candidates(self, learned: Artifact, searched: Artifact) -> Candidates:
+    def prepare(self, part: InputPart) -> None:
+        return None
+
+    def learn(self, out: Artifact, nodes: Nodes, labelled: pa.Table, *, link: bool) -> LearnFacts:
+        return fit_model(out, nodes, Schema.load(self.profiled), labelled, link=link)
+
+    def search_rules(
+        self, out: Artifact, nodes: Nodes, learned: Artifact[LearnFacts], options: Blocking
+    ) -> SearchFacts:
+        return learn_rules(out, nodes, Schema.load(self.profiled), learned, options)
+
+    def candidates(self, learned: Artifact[LearnFacts], searched: Artifact[SearchFacts]) -> Candidates:
         return RuleCandidates.load(searched, Schema.load(self.profiled), learned)
 
-    def scorer(self, nodes: pa.Table, learned: Artifact) -> PairScorer:
+    def scorer(self, nodes: pa.Table, learned: Artifact[LearnFacts]) -> PairScorer:
         return Scorer.of(nodes, self.profiled, learned)
 
     def clusterer(self, config: Config) -> Clusterer:
@@ -40,7 +56,7 @@ class LearnedMatcher:
 @dataclass(frozen=True)
 class _AverageLinkage:
     config: Config
-    profiled: Artifact
+    profiled: Artifact[ProfileFacts]
 
     def merges(self, scores: Floats) -> Flags:
         return votes(scores) >= self.config.thresholds.merge
@@ -51,6 +67,13 @@ class _AverageLinkage:
     def shown(self, scores: Floats) -> Floats:
         return probability(scores)
 
+    def strength(self, shown: Floats) -> Floats:
+        return shown
+
+    @property
+    def threshold(self) -> str:
+        return f"the merge threshold of {self.config.thresholds.merge:g}"
+
     def cluster(self, group: Group) -> Clustering:
         nodes, config = group.nodes, self.config
         sources = column(nodes, "source").astype(np.int64)
@@ -60,9 +83,11 @@ class _AverageLinkage:
         forced = clusterer.Forced(*(column(group.forced, name) for name in ("left", "right", "match")))
         must_agree = hard_rule_values(nodes, "must_agree")
         linkage = clusterer.Clusterer(scores, forced, column(nodes, "component"), sources, must_agree, config)
-        labels, torn = linkage.run()
+        labels, ambiguous = linkage.run()
         copies = self._copies_that_merge(nodes, scores)
-        return Clustering(labels, torn, copies, linkage.confidence(labels, copies))
+        return Clustering(
+            labels, ambiguous, copies, confidence(labels, copies, lambda *ends: probability(scores.of(*ends)))
+        )
 
     def _excuse_thin_pairs(self, group: Group, left: Ints, right: Ints, log_odds: Floats) -> Floats:
         """Two records of people that score low for want of evidence, and not for a contradiction, count for little."""

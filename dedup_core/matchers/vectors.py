@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.arrays import Floats, Hashes, Ints, kernel, offsets_of, order_of, owners_of, runs_of, spans
-from dedup_core.hashing import combine
-from dedup_core.matchers.options import Distance
+from dedup_core.base.arrays import Floats, Hashes, Ints, kernel, offsets_of, order_of, owners_of, runs_of, spans
+from dedup_core.base.hashing import combine
+from dedup_core.config.matchers import Distance
 
 OF_NUMBERS = ("euclidean", "squared_euclidean", "manhattan")
 _CODE_POINT_BITS = np.uint64(21)

@@ -6,24 +6,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.arrays import Flags, Floats, Hashes, Ints, column, offsets_of, order_of
+from dedup_core.base.arrays import Flags, Floats, Hashes, Ints, column, offsets_of, order_of
+from dedup_core.base.hashing import MISSING, combine, hash_text
 from dedup_core.blocking.rules import EVERY_PAIR, RuleCandidates, block_id
 from dedup_core.blocking.search import count_pairs
-from dedup_core.clean.nodes import Nodes
-from dedup_core.clean.values import clean_values
-from dedup_core.config import Blocking, Config
-from dedup_core.hashing import MISSING, combine, hash_text
+from dedup_core.config.matchers import Weighted
+from dedup_core.config.settings import Blocking, Config
+from dedup_core.inputs.input_part import InputPart, id_order
 from dedup_core.inputs.text import LIST_SEPARATOR, TEXT
-from dedup_core.learn.counts import count_sample
-from dedup_core.matchers.input_part import InputPart, id_order
 from dedup_core.matchers.interfaces import Candidates, Clusterer, Clustering, Group, PairScorer, Prepared
 from dedup_core.matchers.joining import join
-from dedup_core.matchers.numbering import adopted_numbers
-from dedup_core.matchers.options import Weighted
 from dedup_core.matchers.weighted_rules import search_weighted_rules
 from dedup_core.matchers.weighted_scorer import WeightedScorer, above, members_of
-from dedup_core.profile.schema import Schema
-from dedup_core.store.artifacts import Artifact, Facts
+from dedup_core.model.counts import count_sample
+from dedup_core.records.clean.nodes import Nodes
+from dedup_core.records.clean.values import clean_values
+from dedup_core.records.profile.schema import Schema
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import LearnFacts, ProfileFacts, RuleFacts, SearchFacts
 
 _EVERY_PAIR_UP_TO = 2000
 _SAMPLE_NODES = 20_000
@@ -34,7 +34,8 @@ _ADOPTED = "always_match adopted"
 @dataclass(frozen=True)
 class WeightedMatcher:
     options: Weighted
-    profiled: Artifact
+    profiled: Artifact[ProfileFacts]
+    learns = False
 
     def prepare(self, part: InputPart) -> Prepared:
         hashes, columns = np.ones(len(part), np.uint64), {}
@@ -49,28 +50,31 @@ class WeightedMatcher:
         selves = WeightedScorer(table, self.options).score(*[np.arange(len(part))] * 2)
         return Prepared(columns, hashes, matching & above(selves, self.options.merge_above))
 
-    def learn(self, out: Artifact, nodes: Nodes) -> None:
+    def learn(self, out: Artifact, nodes: Nodes, labelled: pa.Table, *, link: bool) -> LearnFacts:
         """Count the words, which blocking a large table needs."""
         if not self.options.significant:
             count_sample(out, nodes, Schema.load(self.profiled))
+        return {"nodes": nodes.count}
 
-    def search_rules(self, out: Artifact, nodes: Nodes, learned: Artifact, options: Blocking) -> Facts:
+    def search_rules(
+        self, out: Artifact, nodes: Nodes, learned: Artifact[LearnFacts], options: Blocking
+    ) -> SearchFacts:
         small = nodes.count <= _EVERY_PAIR_UP_TO and options.rules is None and options.pair_budget is None
         if not (self.options.significant or small or options.rules == (EVERY_PAIR,)):
             return search_weighted_rules(out, nodes, Schema.load(self.profiled), learned, self.options, options)
-        sample, rules = nodes.sample(_SAMPLE_NODES), []
+        sample, rules = nodes.sample(_SAMPLE_NODES), list[RuleFacts]()
         for candidates in [_SharedValues((name,)) for name in self.options.significant] or [_SharedValues(())]:
             sizes = np.unique_counts(candidates.block_ids(sample, np.zeros(0, np.uint64))[1]).counts
             pairs = round(count_pairs(sizes) * (nodes.count / max(1, len(sample))) ** 2)
             rules.append({"rule": candidates.names[0], "pairs": pairs, "coverage": 1.0})
-        return {"rules": rules}
+        return {"rules": rules, "neighbours": 0, "exhaustive": True}
 
-    def candidates(self, learned: Artifact, searched: Artifact) -> Candidates:
+    def candidates(self, learned: Artifact[LearnFacts], searched: Artifact[SearchFacts]) -> Candidates:
         if searched.facts["exhaustive"]:
             return _SharedValues(self.options.significant)
         return RuleCandidates.load(searched, Schema.load(self.profiled), learned)
 
-    def scorer(self, nodes: pa.Table, learned: Artifact) -> PairScorer:
+    def scorer(self, nodes: pa.Table, learned: Artifact[LearnFacts]) -> PairScorer:
         return WeightedScorer(nodes, self.options)
 
     def clusterer(self, config: Config) -> Clusterer:
@@ -106,6 +110,7 @@ class _SharedValues:
 class _InOrder:
     options: Weighted
     one_per_source: bool
+    threshold = "what [weighted] asks for"
 
     def merges(self, scores: Floats) -> Flags:
         return above(scores, self.options.merge_above)
@@ -115,6 +120,9 @@ class _InOrder:
 
     def shown(self, scores: Floats) -> Floats:
         return scores / self.options.out_of
+
+    def strength(self, shown: Floats) -> Floats:
+        return shown
 
     def cluster(self, group: Group) -> Clustering:
         nodes, pairs = group.nodes, group.pairs.filter(self.merges(column(group.pairs, "log_odds")))
@@ -129,7 +137,7 @@ class _InOrder:
         joiners, joined = joiners[order], joined[order]
         clustering = join(group, joiners, joined, self.shown, once_each=True, one_per_source=self.one_per_source)
         apart = clustering.labels[joiners] != clustering.labels[joined]
-        clustering.torn[np.intersect1d(joiners[apart], joiners[~apart])] = True
+        clustering.ambiguous[np.intersect1d(joiners[apart], joiners[~apart])] = True
         return clustering
 
 
@@ -141,3 +149,11 @@ def _members(part: InputPart, name: str) -> pa.Array:
         members = clean_values(members, role)
     filled = hash_text(members) != MISSING
     return pa.LargeListArray.from_arrays(offsets_of(filled)[np.asarray(lists.offsets)], members.filter(filled))
+
+
+def adopted_numbers(part: InputPart, name: str) -> pa.Array:
+    """The ids that a part came with, and null for none."""
+    text = pc.utf8_trim_whitespace(part.text(name))
+    if (wrong := ~np.asarray(pc.match_substring_regex(text, r"^(-?\d{1,18})?$"))).any():
+        part.refuse(name, wrong, "a whole number of up to 18 digits, or nothing, to be the entity_column")
+    return pc.if_else(pc.equal(text, ""), None, text).cast(pa.int64())

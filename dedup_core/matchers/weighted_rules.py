@@ -6,18 +6,19 @@ The matches of half the anchors choose the rules, and those of the other half me
 
 import numpy as np
 
-from dedup_core.arrays import Floats, Ints
+from dedup_core.base.arrays import Floats, Ints
 from dedup_core.blocking.keys import Key, KeyMaker
 from dedup_core.blocking.rules import Blocker, given_rules
 from dedup_core.blocking.search import PairCounter, Targets, choose_rules, measure_rules, shares_hash, with_refiners
-from dedup_core.clean.nodes import Nodes
-from dedup_core.config import Blocking
-from dedup_core.learn.counts import Counts
-from dedup_core.learn.neighbours import nearest
-from dedup_core.matchers.options import Weighted
+from dedup_core.config.matchers import Weighted
+from dedup_core.config.settings import Blocking
 from dedup_core.matchers.weighted_scorer import WeightedScorer
-from dedup_core.profile.schema import Schema
-from dedup_core.store.artifacts import Artifact, Facts
+from dedup_core.model.counts import Counts
+from dedup_core.model.neighbours import nearest
+from dedup_core.records.clean.nodes import Nodes
+from dedup_core.records.profile.schema import Schema
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import LearnFacts, SearchFacts
 
 _ANCHORS, _NEIGHBOURS = 4000, 20
 _RECIPES = ("value", "prefix3", "prefix5", "suffix3", "suffix5", "initials", "sorted_prefix", "rare2")
@@ -26,8 +27,8 @@ _IMAGINED_SHARE = 0.01
 
 
 def search_weighted_rules(
-    out: Artifact, nodes: Nodes, schema: Schema, learned: Artifact, options: Weighted, blocking: Blocking
-) -> Facts:
+    out: Artifact, nodes: Nodes, schema: Schema, learned: Artifact[LearnFacts], options: Weighted, blocking: Blocking
+) -> SearchFacts:
     given = given_rules(blocking.rules, schema)
     keys = [Key(recipe, field.name) for field in schema.fields for recipe in _RECIPES]
     keys = list(dict.fromkeys([*keys, *(key for rule in given or () for key in rule.keys)]))
@@ -53,12 +54,18 @@ def search_weighted_rules(
     unseen = Targets(agreement, np.ones(len(targets.weights))).only(np.flatnonzero(held_out))
     reports, covered = measure_rules(rules, unseen, pairs_of)
     recall = float(covered.mean()) if len(covered) else None
-    return {"rules": reports, "exhaustive": False, "estimated_recall": recall, "recall_sample": len(covered)}
+    return {
+        "rules": reports,
+        "neighbours": 0,
+        "exhaustive": False,
+        "estimated_recall": recall,
+        "recall_sample": len(covered),
+    }
 
 
-def _matches(anchors: range, nodes: Nodes, schema: Schema, learned: Artifact, options: Weighted) -> Ints:
+def _matches(anchors: range, nodes: Nodes, schema: Schema, learned: Artifact[LearnFacts], options: Weighted) -> Ints:
     """Two rows: anchors, and neighbours that score high enough to merge with them or to be suggested."""
     pairs = np.array(nearest(anchors, _NEIGHBOURS, nodes, schema, learned, across_sources=False))
     needed, positions = np.unique(pairs, return_inverse=True)
-    kept, _ = WeightedScorer(nodes.take(needed), options).sift(*np.sort(positions.reshape(2, -1), axis=0))
+    kept, _ = WeightedScorer(nodes.take(needed), options).plausible(*np.sort(positions.reshape(2, -1), axis=0))
     return pairs[:, kept]

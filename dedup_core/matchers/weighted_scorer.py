@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 from rapidfuzz import fuzz, process
 
-from dedup_core.arrays import Flags, Floats, Ints, offsets_of, owners_of
-from dedup_core.matchers.options import Weighted, WeightedColumn
+from dedup_core.base.arrays import Flags, Floats, Ints, offsets_of, owners_of
+from dedup_core.config.matchers import Weighted, WeightedColumn
 
 _PLACES = 6
 """Sums are rounded, so that weights of 0.1 and 0.2 do not make a score above 0.3."""
@@ -30,7 +30,7 @@ class WeightedScorer:
     def score(self, left: Ints, right: Ints) -> Floats:
         return self._reaching(left, right, 0)[1]
 
-    def sift(self, left: Ints, right: Ints) -> tuple[Ints, Floats]:
+    def plausible(self, left: Ints, right: Ints) -> tuple[Ints, Floats]:
         kept, scores = self._reaching(left, right, self._options.floor * 100 / self._options.out_of)
         good = above(scores, self._options.floor)
         return kept[good], scores[good]

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic_core import to_json
 
-from dedup_core.hashing import buffers_of
+from dedup_core.base.hashing import buffers_of
 from dedup_core.inputs.text import as_text, unmixed
 
 _FORMULA = r"(?:[\t\r]|\s*[=+\-@＝＋－＠])"

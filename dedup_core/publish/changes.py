@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.arrays import column, find, order_of
-from dedup_core.hashing import MISSING
+from dedup_core.base.arrays import column, find, order_of
+from dedup_core.base.hashing import MISSING
 from dedup_core.publish.claims import lives, look_up
 from dedup_core.publish.entity_ids import spell
 

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dedup_core.arrays import Hashes, Ints, column, find, order_of, owners_of, runs_of
-from dedup_core.hashing import MISSING, combine
+from dedup_core.base.arrays import Hashes, Ints, column, find, order_of, owners_of, runs_of
+from dedup_core.base.hashing import MISSING, combine
 
 CLAIMS = pa.schema(
     {

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.arrays import Ints, offsets_of
+from dedup_core.base.arrays import Ints, offsets_of
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.text import is_list
 from dedup_core.publish.cells import as_cells
@@ -33,7 +33,7 @@ class Columns:
     own: tuple[Column, ...]
 
     @classmethod
-    def of(cls, rows: Rows) -> "Columns":
+    def of(cls, rows: Rows) -> Columns:
         a_part_of = {part.source: number for number, part in enumerate(rows.parts)}
         types: dict[str, list[pa.DataType]] = {}
         holders: dict[str, list[int]] = {}

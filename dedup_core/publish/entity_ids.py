@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.arrays import Hashes
-from dedup_core.errors import InputError
-from dedup_core.hashing import MISSING, text_from
+from dedup_core.base.arrays import Hashes
+from dedup_core.base.errors import InputError
+from dedup_core.base.hashing import MISSING, text_from
 
 _WIDTH = 17
 

@@ -2,24 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.arrays import Floats, Ints, offsets_of, order_of, runs_of
-from dedup_core.errors import InputError
-from dedup_core.hashing import MISSING, combine, hash_text
+from dedup_core.base.arrays import Floats, Ints, offsets_of, order_of, runs_of
+from dedup_core.base.errors import InputError
+from dedup_core.base.hashing import MISSING, combine, hash_text
+from dedup_core.base.section import suggest
+from dedup_core.config.output import OTHER_COLUMNS, GoldenRule, OutputOptions
+from dedup_core.inputs.measures import moments_in, numbers_in
 from dedup_core.inputs.text import as_text, is_list, unmixed
 from dedup_core.publish.columns import Column, Columns
-from dedup_core.publish.measures import moments_in, numbers_in
 from dedup_core.publish.members import Members
-from dedup_core.publish.options import OTHER_COLUMNS, GoldenRule, OutputOptions
 from dedup_core.publish.vote import disagree, fold, most_frequent
-from dedup_core.section import suggest
 
-Plan: TypeAlias = dict[Column, GoldenRule]
+type Plan = dict[Column, GoldenRule]
 
 
 @dataclass(frozen=True)

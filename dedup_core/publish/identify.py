@@ -1,95 +1,16 @@
-"""The identify stage: give each cluster an entity id, carried over from the parent version by the rules of `claims`.
-
-Records meet their claims in groups by record key; ids are awarded in groups by id; clusters settle in groups by
-cluster. The artifact holds `ids-{part}`, `changes-{group}` and `register-{group}` (both in id order), and the claims
-for the next run.
-"""
-
-from collections import Counter
-from dataclasses import dataclass
-from typing import Any
+"""Follow an entity id from the version that issued it to the present."""
 
 import numpy as np
-import pyarrow as pa
 
-from dedup_core.arrays import column, find
-from dedup_core.errors import DedupError, InputError
-from dedup_core.hashing import MISSING, combine, range_of
-from dedup_core.inputs.rows import Rows
-from dedup_core.job import Job
-from dedup_core.parallel import fan_out
-from dedup_core.publish.changes import compare_ids
-from dedup_core.publish.claims import CLAIMS, award, meet, settle
+from dedup_core.base.arrays import column, find
+from dedup_core.base.errors import InputError
+from dedup_core.base.hashing import MISSING, range_of
 from dedup_core.publish.entity_ids import parse, spell
-from dedup_core.stage import Stage
-from dedup_core.store.artifacts import Artifact, Facts
-
-_NO_CLAIMS = CLAIMS.append(pa.field("cluster", pa.uint64())).empty_table()
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import IdentifyFacts
 
 
-@dataclass(frozen=True)
-class _Work:
-    out: Artifact
-    rows: Rows
-    clusters: Artifact
-    base: Artifact | None
-    groups: int
-    generation: int
-
-    def send(self, name: str, sender: int, table: pa.Table, by: str) -> None:
-        self.out.scatter(name, sender, table, range_of(column(table, by), self.groups), self.groups)
-
-
-class _Identify(Stage):
-    def locate(self, job: Job, *inputs: Any) -> Artifact:
-        return super().locate(job, *inputs, _base_name(job, *inputs))
-
-
-def _base_name(job: Job, rows: Artifact, clusters: Artifact) -> str | None:
-    """The ids to carry over. A run that repeats its parent starts where the parent did, and so finds its artifact."""
-    if not (parent := job.pin.lineage):
-        return None
-    return parent.base if (parent.rows, parent.clusters) == (rows.name, clusters.name) else parent.ids
-
-
-def _build(out: Artifact, job: Job, rows: Artifact, clusters: Artifact) -> Facts:
-    base_name = _base_name(job, rows, clusters)
-    base = _intact(job, base_name) if base_name else None
-    view = Rows(rows)
-    largest = max(view.count, base.facts["claims"] if base else 0, 1)
-    generation = base.facts["generation"] + 1 if base else 1
-    work = _Work(out, view, clusters, base, -(-largest // job.config.layout.part_rows), generation)
-    parts, groups = range(len(view.parts)), range(work.groups)
-    fan_out(_send_records, parts, work)
-    sleeping = 0
-    if base:
-        fan_out(_send_claims, range(base.facts["groups"]), work, base)
-        fan_out(_meet, groups, work, base.facts["groups"])
-        sleeping = sum(fan_out(_award, groups, work))
-    awake = sum(fan_out(_settle, groups, work))
-    counts: Counter[str] = Counter()
-    for group_counts in fan_out(_compare, groups, work):
-        counts.update(group_counts)
-    kept: Counter[str] = Counter()
-    for part, count in zip(view.parts, fan_out(_collect, parts, work), strict=True):
-        kept[view.sources[part.source].name] += count
-    return {
-        "groups": work.groups,
-        "generation": generation,
-        "claims": awake + sleeping,
-        "entities": counts.pop("entities"),
-        "disturbed": counts.pop("disturbed"),
-        "changes": dict(counts),
-        "records": {source.name: source.rows for source in view.sources},
-        "kept": dict(kept),
-        "lineage": {"ids": out.name, "rows": rows.name, "clusters": clusters.name, "base": base_name},
-    }
-
-
-identify = _Identify("identify", _build, lambda job: None)
-
-
-def resolve_id(ids: Artifact, entity_id: str) -> str | None:
+def resolve_id(ids: Artifact[IdentifyFacts], entity_id: str) -> str | None:
     """The id that now stands for one that was ever issued: itself, its successor, or None if its records are gone."""
     entity = np.array([parse(entity_id)])
     while True:
@@ -102,79 +23,3 @@ def resolve_id(ids: Artifact, entity_id: str) -> str | None:
             current: str | None = spell(successor)[0].as_py()
             return current
         entity = successor
-
-
-def _intact(job: Job, name: str) -> Artifact:
-    """Earlier ids, made again if they are damaged: no later input could tell what they were."""
-    ids, parent = Artifact.named(job.store, name), job.pin.lineage
-    if ids.is_complete():
-        return ids
-    if parent and name == parent.ids:
-        inputs = [Artifact.named(job.store, name) for name in (parent.rows, parent.clusters)]
-        if all(artifact.is_complete() for artifact in inputs):
-            ids.seal(_build(ids, job, *inputs), 0)
-            return ids
-    raise DedupError(f"{ids.url}: the entity ids are damaged; restore that folder, or roll back to an earlier version")
-
-
-def _send_records(part: int, work: _Work) -> None:
-    labels = column(work.clusters.read(f"members-{part}"), "cluster")
-    records = work.rows.identity(part).select(["key", "content"])
-    records = records.append_column("row", pa.array(work.rows.parts[part].first_row + np.arange(len(records))))
-    records = records.append_column("cluster", pa.array(combine(labels.view(np.uint64), MISSING)))
-    if work.base:
-        work.send("keyed", part, records, by="key")
-    else:
-        work.send(
-            "records", part, records.append_column("former", pa.array(np.zeros(len(records), np.uint64))), "cluster"
-        )
-
-
-def _send_claims(group: int, work: _Work, base: Artifact) -> None:
-    names = ["awake", "asleep"] if base.facts["generation"] > 1 else ["awake"]
-    work.send("claims", group, pa.concat_tables([base.read(f"{name}-{group}") for name in names]), by="key")
-
-
-def _meet(group: int, work: _Work, senders: int) -> None:
-    records = work.out.gather("keyed", group, len(work.rows.parts))
-    records, claims = meet(records, work.out.gather("claims", group, senders))
-    work.send("records", group, records, by="cluster")
-    work.send("votes", group, claims, by="entity")
-
-
-def _award(group: int, work: _Work) -> int:
-    won, sleeping, before = award(work.out.gather("votes", group, work.groups))
-    work.send("won", group, won, by="cluster")
-    work.out.write(f"asleep-{group}", sleeping)
-    work.out.write(f"before-{group}", before)
-    return len(sleeping)
-
-
-def _settle(group: int, work: _Work) -> int:
-    records = work.out.gather("records", group, work.groups if work.base else len(work.rows.parts))
-    won = work.out.gather("won", group, work.groups) if work.base else _NO_CLAIMS
-    claims, after = settle(records, won, work.generation)
-    work.out.write(f"awake-{group}", claims)
-    work.send("after", group, after, by="entity")
-    rows, known = column(records, "row"), column(records, "former") != MISSING
-    answers = pa.table({"row": rows, "entity": claims["entity"][: len(records)], "known": known})
-    work.out.scatter("answers", group, answers, work.rows.part_of(rows), len(work.rows.parts))
-    return len(claims)
-
-
-def _compare(group: int, work: _Work) -> dict[str, int]:
-    before = work.out.read(f"before-{group}") if work.base else award(_NO_CLAIMS)[2]
-    after = work.out.gather("after", group, work.groups)
-    register, changes, counts = compare_ids(before, after)
-    work.out.write(f"register-{group}", register)
-    work.out.write(f"changes-{group}", changes)
-    return counts | {"entities": int(np.count_nonzero(column(after, "size")))}
-
-
-def _collect(part: int, work: _Work) -> int:
-    """Put a part's ids in row order, and count its records that the base also had."""
-    answers = work.out.gather("answers", part, work.groups)
-    entities = np.empty(len(answers), np.uint64)
-    entities[column(answers, "row") - work.rows.parts[part].first_row] = column(answers, "entity")
-    work.out.write(f"ids-{part}", pa.table({"entity": entities}))
-    return int(column(answers, "known").sum())

@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dedup_core.arrays import Flags, Ints, column, order_of, owners_of, runs_of
-from dedup_core.hashing import buffers_of
+from dedup_core.base.arrays import Flags, Ints, column, order_of, owners_of, runs_of
+from dedup_core.base.hashing import buffers_of
 from dedup_core.inputs.text import as_text
-from dedup_core.profile.schema import Schema
 from dedup_core.publish.columns import Column, Columns
+from dedup_core.records.profile.schema import Schema
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.arrays import Floats, column
-from dedup_core.parallel import fan_out
+from dedup_core.base.arrays import Floats, column
+from dedup_core.base.parallel import fan_out
 from dedup_core.publish.columns import Columns, free_names
 from dedup_core.publish.ranges import cut_points, sample_keys
 from dedup_core.publish.tables import rounded
-from dedup_core.store.artifacts import Artifact
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import ClusterFacts
 
 _SIDES = ("left", "right")
 _ASKED = pa.schema({"left_row": pa.int64(), "right_row": pa.int64(), "score": pa.float64(), "reason": pa.string()})
@@ -23,13 +24,13 @@ _ASKED = pa.schema({"left_row": pa.int64(), "right_row": pa.int64(), "score": pa
 @dataclass(frozen=True)
 class _Work:
     out: Artifact
-    clusters: Artifact
+    clusters: Artifact[ClusterFacts]
     columns: Columns
     senders: int
     cuts: Floats
 
 
-def write_review(out: Artifact, columns: Columns, clusters: Artifact, group_rows: int) -> list[int]:
+def write_review(out: Artifact, columns: Columns, clusters: Artifact[ClusterFacts], group_rows: int) -> list[int]:
     """Write `review-{n}`, and return the size of each."""
     senders = range(max(1, clusters.facts["groups"]))
     cuts = cut_points(fan_out(_sample_scores, senders, clusters, group_rows), group_rows)
@@ -39,14 +40,14 @@ def write_review(out: Artifact, columns: Columns, clusters: Artifact, group_rows
     return fan_out(_pair_up, range(len(cuts) + 1), work)
 
 
-def _suggestions(clusters: Artifact, number: int) -> pa.Table:
+def _suggestions(clusters: Artifact[ClusterFacts], number: int) -> pa.Table:
     if not clusters.facts["groups"]:
         return _ASKED.empty_table()
     table = clusters.read(f"suggestions-{number}", _ASKED.names)
     return table.set_column(2, "score", rounded(column(table, "score")))
 
 
-def _sample_scores(number: int, clusters: Artifact, group_rows: int) -> Floats:
+def _sample_scores(number: int, clusters: Artifact[ClusterFacts], group_rows: int) -> Floats:
     return sample_keys(-column(_suggestions(clusters, number), "score"), group_rows)
 
 

@@ -8,29 +8,30 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.arrays import Floats, column
+from dedup_core.base.arrays import Floats, column
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.text import unmixed
 from dedup_core.publish.columns import Columns
 from dedup_core.publish.entity_ids import spell
-from dedup_core.store.artifacts import Artifact
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import ClusterFacts, IdentifyFacts, TableFacts
 
 FOR_SPREADSHEETS = ("duplicates", "review")
 """The tables that are made for people, and are written `spreadsheet_safe`."""
 
 
-def names(tables: Artifact) -> list[str]:
+def names(tables: Artifact[TableFacts]) -> list[str]:
     """The tables that a run published. `overlap` is among them only if it had several sources."""
     return list(tables.facts["parts"])
 
 
-def parts(tables: Artifact, name: str) -> Iterator[pa.Table]:
+def parts(tables: Artifact[TableFacts], name: str) -> Iterator[pa.Table]:
     """A table in order, as one or more parts of one schema."""
     for part in workbook_parts(tables, name):
         yield pa.table(list(map(unmixed, part.columns)), part.column_names)
 
 
-def workbook_parts(tables: Artifact, name: str) -> Iterator[pa.Table]:
+def workbook_parts(tables: Artifact[TableFacts], name: str) -> Iterator[pa.Table]:
     """As `parts`, but each cell of a column that mixes types still has its own."""
     numbers = range(tables.facts["parts"][name])
     store = tables.url.removesuffix(tables.name)
@@ -48,7 +49,9 @@ def workbook_parts(tables: Artifact, name: str) -> Iterator[pa.Table]:
         yield from ((ids if name == "changes" else tables).read(f"{name}-{number}") for number in numbers)
 
 
-def resolved_records(columns: Columns, clusters: Artifact, ids: Artifact, part: int) -> pa.Table:
+def resolved_records(
+    columns: Columns, clusters: Artifact[ClusterFacts], ids: Artifact[IdentifyFacts], part: int
+) -> pa.Table:
     """A part's records with their `entity_id` (as a number) and `confidence`."""
     confidence = rounded(column(clusters.read(f"members-{part}"), "confidence"))
     records = columns.records(part).add_column(3, "confidence", confidence)

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.arrays import Ints
+from dedup_core.base.arrays import Ints
+from dedup_core.config.output import OutputOptions
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.text import unmixed
-from dedup_core.profile.schema import Schema
 from dedup_core.publish.columns import Columns
 from dedup_core.publish.golden import plan_golden, survivors
 from dedup_core.publish.members import Members
-from dedup_core.publish.options import OutputOptions
+from dedup_core.records.profile.schema import Schema
 
 
 @dataclass(frozen=True)

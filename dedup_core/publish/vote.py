@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.arrays import Bytes, Flags, Hashes, Ints, kernel, order_of, owners_of, runs_of
-from dedup_core.hashing import buffers_of, combine, hash_text, text_from
+from dedup_core.base.arrays import Bytes, Flags, Hashes, Ints, kernel, order_of, owners_of, runs_of
+from dedup_core.base.hashing import buffers_of, combine, hash_text, text_from
 from dedup_core.publish.columns import Column
 from dedup_core.publish.members import Members
 

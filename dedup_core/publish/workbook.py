@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import xlsxwriter
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
 from dedup_core.inputs.text import MIXED
 from dedup_core.publish.cells import as_cells
 

@@ -1,14 +1,14 @@
 """The signs that a run's result should not be taken on trust, each with what to try."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from dedup_core.learn.model import probability
+from dedup_core.model.model import probability
 from dedup_core.report.charts import SCORE_EDGES
 from dedup_core.report.markup import counted, percent
-from dedup_core.store.artifacts import Facts
+from dedup_core.storage.facts import ProfileFacts, ScoreFacts, SearchFacts, TableFacts
 
 _ENOUGH_RECORDS = 100
 _ENOUGH_PAIRS = 20
@@ -20,9 +20,11 @@ class Caution(NamedTuple):
     advice: str
 
 
-def cautions(facts: Mapping[str, Facts]) -> Iterator[Caution]:
+def cautions(
+    profiled: ProfileFacts, blocking: SearchFacts, scored: ScoreFacts, tables: TableFacts
+) -> Iterator[Caution]:
     """What looks unreliable in the facts of a run's stages."""
-    records, fields = facts["tabulate"]["rows"]["entities"], len(facts["profile"]["fields"])
+    records, fields = tables["rows"]["entities"], len(profiled["fields"])
     if records < 2:
         return
     if fields < 2:
@@ -36,7 +38,7 @@ def cautions(facts: Mapping[str, Facts]) -> Iterator[Caution]:
             "Read through the duplicates table.",
         )
 
-    scores, pairs = probability(SCORE_EDGES[:-1]), np.array(facts["score"]["histogram"])
+    scores, pairs = probability(SCORE_EDGES[:-1]), np.array(scored["histogram"])
     unsure, sure = int(pairs[(scores > 0.1) & (scores < 0.9)].sum()), int(pairs[scores >= 0.9].sum())
     if unsure > max(_ENOUGH_PAIRS, sure / 2):
         yield Caution(
@@ -45,7 +47,6 @@ def cautions(facts: Mapping[str, Facts]) -> Iterator[Caution]:
             f"Check the roles of the columns below. {_LABEL}",
         )
 
-    blocking = facts["search_rules"]
     coverage = blocking["rules"][-1]["coverage"] if blocking["rules"] else 1
     if coverage < 0.9 and not blocking["neighbours"]:
         yield Caution(
@@ -53,7 +54,7 @@ def cautions(facts: Mapping[str, Facts]) -> Iterator[Caution]:
             "Raise blocking.pair_budget in the config, or add to blocking.rules.",
         )
 
-    largest = facts["tabulate"]["entity_sizes"][-1][0]
+    largest = tables["entity_sizes"][-1][0]
     if largest > max(50, records / 20):
         yield Caution(
             f"One entity holds {largest:,} records, {percent(largest / records)} of the input.",

@@ -10,8 +10,8 @@ import pygal
 from markupsafe import Markup
 from pygal.style import Style
 
-from dedup_core.config import Thresholds
-from dedup_core.learn.model import probability
+from dedup_core.config.settings import Thresholds
+from dedup_core.model.model import probability
 
 SCORE_EDGES = np.arange(71) / 2 - 5
 """The log-odds between the steps of the score stage's histogram. The outer steps also count all beyond them."""

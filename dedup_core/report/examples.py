@@ -7,13 +7,14 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.arrays import Hashes, Ints, column
+from dedup_core.base.arrays import Floats, Hashes, Ints, column
+from dedup_core.base.parallel import fan_out
 from dedup_core.inputs.rows import Rows
-from dedup_core.parallel import fan_out
-from dedup_core.profile.schema import Schema
 from dedup_core.publish.entity_ids import spell
+from dedup_core.records.profile.schema import Schema
 from dedup_core.report.records import Shown, show
-from dedup_core.store.artifacts import Artifact
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import ClusterFacts, IdentifyFacts
 
 _ENTITIES = 5
 _RECORDS = 6
@@ -30,13 +31,14 @@ class Example:
 
 
 def notable_entities(
-    rows: Rows, schema: Schema, clusters: Artifact, ids: Artifact, by_distance: bool
+    rows: Rows,
+    schema: Schema,
+    clusters: Artifact[ClusterFacts],
+    ids: Artifact[IdentifyFacts],
+    strength_of: Callable[[Floats], Floats],
 ) -> tuple[list[Example], list[Example]]:
-    """The largest entities and the weakest, among those of several records.
-
-    If confidence is a distance, the highest is the weakest.
-    """
-    parts, company = range(len(rows.parts)), partial(_in_company, rows, clusters, ids, by_distance)
+    """The largest entities and the weakest, among those of several records."""
+    parts, company = range(len(rows.parts)), partial(_in_company, rows, clusters, ids, strength_of)
     largest, weakest = _leaders(pa.concat_tables(fan_out(_candidates, parts, company)))
     chosen = np.union1d(column(largest, "entity"), column(weakest, "entity"))
     members = _few_of_each(pa.concat_tables(fan_out(_members_of, parts, company, chosen)))
@@ -49,13 +51,19 @@ def notable_entities(
     return [examples[e] for e in column(largest, "entity")], [examples[e] for e in column(weakest, "entity")]
 
 
-def _in_company(rows: Rows, clusters: Artifact, ids: Artifact, by_distance: bool, part: int) -> pa.Table:
+def _in_company(
+    rows: Rows,
+    clusters: Artifact[ClusterFacts],
+    ids: Artifact[IdentifyFacts],
+    strength_of: Callable[[Floats], Floats],
+    part: int,
+) -> pa.Table:
     members = clusters.read(f"members-{part}", ["size", "confidence"])
     members = members.append_column("entity", ids.read(f"ids-{part}")["entity"])
     members = members.append_column("key", rows.identity(part)["key"])
     members = members.append_column("row", [rows.parts[part].first_row + np.arange(len(members))])
     members = members.filter(column(members, "size") > 1)
-    strength = np.nan_to_num(column(members, "confidence") * (-1 if by_distance else 1), nan=np.inf)
+    strength = np.nan_to_num(strength_of(column(members, "confidence")), nan=np.inf)
     return members.append_column("strength", [strength])
 
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dedup_core.inputs.rows import Rows
-from dedup_core.profile.schema import Schema
+from dedup_core.records.profile.schema import Schema
 
 _SAMPLE_ROWS = 3000
 _COMMONEST = 30

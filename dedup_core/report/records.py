@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dedup_core.arrays import Ints
+from dedup_core.base.arrays import Ints
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.text import LIST_SEPARATOR
-from dedup_core.profile.schema import Schema
-from dedup_core.store.log import Record
+from dedup_core.records.profile.schema import Schema
+from dedup_core.store.decision_log import Record
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from dedup_core.errors import DedupError, InputError
-from dedup_core.job import Job
-from dedup_core.stage import code_version
-from dedup_core.store import files
-from dedup_core.store.artifacts import Artifact
+from dedup_core.base.errors import DedupError, InputError
+from dedup_core.storage import files
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.code_version import code_version
+from dedup_core.storage.facts import IDENTIFY, READ
+from dedup_core.storage.location import open_store
+from dedup_core.store.job import Job
 from dedup_core.store.leases import finish
-from dedup_core.store.location import open_store
 from dedup_core.store.versions import Superseded, Version, append, latest, load, read_version
 
 
@@ -28,7 +29,7 @@ def commit(job: Job, artifacts: Mapping[str, Artifact]) -> Version:
             return current
         if (current.number if current else None) != job.pin.parent:
             raise Superseded(f"{job.store}: another version was published meanwhile; run again")
-        if current and version.artifact("identify") != current.artifact("identify"):
+        if current and version.artifact(IDENTIFY) != current.artifact(IDENTIFY):
             _refuse_missing_records(version, current)
             _hold_if_disturbing(version, current)
         return append(version)
@@ -73,7 +74,7 @@ def rollback(store: str, number: int) -> Version:
     earlier, current = read_version(store, number), read_version(store)
     if _same(earlier, current):
         return current
-    if not all(earlier.artifact(key).is_complete() for key in earlier.artifacts):
+    if not all(Artifact.named(earlier.store, name).is_complete() for name in earlier.artifacts.values()):
         raise InputError(f"{store}: version {number} was pruned or is damaged; choose a later one")
     renumbered = {"number": current.number + 1, "created": datetime.now(UTC), "restores": number}
     return append(earlier.model_copy(update=renumbered))
@@ -85,8 +86,8 @@ def _same(version: Version, other: Version) -> bool:
 
 
 def _refuse_missing_records(version: Version, parent: Version) -> None:
-    kept = version.facts("identify")["kept"]
-    for source, before in parent.facts("identify")["records"].items():
+    kept = version.facts(IDENTIFY)["kept"]
+    for source, before in parent.facts(IDENTIFY)["records"].items():
         if 2 * kept.get(source, 0) < before and not version.config.guards.allow_missing:
             state = f"has only {kept[source]:,} of" if source in kept else "is not among the inputs, with"
             then, now = (_known_by(one).get(source) for one in (parent, version))
@@ -98,13 +99,13 @@ def _refuse_missing_records(version: Version, parent: Version) -> None:
 
 
 def _known_by(version: Version) -> dict[str, str]:
-    columns = {source["name"]: source["id_column"] for source in version.facts("read")["sources"]}
+    columns = {source["name"]: source["id_column"] for source in version.facts(READ)["sources"]}
     return {name: "their content" if column is None else f"the column {column!r}" for name, column in columns.items()}
 
 
 def _hold_if_disturbing(version: Version, parent: Version) -> None:
-    limit, entities = version.config.guards.max_changed, parent.facts("identify")["entities"]
-    disturbed = version.facts("identify")["disturbed"]
+    limit, entities = version.config.guards.max_changed, parent.facts(IDENTIFY)["entities"]
+    disturbed = version.facts(IDENTIFY)["disturbed"]
     if limit is not None and disturbed > limit * entities:
         files.write_bytes(_held_url(version.store), version.as_bytes())
         raise HeldBack(

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from dedup_core.arrays import Ints
-from dedup_core.errors import InputError
+from dedup_core.base.arrays import Ints
+from dedup_core.base.errors import InputError
 from dedup_core.inputs.rows import Rows
-from dedup_core.store.log import Decision, Entry, Log, Pair, Record, Verdict, append, new_entry
+from dedup_core.storage.facts import READ
+from dedup_core.store.decision_log import Decision, Entry, Log, Pair, Record, Verdict, append, new_entry
 from dedup_core.store.traces import traces_of
 from dedup_core.store.versions import read_version
 
@@ -16,7 +17,7 @@ def decide(store: str, verdicts: Iterable[tuple[Record, Record, Verdict]], *, wh
     Raises `Contradiction` if they cannot hold together with the decisions that stand.
     """
     version = read_version(store)
-    rows = Rows(version.artifact("read"))
+    rows = Rows(version.artifact(READ))
     decisions = [Decision(pair_of(left, right), verdict) for left, right, verdict in verdicts]
     # A decision can be withdrawn even when its records have left the input.
     records = [record for decision in decisions if decision.verdict != "forget" for record in decision.pair]

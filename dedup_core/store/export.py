@@ -10,16 +10,17 @@ from typing import Any, BinaryIO
 
 from pydantic import BaseModel, ValidationError
 
-from dedup_core.errors import InputError
-from dedup_core.parallel import map_ahead
+from dedup_core.base.errors import InputError
+from dedup_core.base.parallel import map_ahead
 from dedup_core.publish import tables
 from dedup_core.publish.writers import write_table
-from dedup_core.store import files
-from dedup_core.store.artifacts import Artifact
-from dedup_core.store.location import open_store
+from dedup_core.storage import files
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import REPORT, TABULATE
+from dedup_core.storage.location import open_store
 from dedup_core.store.versions import Version, read_version, version_numbers
 
-REPORT = "report.html"
+REPORT_FILE = "report.html"
 
 
 class _Receipt(BaseModel):
@@ -73,9 +74,9 @@ def export(store: str) -> list[str]:
 
 def exported_files(version: Version) -> dict[str, Artifact]:
     """The names of a version's files at the top of the store, and the artifact that each comes from."""
-    tabulated = version.artifact("tabulate")
+    tabulated = version.artifact(TABULATE)
     origins = {f"{name}.{tabulated.facts['format']}": tabulated for name in tables.names(tabulated)}
-    return origins | ({REPORT: version.artifact("report")} if version.key_of("report") else {})
+    return origins | ({REPORT_FILE: version.artifact(REPORT)} if version.key_of(REPORT) else {})
 
 
 def _export_file(item: tuple[str, Artifact], version: Version) -> tuple[bool, str | None]:
@@ -112,8 +113,8 @@ def _write(file: BinaryIO, name: str, origin: Artifact) -> str:
     """Write a file's content, and return its hash."""
     hashing = _Hashing(file)
     with io.BufferedWriter(hashing, 1 << 16) as buffered:
-        if name == REPORT:
-            buffered.write(files.read_bytes(f"{origin.url}/{REPORT}"))
+        if name == REPORT_FILE:
+            buffered.write(files.read_bytes(f"{origin.url}/{REPORT_FILE}"))
         else:
             table, _, format = name.partition(".")
             parts = (tables.workbook_parts if format == "xlsx" else tables.parts)(origin, table)

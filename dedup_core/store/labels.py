@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
+from dedup_core.base.section import suggest
 from dedup_core.inputs.header import match_column
 from dedup_core.inputs.input_file import split_name
 from dedup_core.inputs.small import read_text_table
 from dedup_core.publish.cells import unguard_formulas
-from dedup_core.section import suggest
 from dedup_core.store.decide import pair_of
-from dedup_core.store.log import Decision, Entry, Log, Pair, Record, Verdict, digest_of, new_entry
+from dedup_core.store.decision_log import Decision, Entry, Log, Pair, Record, Verdict, digest_of, new_entry
 
 _VERDICTS: dict[str, Verdict] = {
     **dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "same", "match"], "same"),
@@ -29,7 +29,7 @@ def read_labels(url: str, sources: Sequence[str]) -> list[Decision]:
             raise InputError(f"{url}: no column '{side}_source'; with several inputs, labels must name their sources")
         names = table[named].to_pylist() if named else [sources[0]] * len(table)
         ids = table[f"{side}_id"]
-        sides.append(map(Record, names, (unguard_formulas(ids) if guarded else ids).to_pylist()))
+        sides.append(map(Record, names, (unguard_formulas(ids) if guarded else ids).to_pylist(), strict=True))
     verdicts: dict[Pair, Verdict] = {}
     for left, right, answer in zip(*sides, table["match"].to_pylist(), strict=True):
         if not answer.strip():

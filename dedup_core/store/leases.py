@@ -7,8 +7,8 @@ import time
 import uuid
 from contextlib import suppress
 
-from dedup_core.job import Job
-from dedup_core.store import files
+from dedup_core.storage import files
+from dedup_core.store.job import Job
 
 _LONGEST_RUN_SECONDS = 48 * 3600
 
@@ -41,3 +41,8 @@ def running_jobs(store: str) -> int:
             else:
                 running += 1
     return running
+
+
+def trial_labels_url(store: str, lease: str | None) -> str:
+    """Where a dry run keeps the entry that it would have added to the log."""
+    return f"{store}/runs/{lease}/labels.json"

@@ -3,12 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from dedup_core.errors import InputError
-from dedup_core.store import files
-from dedup_core.store.artifacts import MANIFEST, Artifact
+from dedup_core.base.errors import InputError
+from dedup_core.storage import files
+from dedup_core.storage.artifacts import MANIFEST, Artifact
+from dedup_core.storage.facts import IDENTIFY
+from dedup_core.storage.location import open_store
 from dedup_core.store.commit import held
 from dedup_core.store.leases import running_jobs
-from dedup_core.store.location import open_store
 from dedup_core.store.versions import Version, read_version, version_numbers
 
 _NAME = re.compile(r"\w+/[0-9a-f]{24}")
@@ -52,6 +53,6 @@ def _needs(version: Version) -> set[str]:
     return {
         *version.artifacts.values(),
         *version.pin.learned.values(),
-        *filter(None, version.facts("identify")["lineage"].values()),
+        *(name for name in version.facts(IDENTIFY)["lineage"].values() if isinstance(name, str)),
         *(Artifact(url.rpartition("/")[0]).name for url in copied_inputs),
     }

@@ -1,25 +1,26 @@
 """The first step of a run, which is never cached: pin the state of the store."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from dedup_core.config import Config
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
+from dedup_core.base.section import suggest
+from dedup_core.config.settings import Config
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.sources import Source
-from dedup_core.job import Job
-from dedup_core.section import suggest
-from dedup_core.stage import code_version
-from dedup_core.store import files
+from dedup_core.storage import files
+from dedup_core.storage.code_version import code_version
+from dedup_core.storage.facts import IDENTIFY, LEARN, PROFILE, READ, SEARCH_RULES, StageName
+from dedup_core.storage.location import open_store
 from dedup_core.store.decide import with_traces
-from dedup_core.store.decisions import trial_labels_url
+from dedup_core.store.decision_log import Contradiction, append, read_log
+from dedup_core.store.job import Job
 from dedup_core.store.labels import import_entry, read_labels
-from dedup_core.store.leases import take_lease
-from dedup_core.store.location import open_store
-from dedup_core.store.log import Contradiction, append, read_log
-from dedup_core.store.pin import Pin
+from dedup_core.store.leases import take_lease, trial_labels_url
+from dedup_core.store.pin import Lineage, Pin
 from dedup_core.store.versions import Version, latest, read_version
 
-LEARNING_STAGES = ("profile", "learn", "search_rules")
+LEARNING_STAGES: tuple[StageName[Any], ...] = (PROFILE, LEARN, SEARCH_RULES)
 _NO_PART_IN_LEARNING = {"thresholds", "output", "guards", "layout"}
 
 
@@ -43,8 +44,8 @@ def start(
     imported = read_labels(labels, names) if labels else []
     store = open_store(store, create=True)
     parent = latest(store)
-    if imported and parent and parent.artifact("read").is_complete():
-        imported = with_traces(imported, Rows(parent.artifact("read")))
+    if imported and parent and parent.artifact(READ).is_complete():
+        imported = with_traces(imported, Rows(parent.artifact(READ)))
     try:
         log = read_log(store) if dry_run else append(store, lambda log: import_entry(log, imported))
         position, trial = len(log.entries), import_entry(log, imported) if dry_run else None
@@ -58,7 +59,7 @@ def start(
     imports = len(log.imports)
     pin = Pin(
         parent=parent.number if parent else None,
-        lineage=parent.facts("identify")["lineage"] if parent else None,
+        lineage=Lineage(**parent.facts(IDENTIFY)["lineage"]) if parent else None,
         learned=_learned(parent, sources, config, imports) if parent and not retrain else {},
         compared=tuple(name for name in parent.artifacts.values() if name.startswith("compare/")) if parent else (),
         decisions=position,
@@ -70,13 +71,13 @@ def start(
     return Job(store=store, sources=tuple(sources), config=config, pin=pin)
 
 
-def start_again(store: str) -> Job:
+def start_again(store: str, *, retrain: bool = False) -> Job:
     """A job that publishes the current version's records under the decisions that stand now.
 
     Its sources have their old fingerprints, so `read` finds its artifact and the inputs are not needed.
     """
     version = read_version(store)
-    return start(version.store, version.sources, version.config)
+    return start(version.store, version.sources, version.config, retrain=retrain)
 
 
 def _learned(parent: Version, sources: Sequence[Source], config: Config, imports: int) -> dict[str, str]:

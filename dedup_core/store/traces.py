@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.arrays import Hashes, Ints, column, find, order_of, spans
-from dedup_core.hashing import MISSING, hash_text
+from dedup_core.base.arrays import Hashes, Ints, column, find, order_of, spans
+from dedup_core.base.hashing import MISSING, hash_text
+from dedup_core.base.parallel import fan_out
 from dedup_core.inputs.rows import Rows
-from dedup_core.parallel import fan_out
 
 _MOST_HEIRS = 3
 

@@ -1,15 +1,17 @@
 """A version is a small manifest that names immutable artifacts. The one with the highest number is current."""
 
 from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from dedup_core.config import Config
-from dedup_core.errors import DedupError, InputError
+from dedup_core.base.errors import DedupError, InputError
+from dedup_core.config.settings import Config
 from dedup_core.inputs.sources import Source
-from dedup_core.store import files
-from dedup_core.store.artifacts import Artifact, Facts
-from dedup_core.store.location import open_store
+from dedup_core.storage import files
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import StageName
+from dedup_core.storage.location import open_store
 from dedup_core.store.pin import Pin
 
 
@@ -32,7 +34,7 @@ class Version(BaseModel):
     pin: Pin
     artifacts: dict[str, str]
     """The name of each artifact, by the key that `commit` was given."""
-    summary: dict[str, Facts]
+    summary: dict[str, Any]
     """The facts of each artifact, by its key."""
 
     def key_of(self, stage: str) -> str | None:
@@ -40,13 +42,14 @@ class Version(BaseModel):
         made_by = (key for key, name in self.artifacts.items() if name.startswith(f"{stage}/"))
         return stage if stage in self.artifacts else next(made_by, None)
 
-    def artifact(self, stage: str) -> Artifact:
+    def artifact[F](self, stage: StageName[F]) -> Artifact[F]:
         """An artifact, by its key or its stage."""
         return Artifact.named(self.store, self.artifacts[self.key_of(stage) or stage])
 
-    def facts(self, stage: str) -> Facts:
+    def facts[F](self, stage: StageName[F]) -> F:
         """The facts of an artifact, which outlast it."""
-        return self.summary[self.key_of(stage) or stage]
+        facts: F = self.summary[self.key_of(stage) or stage]
+        return facts
 
     def as_bytes(self) -> bytes:
         # Unset keys are left out so that a config read back is the config that was given.

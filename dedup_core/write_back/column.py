@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import sqlalchemy as sql
 
-from dedup_core.arrays import Flags, Hashes, find
-from dedup_core.errors import InputError
-from dedup_core.hashing import hash_text
+from dedup_core.base.arrays import Flags, Hashes, find
+from dedup_core.base.errors import InputError
+from dedup_core.base.hashing import hash_text
 from dedup_core.inputs.batch import BATCH_ROWS
 from dedup_core.inputs.columns import column_of
 from dedup_core.inputs.text import as_text

@@ -2,7 +2,7 @@
 
 import pyarrow.compute as pc
 
-from dedup_core.config import Config
+from dedup_core.config.settings import Config
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.text import TEXT
 

@@ -1,8 +1,8 @@
 """Write-back happens only when the config asks for it. This module imports no database library unless it does."""
 
-from dedup_core.errors import DedupError, InputError
+from dedup_core.base.errors import DedupError, InputError
 from dedup_core.inputs.rows import Rows
-from dedup_core.job import Job
+from dedup_core.store.job import Job
 from dedup_core.store.versions import Version
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 import sqlalchemy as sql
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
 from dedup_core.inputs.batch import BATCH_ROWS
 from dedup_core.publish.cells import as_cells
 from dedup_core.write_back.loading import load

@@ -8,10 +8,10 @@ from prefect import flow
 from prefect.runtime import deployment, flow_run
 from pydantic import Field
 
-from dedup_core.errors import DedupError
-from dedup_core.publish.options import Format
-from dedup_core.store import files
-from dedup_core.store.location import open_store
+from dedup_core.base.errors import DedupError
+from dedup_core.config.output import Format
+from dedup_core.storage import files
+from dedup_core.storage.location import open_store
 from dedup_flows.artifacts import PrefectArtifacts
 from dedup_flows.sequence import run
 from dedup_tasks.failures import Concealed
@@ -36,7 +36,7 @@ def deduplicate(
     index_only: bool = False,
     config_file: str = "",
     labels_file: str = "",
-    format: Annotated[str, Field(json_schema_extra={"enum": ["", *get_args(Format)]})] = "",
+    format: Annotated[str, Field(json_schema_extra={"enum": ["", *get_args(Format.__value__)]})] = "",
     threshold: _Share = None,
     review_threshold: _Share = None,
     retrain: bool = False,
@@ -69,7 +69,7 @@ def deduplicate(
     request = Request(**locals()).without_secrets()
     audience = watchers.get() or (PrefectArtifacts(),)
     try:
-        summary = run(request, TaskStep(audience, request.stale_stages))
+        summary = run(request, TaskStep(audience, request.scheduler, request.stale_stages))
     except Concealed as failure:
         if deployment.id:
             _leave_details(failure, store)

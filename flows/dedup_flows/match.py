@@ -37,4 +37,4 @@ def match(
         threshold: List entities from this score up. If empty, the score at which the run merged.
         scheduler: The address of a Dask scheduler. If empty, the lookup uses the threads of its own process.
     """
-    return run(MatchRequest(**locals()).without_secrets(), TaskStep(watchers.get()))
+    return run(MatchRequest(**locals()).without_secrets(), TaskStep(watchers.get(), scheduler))

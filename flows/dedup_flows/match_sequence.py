@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from dedup_core.lookup.searcher import searchable_version, wanted_of
-from dedup_core.lookup.stages import match_queries
-from dedup_core.stage import code_version
+from dedup_core.query.lookup.searcher import searchable_version, wanted_of
+from dedup_core.query.lookup.stages import match_queries
+from dedup_core.storage.code_version import code_version
 from dedup_tasks.match_request import MatchRequest
 from dedup_tasks.progress import Summary
 from dedup_tasks.steps import WatchedStep
@@ -16,7 +16,7 @@ def run(request: MatchRequest, step: WatchedStep) -> Summary:
     wanted = wanted_of(version, request.top, request.threshold)
     with request.scratch() as scratch:
         job = step.uncached("pin", partial(request.pin, version, scratch), reads_records="://" in request.queries)
-        with step.on_dask(request.scheduler, scratch):
+        with step.working_in(scratch):
             shards, summary = match_queries(job, step, version, wanted)
         step.uncached("export", partial(request.write, shards, version), reads_records=True)
     store = {"version": version.number, "same_release": version.code == code_version()}

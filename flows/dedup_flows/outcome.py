@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from dedup_core.job import Job
 from dedup_core.publish import tables
+from dedup_core.query.summary import summarise
+from dedup_core.storage.facts import IDENTIFY, TABULATE
 from dedup_core.store.export import exported_files
+from dedup_core.store.job import Job
 from dedup_core.store.versions import Version, read_version
-from dedup_core.summary import summarise
 from dedup_tasks.progress import Activity, Summary
 from dedup_tasks.request import STAGE_NAMES
 
@@ -17,18 +18,18 @@ def describe(
 ) -> Summary:
     """What `--json` prints. `changes` is empty unless the version differs from one before it."""
     parent = read_version(job.store, job.pin.parent) if job.pin.parent else None
-    same_ids = parent is None or parent.artifact("identify") == version.artifact("identify")
+    same_ids = parent is None or parent.artifact(IDENTIFY) == version.artifact(IDENTIFY)
     seconds, computed = dict.fromkeys((activity.name for activity in activities), 0.0), Counter[str]()
     for activity in activities:
         seconds[activity.name] += activity.seconds
         computed[activity.name] += activity.computed
     stages = [name for name in seconds if name in STAGE_NAMES]
-    tabulated = version.artifact("tabulate")
+    tabulated = version.artifact(TABULATE)
     return summarise(version) | {
         "store": job.store,
         "dry_run": dry_run,
         "new_version": not dry_run and version.number != job.pin.parent,
-        "changes": {} if same_ids else version.facts("identify")["changes"],
+        "changes": {} if same_ids else version.facts(IDENTIFY)["changes"],
         "seconds": {name: round(took, 3) for name, took in seconds.items()},
         "computed": [name for name in stages if computed[name]],
         "cached": [name for name in stages if not computed[name]],

@@ -11,7 +11,7 @@ from prefect.filesystems import WritableFileSystem
 from prefect.results import ResultRecord, ResultRecordMetadata  # type: ignore[attr-defined]
 from prefect.serializers import JSONSerializer
 
-from dedup_core.store.artifacts import Artifact
+from dedup_core.storage.artifacts import Artifact
 
 
 class ArtifactResults(WritableFileSystem):

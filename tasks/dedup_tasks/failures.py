@@ -4,7 +4,7 @@ import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
 from dedup_core.store.commit import HeldBack
 from dedup_core.store.versions import Superseded
 

@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from dedup_core.config import Config
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
+from dedup_core.config.settings import Config
 from dedup_core.inputs.sources import find_sources
-from dedup_core.inspect.pairs import output_format
-from dedup_core.job import Job
-from dedup_core.lookup.stages import matches_in
 from dedup_core.publish.writers import write_table
-from dedup_core.store import files
-from dedup_core.store.artifacts import Artifact
-from dedup_core.store.location import absolute
+from dedup_core.query.lookup.stages import matches_in
+from dedup_core.query.pairs import output_format
+from dedup_core.storage import files
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.location import absolute
+from dedup_core.store.job import Job
 from dedup_core.store.versions import Version
 from dedup_tasks.request import Request
 

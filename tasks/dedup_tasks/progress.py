@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
-Summary: TypeAlias = dict[str, Any]
+type Summary = dict[str, Any]
 """The outcome of a run as plain JSON values, none of them from a record."""
 
 
@@ -15,6 +15,7 @@ class Activity:
     """A stage, or a step such as the commit, while it runs and afterwards."""
 
     name: str
+    doing: str
     shards: int = 1
     done: int = 0
     computed: int = 0

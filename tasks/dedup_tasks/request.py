@@ -4,16 +4,16 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from dedup_core.config import Config, parse_config, read_settings
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
+from dedup_core.base.section import suggest
+from dedup_core.config.settings import Config, parse_config, read_settings
 from dedup_core.inputs.sources import find_sources, without_passwords
-from dedup_core.job import Job
-from dedup_core.pipeline import STAGES
-from dedup_core.section import suggest
-from dedup_core.store.location import absolute
+from dedup_core.stages.pipeline import STAGES
+from dedup_core.storage.location import absolute
+from dedup_core.store.job import Job
 from dedup_core.store.start import LEARNING_STAGES, start
 
-STAGE_NAMES = [stage.name for stage in STAGES]
+STAGE_NAMES = [str(stage.name) for stage in STAGES]
 NOTHING = "nothing"
 
 

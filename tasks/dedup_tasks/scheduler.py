@@ -8,9 +8,9 @@ from importlib.metadata import version
 from platform import python_version_tuple
 from typing import TYPE_CHECKING
 
-from dedup_core.errors import DedupError, InputError
-from dedup_core.stage import code_version
-from dedup_core.store import files
+from dedup_core.base.errors import DedupError, InputError
+from dedup_core.storage import files
+from dedup_core.storage.code_version import code_version
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -20,13 +20,13 @@ _FIRST_WORKER_SECONDS = 300
 
 
 @contextmanager
-def connect(address: str, store: str) -> Iterator["Client"]:
+def connect(address: str, store: str) -> Iterator[Client]:
     """A client of the scheduler at `address`, whose workers run this code and see the open `store`."""
     from distributed import Client
 
     try:
         client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(f"{address}: no Dask scheduler answers; check the address, or leave out --scheduler") from None
     with client:
         try:
@@ -38,13 +38,13 @@ def connect(address: str, store: str) -> Iterator["Client"]:
         yield client
 
 
-def workers_see(client: "Client", url: str) -> bool:
+def workers_see(client: Client, url: str) -> bool:
     """Whether every worker finds a file of the same size at `url` as this process does."""
     size = _size(url)
     return all(found == size for found in client.run(_size, url, on_error="return").values())
 
 
-def _require_same_software(client: "Client", address: str) -> None:
+def _require_same_software(client: Client, address: str) -> None:
     ours = _software()
     try:  # The scheduler unpacks each task on its way, so it needs the code too.
         members = client.run(_software) | {address: client.run_on_scheduler(_software)}
@@ -62,7 +62,7 @@ def _require_same_software(client: "Client", address: str) -> None:
             )
 
 
-def _require_shared_store(client: "Client", store: str) -> None:
+def _require_shared_store(client: Client, store: str) -> None:
     probe = f"{store}/.probe-{uuid.uuid4().hex}"
     files.write_bytes(probe, b"probe")
     try:

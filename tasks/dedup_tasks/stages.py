@@ -9,12 +9,12 @@ from prefect import State, Task
 from prefect.cache_policies import NO_CACHE
 from prefect.utilities.annotations import quote
 
-from dedup_core.job import Job
-from dedup_core.stage import Stage
-from dedup_core.store.artifacts import Artifact
+from dedup_core.stages.stage import AnyStage
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.store.job import Job
 from dedup_tasks.cache import ArtifactResults
 from dedup_tasks.failures import concealing, may_pass
-from dedup_tasks.steps import Outcome, WatchedStep
+from dedup_tasks.steps import WatchedStep
 
 _RETRIES: dict[str, Any] = {
     "retries": 3,
@@ -26,12 +26,12 @@ _RETRIES: dict[str, Any] = {
 class TaskStep(WatchedStep):
     """Runs each stage, and each shard of one, as a task run of its own."""
 
-    def run_stage(self, stage: Stage, label: str, job: Job, inputs: Sequence[Any]) -> tuple[Artifact, bool]:
+    def run_stage(self, stage: AnyStage, label: str, job: Job, inputs: Sequence[Any]) -> tuple[Artifact, bool]:
         # `quote` saves Prefect a search for futures through every input file of the job.
         state = stage_task(stage)(label, quote(job), inputs, stage.name in self.stale, return_state=True)
         return cast(State[Artifact], state).result(), state.name != "Cached"
 
-    def run_action(self, name: str, action: Callable[[], Outcome], reads_records: bool) -> Outcome:
+    def run_action[Outcome](self, name: str, action: Callable[[], Outcome], reads_records: bool) -> Outcome:
         def act() -> Outcome:
             with concealing(name) if reads_records else nullcontext():
                 return action()
@@ -40,10 +40,10 @@ class TaskStep(WatchedStep):
 
 
 @cache
-def stage_task(stage: Stage) -> Task[..., Artifact]:
+def stage_task(stage: AnyStage) -> Task[..., Artifact]:
     def build(label: str, job: Job, inputs: Sequence[Any], refresh: bool) -> Artifact:
         with concealing(label):
-            return stage(job, *inputs, refresh=refresh)
+            return (stage.compute if refresh else stage)(job, *inputs)
 
     def cache_key(context: object, given: dict[str, Any]) -> str | None:
         return None if given["refresh"] else stage.locate(given["job"], *given["inputs"]).url

@@ -5,46 +5,50 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, nullcontext
 from contextvars import copy_context
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import dask.config
 from dask.system import CPU_COUNT
 
-from dedup_core.inputs.read import read
-from dedup_core.job import Job
-from dedup_core.parallel import on_cluster
-from dedup_core.pipeline import Step
-from dedup_core.stage import Stage
-from dedup_core.store import files
-from dedup_core.store.artifacts import Artifact
+from dedup_core.base.parallel import on_cluster
+from dedup_core.stages.read import read
+from dedup_core.stages.stage import AnyStage, Step
+from dedup_core.storage import files
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.store.job import Job
 from dedup_tasks.progress import Activity, Watcher
 from dedup_tasks.scheduler import connect, workers_see
 
 if TYPE_CHECKING:
     from distributed import Client
 
-Outcome = TypeVar("Outcome")
 
 _MOST_SHARDS_AT_ONCE = 32
+_ACTIONS = {
+    "pin": "Checking the inputs and the store",
+    "commit": "Committing",
+    "export": "Writing files",
+    "write_back": "Writing back to the input",
+}
 
 
 class WatchedStep(Step):
-    def __init__(self, audience: Sequence[Watcher], stale: Sequence[str] = ()) -> None:
+    def __init__(self, audience: Sequence[Watcher], scheduler: str = "", stale: Sequence[str] = ()) -> None:
         """`stale` names the stages that must not come from the cache."""
-        self.audience, self.stale = audience, stale
+        self.audience, self.scheduler, self.stale = audience, scheduler, stale
         self.activities: list[Activity] = []
         self._client: Client | None = None
 
-    def __call__(self, stage: Stage, job: Job, *inputs: Any) -> Artifact:
+    def __call__(self, stage: AnyStage, job: Job, *inputs: Any, **named: Any) -> Artifact:
         with self._placed(stage, job):
-            advance = self._begin(stage.name, 1)
+            advance = self._begin(stage.name, stage.doing, 1)
             artifact, computed = self.run_stage(stage, stage.name, job, inputs)
         advance(computed)
         return artifact
 
-    def each(self, stage: Stage, job: Job, shards: Sequence[Sequence[Any]]) -> list[Artifact]:
+    def each(self, stage: Any, job: Job, shards: Sequence[Any]) -> list[Artifact]:
         """If one shard fails the others still finish, so that a retry has only that one to do."""
-        advance = self._begin(stage.name, len(shards))
+        advance = self._begin(stage.name, stage.doing, len(shards))
         pool = ThreadPoolExecutor(_MOST_SHARDS_AT_ONCE if self._client else CPU_COUNT)
         try:
             with self._placed(stage, job):
@@ -59,17 +63,16 @@ class WatchedStep(Step):
             pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for the rest.
         return [shard.result()[0] for shard in running]
 
-    def uncached(self, name: str, action: Callable[[], Outcome], *, reads_records: bool = False) -> Outcome:
-        """Run a step that looks at or changes the state of the store."""
-        advance = self._begin(name, 1)
+    def uncached[Outcome](self, name: str, action: Callable[[], Outcome], *, reads_records: bool = False) -> Outcome:
+        advance = self._begin(name, _ACTIONS[name], 1)
         outcome = self.run_action(name, action, reads_records)
         advance(True)
         return outcome
 
     @contextmanager
-    def on_dask(self, scheduler: str, store: str) -> Iterator[None]:
+    def working_in(self, store: str) -> Iterator[None]:
         """Send the stages' work to a cluster or, without one, to Dask's threads in this process."""
-        if not scheduler:
+        if not self.scheduler:
             # Shards share one pool. Each would otherwise start a thread per core, and take memory to match.
             pool = ThreadPoolExecutor(CPU_COUNT)
             try:
@@ -79,22 +82,22 @@ class WatchedStep(Step):
                 pool.shutdown(wait=False, cancel_futures=True)
             return
         try:
-            with connect(scheduler, store) as self._client:
+            with connect(self.scheduler, store) as self._client:
                 yield
         finally:
             self._client = None
 
-    def run_stage(self, stage: Stage, label: str, job: Job, inputs: Sequence[Any]) -> tuple[Artifact, bool]:
+    def run_stage(self, stage: AnyStage, label: str, job: Job, inputs: Sequence[Any]) -> tuple[Artifact, bool]:
         """The artifact, and whether it had to be computed."""
         if stage.name not in self.stale and (artifact := stage.locate(job, *inputs)).is_complete():
             return artifact, False
-        return stage(job, *inputs, refresh=True), True
+        return stage.compute(job, *inputs), True
 
-    def run_action(self, name: str, action: Callable[[], Outcome], reads_records: bool) -> Outcome:
+    def run_action[Outcome](self, name: str, action: Callable[[], Outcome], reads_records: bool) -> Outcome:
         return action()
 
     @contextmanager
-    def _placed(self, stage: Stage, job: Job) -> Iterator[None]:
+    def _placed(self, stage: AnyStage, job: Job) -> Iterator[None]:
         """Input files that only this machine has are read here. All else goes to the cluster, if there is one."""
         client = self._client
         if client and stage is read:
@@ -103,9 +106,9 @@ class WatchedStep(Step):
         with on_cluster(client) if client else nullcontext():
             yield
 
-    def _begin(self, name: str, shards: int) -> Callable[[bool], None]:
+    def _begin(self, name: str, doing: str, shards: int) -> Callable[[bool], None]:
         """Announce an activity, and return what to call when a shard of it is done."""
-        activity, started = Activity(name, shards), time.perf_counter()
+        activity, started = Activity(name, doing, shards), time.perf_counter()
         self.activities.append(activity)
 
         def announce() -> None:

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import dedup_core
-from dedup_core.store import files
+from dedup_core.storage import files
 
 
 def labels(*rows):

@@ -9,7 +9,7 @@ import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
 import dedup_core
-from dedup_core import direct
+from dedup_core.stages import run
 from dedup_core.store.prune import prune
 
 
@@ -123,9 +123,9 @@ def test_a_run_that_loses_a_race_starts_again_from_the_winner(base, tmp_path, mo
     def resolve_while_another_run_commits(job, step):
         monkeypatch.undo()
         dedup_core.dedupe(base[1:], store=tmp_path)
-        return direct.resolve(job, step)
+        return run.resolve(job, step)
 
-    monkeypatch.setattr(direct, "resolve", resolve_while_another_run_commits)
+    monkeypatch.setattr(run, "resolve", resolve_while_another_run_commits)
     result = dedup_core.dedupe(base, store=tmp_path)
     assert result.summary["version"] == 2
     assert (

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -38,11 +40,27 @@ def test_changed_input_of_the_same_size_and_time_is_not_served_from_the_cache(fo
 def test_changed_code_is_not_served_from_the_cache(folder):
     first = run_directly("base.csv", "--out", "store")
     edited = shutil.copytree(Path(dedup_core.__file__).parent, folder / "edited/dedup_core")
-    with (edited / "errors.py").open("a") as module:
+    with (edited / "base/errors.py").open("a") as module:
         module.write("EDITED = True\n")
     assert (
         run_flow("base.csv", "--out", "store", env={"PYTHONPATH": str(edited.parent)})["computed"] == first["computed"]
     )
+
+
+def test_an_edit_to_any_module_of_the_core_changes_the_code_version(folder):
+    shutil.copytree(Path(dedup_core.__file__).parent, folder / "dedup_core")
+    script = """
+from pathlib import Path
+from dedup_core.storage.code_version import code_version
+
+modules, versions = list(Path("dedup_core").rglob("*.py")), {code_version()}
+for module in modules:
+    module.write_bytes(module.read_bytes() + b"# edited")
+    code_version.cache_clear()
+    versions.add(code_version())
+assert len(versions) == len(modules) + 1 > 100
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=folder, check=True)
 
 
 def test_inputs_a_b_a_leave_the_result_of_a_current(folder):

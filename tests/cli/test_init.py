@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from dedup_core.config import Config
+from dedup_core.config.settings import Config
 from tests.cli.command import EXAMPLE, dedup, run_directly
 
 

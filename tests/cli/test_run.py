@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 
 from dedup_core.publish import tables
-from dedup_core.store.artifacts import Artifact
+from dedup_core.storage.artifacts import Artifact
 from tests.cli.command import BASE, EXAMPLE, dedup, ended, error_of, printed, run_directly, run_flow, spawn
 
 RUN = ("run", "base.csv", "--out", "store", "--direct")
@@ -200,16 +200,16 @@ def test_ctrl_c_stops_the_run_even_if_a_library_mishandles_it(handling):
     script = f"""
 import signal
 from dedup_app import cli
-from dedup_flows import sequence
+from dedup_core.stages import run
 
-def resolve(*arguments, real=sequence.resolve):
+def resolve(*arguments, real=run.resolve):
     try:
         signal.raise_signal(signal.SIGINT)
     except KeyboardInterrupt:
         {handling}
     return real(*arguments)
 
-sequence.resolve = resolve
+run.resolve = resolve
 signal.signal(signal.SIGINT, signal.default_int_handler)
 cli.main()
 """

@@ -13,7 +13,7 @@ import pytest
 from typer.main import get_command
 
 from dedup_app.cli import app
-from dedup_core.config import parse_config
+from dedup_core.config.settings import parse_config
 from tests.cli.command import dedup, ended, spawn
 from tests.docs.pages import PAGES, ROOT, anchors, blocks, links
 

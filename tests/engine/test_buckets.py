@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from dedup_core.api import Result, dedupe
-from dedup_core.config import parse_config
+from dedup_core.base.parallel import on_cluster
+from dedup_core.config.settings import parse_config
 from dedup_core.inputs.sources import find_sources
-from dedup_core.parallel import on_cluster
-from dedup_core.pipeline import STAGES, Step, resolve
-from dedup_core.store import files
+from dedup_core.query.api import Result, dedupe
+from dedup_core.stages.pipeline import STAGES, Step, resolve
+from dedup_core.storage import files
+from dedup_core.storage.location import open_store
 from dedup_core.store.commit import commit
-from dedup_core.store.location import open_store
 from dedup_core.store.start import start
 from deployments.stack import Services
 from tests.cli.command import environment

@@ -9,17 +9,18 @@ import pandas as pd
 import pytest
 
 from dedup_core import dedupe
+from dedup_core.base.errors import InputError
 from dedup_core.blocking.emit import slot_ranges
 from dedup_core.blocking.keys import Key
 from dedup_core.blocking.rules import Blocker, Rule
-from dedup_core.blocking.search_stage import search_rules
-from dedup_core.clean.nodes import Nodes
-from dedup_core.compare.stage import scored_pairs
-from dedup_core.config import parse_config
-from dedup_core.errors import InputError
+from dedup_core.config.settings import parse_config
 from dedup_core.inputs.sources import frame_source
-from dedup_core.pipeline import Step, resolve
-from dedup_core.store.location import open_store
+from dedup_core.records.clean.nodes import Nodes
+from dedup_core.stages.compare import scored_pairs
+from dedup_core.stages.pipeline import resolve
+from dedup_core.stages.search_rules import search_rules
+from dedup_core.stages.stage import Step
+from dedup_core.storage.location import open_store
 from dedup_core.store.start import start
 from tests.production.rig import FULL
 

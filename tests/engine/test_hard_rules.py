@@ -6,11 +6,11 @@ import pytest
 
 from benchmarks.customers import generate
 from dedup_core import dedupe
-from dedup_core.api import Result
-from dedup_core.config import parse_config
-from dedup_core.direct import run
+from dedup_core.config.settings import parse_config
 from dedup_core.inputs.sources import frame_source
-from dedup_core.store.location import open_store
+from dedup_core.query.api import Result
+from dedup_core.stages.run import run
+from dedup_core.storage.location import open_store
 from tests.engine.outcomes import customers, entities_of
 from tests.matching.tables import base, groups
 

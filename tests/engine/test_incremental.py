@@ -8,8 +8,8 @@ import pyarrow as pa
 import pytest
 
 from dedup_core import dedupe
-from dedup_core.compare.memo import MEMO
-from dedup_core.inspect.opened import IDENTICAL
+from dedup_core.model.score_memo import MEMO
+from dedup_core.query.opened import IDENTICAL
 from tests.engine.outcomes import customers, entities_of, scored_pairs
 from tests.production.rig import FULL
 

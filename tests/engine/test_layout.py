@@ -58,5 +58,7 @@ def test_row_order_shards_buckets_and_workers_change_no_entity_id_or_score(job, 
 
 def test_a_shuffle_that_outgrows_memory_gives_the_same_result(monkeypatch):
     expected = people(PEOPLE, {"part_rows": 250})
-    monkeypatch.setattr("dedup_core.store.scratch._HELD_BYTES", 80_000)  # Room for some senders, but not all.
+    monkeypatch.setattr(
+        "dedup_core.storage.scratch._MOST_BYTES_IN_MEMORY", 80_000
+    )  # Room for some senders, but not all.
     assert_same_result(people(PEOPLE, {"part_rows": 250}), expected)

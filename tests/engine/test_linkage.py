@@ -9,8 +9,8 @@ import pytest
 from dedup_core.cluster.clusterer import Clusterer, Forced
 from dedup_core.cluster.linkage import Components, Traits, average_linkage
 from dedup_core.cluster.means import Scores, Sets, draw_pairs
-from dedup_core.config import parse_config
-from dedup_core.score.rivals import rivalry
+from dedup_core.config.settings import parse_config
+from dedup_core.model.competition import rivalry
 
 
 def partition(labels):

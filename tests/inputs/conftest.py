@@ -1,15 +1,15 @@
 import pyarrow as pa
 import pytest
 
-from dedup_core.config import parse_config
-from dedup_core.errors import InputError
-from dedup_core.inputs.read import read
+from dedup_core.base.errors import InputError
+from dedup_core.config.settings import parse_config
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.sources import Source, find_sources
-from dedup_core.job import Job
+from dedup_core.stages.read import read
+from dedup_core.store.job import Job
 
 
-class Desk:
+class ReviewSession:
     """A folder with a store in it, and short ways to read inputs."""
 
     def __init__(self, folder):
@@ -47,4 +47,4 @@ class Desk:
 
 @pytest.fixture
 def desk(tmp_path):
-    return Desk(tmp_path)
+    return ReviewSession(tmp_path)

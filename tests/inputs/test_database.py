@@ -5,10 +5,10 @@ from decimal import Decimal
 import pytest
 import sqlalchemy as sql
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
 from dedup_core.inputs import database
-from dedup_core.inputs.read import read
 from dedup_core.inputs.sources import without_passwords
+from dedup_core.stages.read import read
 from tests.postgres import PASSWORD, postgres, postgres_server  # noqa: F401
 
 TABLE = 'Our "best" 100%; customers'

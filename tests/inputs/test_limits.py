@@ -8,7 +8,7 @@ import pytest
 
 READ_UNDER_A_CAP = """
 import resource, sys
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
 from dedup_core.inputs.small import read_text_table
 resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30))
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))

@@ -2,13 +2,13 @@ import os
 
 import pytest
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
 from dedup_core.inputs import pieces
-from dedup_core.inputs.read import read
 from dedup_core.inputs.sources import find_sources
-from dedup_core.job import Job
-from dedup_core.store import files
-from dedup_core.store.location import open_store
+from dedup_core.stages.read import read
+from dedup_core.storage import files
+from dedup_core.storage.location import open_store
+from dedup_core.store.job import Job
 from tests.s3 import s3, s3_endpoint  # noqa: F401
 
 ORLA, MIRA = "id,name\n1,Orla\n", "id,name\n2,Mira\n"

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from distributed import LocalCluster
 
-from dedup_core.store import files
+from dedup_core.storage import files
 from tests.cli.command import dedup, ended, error_of, printed, run_directly, spawn
 from tests.s3 import s3, s3_endpoint  # noqa: F401
 

@@ -7,13 +7,13 @@ import pytest
 
 import dedup_core
 from dedup_core.blocking.rules import RuleCandidates
-from dedup_core.compare.features import Comparer
-from dedup_core.learn.counts import Counts
-from dedup_core.learn.model import Model
-from dedup_core.lookup.blocks import StoredBlocks
-from dedup_core.lookup.prior import for_queries
-from dedup_core.profile.schema import Schema
-from dedup_core.store.artifacts import Artifact
+from dedup_core.model.counts import Counts
+from dedup_core.model.features import Comparer
+from dedup_core.model.model import Model
+from dedup_core.query.lookup.blocks import StoredBlocks
+from dedup_core.query.lookup.prior import for_queries
+from dedup_core.records.profile.schema import Schema
+from dedup_core.storage.artifacts import Artifact
 
 
 def brute_force(store, queries, threshold):

@@ -4,14 +4,17 @@ import csv
 import json
 import tomllib
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 
-from dedup_core import direct
-from dedup_core.config import parse_config
+from dedup_core.config.settings import parse_config
 from dedup_core.inputs.sources import find_sources
 from dedup_core.publish import tables
+from dedup_core.stages.run import run as run_stages
+from dedup_core.stages.stage import Step
+from dedup_core.store.start import start
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CUT_UP = {"part_rows": 70, "buckets": 3, "shards": 4}
@@ -27,7 +30,9 @@ def example(name):
 
 def resolve_inputs(folder, inputs, config, **options):
     store = str(folder / "store")
-    return direct.run(store, find_sources(inputs, store=store), parse_config({"id": "id"} | config), **options)
+    return run_stages(
+        partial(start, store, find_sources(inputs, store=store), parse_config({"id": "id"} | config), **options), Step()
+    ).version
 
 
 def as_file(path, records):

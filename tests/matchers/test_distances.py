@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from dedup_core.errors import InputError
-from dedup_core.matchers.options import Distance
+from dedup_core.base.errors import InputError
+from dedup_core.config.matchers import Distance
 from tests.matchers.brute_force import OF_NUMBERS, near_records
 from tests.matchers.running import (
     CUT_UP,
@@ -55,7 +55,7 @@ def test_albums_agree_with_brute_force(tmp_path, layout):
     assert entities(resolve(tmp_path, records[::-1], config | {"layout": layout})) == expected
 
 
-@pytest.mark.parametrize("distance", get_args(Distance))
+@pytest.mark.parametrize("distance", get_args(Distance.__value__))
 def test_every_distance_agrees_with_brute_force(tmp_path, distance):
     component = {"columns": ["x", "y"] if distance in OF_NUMBERS else ["a", "b"], "distance": distance, "weight": 0.5}
     options = {"components": [component], "group_by": ["g"], "radius": RADII.get(distance, 0.4) / 2}

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from rapidfuzz import fuzz, process
 
-from benchmarks import stated_data
-from dedup_core.errors import InputError
-from dedup_core.summary import summarise
+from benchmarks import configured_data
+from dedup_core.base.errors import InputError
+from dedup_core.query.summary import summarise
 from tests.matchers.brute_force import are_candidates, assigned_in_order, weighted_score
 from tests.matchers.running import CUT_UP, entities, example, labels_file, resolve, sets_of, spelled, table
 
@@ -64,7 +64,7 @@ def test_decisions_outrank_adopted_ids_but_do_not_change_them(tmp_path):
 
 def test_a_large_table_is_blocked_and_its_recall_is_estimated(tmp_path):
     _, config = example("billing")
-    frame = stated_data.billing(2500).drop_duplicates(list(config["weighted"]["columns"]))
+    frame = configured_data.billing(2500).drop_duplicates(list(config["weighted"]["columns"]))
     for column in config["weighted"]["columns"].values():
         column["scorer"] = "ratio"
     version = resolve(tmp_path, frame.to_dict("records"), config)

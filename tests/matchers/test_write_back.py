@@ -3,8 +3,8 @@ import sqlite3
 import pytest
 import sqlalchemy as sql
 
-from dedup_core.errors import InputError
-from dedup_core.summary import summarise
+from dedup_core.base.errors import InputError
+from dedup_core.query.summary import summarise
 from dedup_core.write_back.request import write_back
 from tests.matchers.running import as_file, resolve_inputs, table
 from tests.postgres import PASSWORD, postgres, postgres_server  # noqa: F401

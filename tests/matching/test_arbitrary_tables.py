@@ -6,8 +6,8 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from dedup_core import dedupe, link
-from dedup_core.clean.values import clean_values
-from dedup_core.roles import Role
+from dedup_core.base.roles import Role
+from dedup_core.records.clean.values import clean_values
 
 HEADERS = (
     "name|full_name|first|last|email|phone|born|year|month|day|price|lat|lon|company|title|notes|zip|address|sex|"

@@ -8,13 +8,13 @@ from faker import Faker
 
 from benchmarks.customers import generate
 from dedup_core import dedupe, link
-from dedup_core.clean.values import clean_values
-from dedup_core.config import Config
-from dedup_core.inputs.read import read
+from dedup_core.base.roles import Role
+from dedup_core.config.settings import Config
 from dedup_core.inputs.sources import frame_source
-from dedup_core.profile.schema import Schema
-from dedup_core.profile.stage import profile
-from dedup_core.roles import Role
+from dedup_core.records.clean.values import clean_values
+from dedup_core.records.profile.schema import Schema
+from dedup_core.stages.profile import profile
+from dedup_core.stages.read import read
 from dedup_core.store.start import start
 from tests.matching.tables import base, groups, levels, table
 
@@ -32,7 +32,9 @@ MAKERS = {
     "brand": lambda fake: fake.random_element(["Norlite", "Kessa", "Brindle", "Oxbow"]),
     "price": lambda fake: fake.numerify("%#.##"),
     "shop": lambda fake: f"{fake.last_name()} {fake.random_element(['Bakery', 'Plumbing', 'Motors', 'Dental'])}",
-    "product": lambda fake: f"{fake.color_name()} {fake.random_element(['Kettle', 'Lamp', 'Desk', 'Toaster'])}",
+    "product": lambda fake: (
+        f"{fake.color_name()} {fake.random_element(['Kettle', 'Lamp', 'ReviewSession', 'Toaster'])}"
+    ),
     "three_names": lambda fake: f"{fake.first_name()} {fake.first_name_male()} {fake.last_name()}",
     "fio": lambda fake: f"{fake.last_name_male()} {fake.first_name_male()} {fake.middle_name_male()}",
     "street": lambda fake: f"{fake.building_number()} {fake.last_name()} {fake.random_element(['Road', 'St'])}",

@@ -21,7 +21,7 @@ import pytest
 from distributed import Client
 
 from dedup_core.publish import tables
-from dedup_core.store import files
+from dedup_core.storage import files
 from dedup_core.store.export import exported_files
 from dedup_core.store.versions import read_version
 from deployments.stack import Services

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import dedup_core
-from dedup_core.store import files
+from dedup_core.storage import files
 from deployments.stack import Services
 from tests.cli.command import EXAMPLE, dedup, environment, error_of
 from tests.production.rig import free_ports
@@ -30,7 +30,7 @@ def test_a_store_that_only_this_process_sees(tmp_path):
 )
 def test_workers_with_other_code(tmp_path, edit, words):
     edited = shutil.copytree(Path(dedup_core.__file__).parent, tmp_path / "edited/dedup_core")
-    with (edited / "errors.py").open("a") as module:
+    with (edited / "base/errors.py").open("a") as module:
         module.write(f"{edit}\n")
     assert words in refusal(tmp_path, tmp_path / "store", PYTHONPATH=str(edited.parent))
 

@@ -4,17 +4,17 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv, parquet
 
-from dedup_core.config import parse_config
-from dedup_core.hashing import hash_text
-from dedup_core.inputs.read import read
+from dedup_core.base.hashing import hash_text
+from dedup_core.config.settings import parse_config
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.sources import find_sources
-from dedup_core.job import Job
-from dedup_core.profile.schema import Schema
 from dedup_core.publish import tables
-from dedup_core.publish.tabulate import tabulate
 from dedup_core.publish.trace import trace_golden
-from dedup_core.store.artifacts import Artifact
+from dedup_core.records.profile.schema import Schema
+from dedup_core.stages.read import read
+from dedup_core.stages.tabulate import tabulate
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.store.job import Job
 
 SUGGESTION = pa.schema({"left_row": pa.int64(), "right_row": pa.int64(), "score": pa.float32(), "reason": pa.string()})
 NO_FIELDS = Schema(fields=())

@@ -7,9 +7,9 @@ from decimal import Decimal
 
 import pytest
 
-from dedup_core.errors import InputError
-from dedup_core.profile.schema import Field, Origin, Schema
-from dedup_core.roles import Role
+from dedup_core.base.errors import InputError
+from dedup_core.base.roles import Role
+from dedup_core.records.profile.schema import Field, Origin, Schema
 from tests.publish.published import Published
 
 NAMES = ["Ines", "INES", "ines", " Ines", "I", "Inés", "INÉS", "Ines Marlow", "Ines  Marlow", "Ivo", "N/A", "", ""]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
 from dedup_core.publish import workbook
 from dedup_core.publish.cells import unguard_formulas
 from dedup_core.publish.writers import write_table

@@ -5,15 +5,18 @@ import html
 import io
 import re
 from contextlib import contextmanager
+from functools import partial
 
 import httpx
 
 from dedup_app.review.server import listening
-from dedup_core import direct
-from dedup_core.config import parse_config
+from dedup_core.config.settings import parse_config
 from dedup_core.inputs.sources import find_sources
-from dedup_core.store import files
+from dedup_core.stages.run import run as run_stages
+from dedup_core.stages.stage import Step
+from dedup_core.storage import files
 from dedup_core.store.export import export
+from dedup_core.store.start import start
 from tests.cli.command import EXAMPLE
 
 CUSTOMERS = EXAMPLE.read_text()
@@ -35,7 +38,7 @@ def run(folder, store=None, settings=None, **tables):
         (folder / f"{name}.csv").write_text(text, encoding="utf-8")
     store = store or str(folder / "store")
     sources = find_sources([str(folder / f"{name}.csv") for name in tables], store=store)
-    version = direct.run(store, sources, parse_config({"id": "id"} | (settings or {})))
+    version = run_stages(partial(start, store, sources, parse_config({"id": "id"} | (settings or {}))), Step()).version
     export(store)
     return version
 

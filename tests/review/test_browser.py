@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from dedup_core.store.log import read_log
+from dedup_core.store.decision_log import read_log
 from dedup_core.store.versions import read_version
 from tests.cli.command import spawn
 from tests.review.stores import CUSTOMERS, entity_of, run, table

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from dedup_core.store.decide import decide
-from dedup_core.store.log import Record, read_log
+from dedup_core.store.decision_log import Record, read_log
 from tests.review.stores import MARKUP, PEOPLE, entity_of, reviewing, run, words
 from tests.s3 import s3, s3_endpoint  # noqa: F401
 

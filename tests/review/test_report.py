@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from dedup_core.store.decide import decide
-from dedup_core.store.log import Record
+from dedup_core.store.decision_log import Record
 from tests.review.stores import CUSTOMERS, HEADER, MARKUP, PEOPLE, read, run, table, words
 
 

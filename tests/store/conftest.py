@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from dedup_core.store import files
+from dedup_core.storage import files
 from tests.s3 import s3, s3_endpoint  # noqa: F401
 from tests.store.runs import Store
 

@@ -6,29 +6,30 @@ import io
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.config import parse_config
-from dedup_core.hashing import hash_text
-from dedup_core.inputs.read import read
+from dedup_core.base.hashing import hash_text
+from dedup_core.config.settings import parse_config
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.sources import find_sources
-from dedup_core.profile.schema import Schema
 from dedup_core.publish.identify import identify
-from dedup_core.publish.tabulate import tabulate
-from dedup_core.stage import stage
-from dedup_core.store import files
+from dedup_core.records.profile.schema import Schema
+from dedup_core.stages.decisions import decisions
+from dedup_core.stages.read import read
+from dedup_core.stages.stage import stage
+from dedup_core.stages.tabulate import tabulate
+from dedup_core.storage import files
+from dedup_core.storage.facts import StageName
 from dedup_core.store.commit import commit
-from dedup_core.store.decisions import decisions
 from dedup_core.store.export import export
 from dedup_core.store.start import start
 
 
-@stage()
+@stage(StageName("profile"), "Testing")
 def profile(out, job, rows):
     out.write_json("schema.json", Schema(fields=()).model_dump(mode="json"))
     return {}
 
 
-@stage()
+@stage(StageName("cluster"), "Testing")
 def cluster(out, job, rows, groups):
     """Cluster the records by the group that each name is given; any other is alone."""
     view = Rows(rows)

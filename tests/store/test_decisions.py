@@ -2,13 +2,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dedup_core.errors import InputError
-from dedup_core.inputs.read import read
+from dedup_core.base.errors import InputError
 from dedup_core.inputs.rows import Rows
-from dedup_core.store import files
+from dedup_core.stages.decisions import decisions
+from dedup_core.stages.read import read
+from dedup_core.storage import files
 from dedup_core.store.decide import decide
-from dedup_core.store.decisions import decisions
-from dedup_core.store.log import Contradiction, Record, read_log
+from dedup_core.store.decision_log import Contradiction, Record, read_log
 from tests.store.runs import Store
 
 

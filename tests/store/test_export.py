@@ -2,10 +2,11 @@ import threading
 
 import pytest
 
-from dedup_core.errors import InputError
-from dedup_core.stage import stage
+from dedup_core.base.errors import InputError
+from dedup_core.stages.stage import stage
+from dedup_core.storage import files
+from dedup_core.storage.facts import StageName
 from dedup_core.store import export as exporting
-from dedup_core.store import files
 from dedup_core.store.commit import commit
 from dedup_core.store.export import export
 from tests.store.runs import Store
@@ -53,7 +54,7 @@ def test_a_new_format_replaces_the_old_files_except_edited_ones(store, format):
 
 
 def test_the_report_is_exported(store):
-    @stage()
+    @stage(StageName("report"), "Testing")
     def report(out, job):
         files.write_bytes(f"{out.url}/report.html", b"<p>Two entities")
         return {}

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from dedup_core.errors import DedupError, InputError
+from dedup_core.base.errors import DedupError, InputError
 from dedup_core.publish.identify import resolve_id
-from dedup_core.store import files
+from dedup_core.storage import files
 from dedup_core.store.versions import read_version
 from tests.store.runs import Store
 

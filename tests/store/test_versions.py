@@ -4,15 +4,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dedup_core.config import Config
-from dedup_core.errors import InputError
+from dedup_core.base.errors import InputError
+from dedup_core.config.settings import Config
 from dedup_core.inputs.sources import find_sources
-from dedup_core.store import files
+from dedup_core.storage import files
 from dedup_core.store.commit import HeldBack, approve, commit, held, propose, rollback
 from dedup_core.store.decide import decide
+from dedup_core.store.decision_log import Record, read_log
 from dedup_core.store.export import export
 from dedup_core.store.leases import finish
-from dedup_core.store.log import Record, read_log
 from dedup_core.store.prune import prune
 from dedup_core.store.start import start, start_again
 from dedup_core.store.versions import Superseded, history, read_version

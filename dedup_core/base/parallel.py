@@ -1,0 +1,80 @@
+"""Run the tasks of a stage on Dask: as futures on a cluster if one is in use, else on Dask's local threads."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import dask.threaded
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+_AHEAD = 4
+_cluster: ContextVar[Client | None] = ContextVar("cluster", default=None)
+_thread = threading.local()
+
+
+@contextmanager
+def on_cluster(client: Client) -> Iterator[None]:
+    """Send the work of every stage run inside this block to a Dask cluster."""
+    token = _cluster.set(client)
+    try:
+        yield
+    finally:
+        _cluster.reset(token)
+
+
+def is_on_cluster() -> bool:
+    """Whether tasks may run in other processes."""
+    return _cluster.get() is not None
+
+
+def fan_out[Outcome](task: Callable[..., Outcome], items: Iterable[Any], *shared: Any) -> list[Outcome]:
+    """Call `task(item, *shared)` for each item, and return the outcomes in order.
+
+    A task may run twice, so its writes must be repeatable. On a cluster it must be a module-level function, and
+    its arguments and outcome should be small: tables travel through artifacts.
+    """
+    calls = [partial(task, item, *shared) for item in items]
+    if getattr(_thread, "in_task", False):
+        return [call() for call in calls]
+    if client := _cluster.get():
+        name = task.__name__.strip("_")
+        outcomes: list[Outcome] = client.gather(client.map(_call, calls, key=name, pure=False) if calls else [])
+        return outcomes
+    if len(calls) <= 1:
+        return [call() for call in calls]
+    graph = {f"task-{number}": (partial(_call, call),) for number, call in enumerate(calls)}
+    return list(dask.threaded.get(graph, list(graph)))
+
+
+def map_ahead[Item, Outcome](task: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+    """`map` over a stream, with the next few items worked on by threads of this process."""
+    pool, waiting = ThreadPoolExecutor(_AHEAD), deque[Future[Outcome]]()
+    try:
+        for item in items:
+            waiting.append(pool.submit(task, item))
+            if len(waiting) > _AHEAD:
+                yield waiting[0].result()
+                waiting.popleft()
+        yield from (outcome.result() for outcome in waiting)
+    except Exception:
+        for earlier in waiting:  # The fault to report is the first of the stream.
+            earlier.result()
+        raise
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait.
+
+
+def _call[Outcome](call: Callable[[], Outcome]) -> Outcome:
+    _thread.in_task = True
+    try:
+        return call()
+    finally:
+        _thread.in_task = False

@@ -1,0 +1,130 @@
+"""Whole-column operations on the characters of folded text."""
+
+import numpy as np
+import pyarrow as pa
+
+from dedup_core.base.arrays import Bytes, Hashes, Ints, kernel
+from dedup_core.base.hashing import buffers_of, hash_spans, text_from
+
+_SPACE = 32
+
+
+def hash_ends(text: pa.Array | pa.ChunkedArray, length: int) -> Hashes:
+    """Hash the first `length` characters of each value, or the last if `length` is negative."""
+    offsets, data = buffers_of(text)
+    return hash_spans(data, *_ends(offsets, data, length))
+
+
+def first_letters(text: pa.Array | pa.ChunkedArray, length: int) -> pa.Array:
+    """The first `length` characters of each value."""
+    offsets, data = buffers_of(text)
+    fits = np.diff(offsets).max(initial=0) <= length
+    return text_from(offsets, data) if fits else _cut(data, *_ends(offsets, data, length))
+
+
+def last_letters(text: pa.Array, length: int) -> pa.Array:
+    """The last `length` characters of each value."""
+    offsets, data = buffers_of(text)
+    return _cut(data, *_ends(offsets, data, -length))
+
+
+def before(text: pa.Array | pa.ChunkedArray, mark: str) -> pa.Array:
+    """Each value up to the first `mark`, an ASCII character; or whole, if it has none.
+
+    >>> before(pa.array(["ann@example.org", "ann"]), "@").to_pylist()
+    ['ann', 'ann']
+    """
+    offsets, data = buffers_of(text)
+    return _cut(data, offsets[:-1].copy(), _first(offsets, data, ord(mark)))
+
+
+def letter_bags(text: pa.Array | pa.ChunkedArray) -> Hashes:
+    """A bit for each character of a value, and another each time that it recurs.
+
+    Two values that share few bits are far apart by any edit distance, which spares comparing them.
+    """
+    return _bags(*buffers_of(text))
+
+
+def letter_runs(text: pa.Array | pa.ChunkedArray, length: int) -> tuple[Ints, Hashes]:
+    """Hash every run of `length` characters, spaces left out. Returns each value's offsets into the hashes too."""
+    offsets, data, starts, ends = _runs(*buffers_of(text), length)
+    return offsets, hash_spans(data, starts, ends)
+
+
+def _cut(data: Bytes, starts: Ints, ends: Ints) -> pa.Array:
+    # Each value is followed by the unwanted bytes up to the next, so every other element of this array is wanted.
+    bounds = np.column_stack([starts, ends]).ravel() if len(starts) else np.zeros(1, np.int64)
+    return text_from(bounds, data).take(np.arange(0, 2 * len(starts), 2))
+
+
+@kernel
+def _continues(byte: np.uint8) -> bool:
+    return bool(byte & 0xC0 == 0x80)
+
+
+@kernel
+def _ends(offsets: Ints, data: Bytes, length: int) -> tuple[Ints, Ints]:
+    starts, ends = offsets[:-1].copy(), offsets[1:].copy()
+    step = 1 if length > 0 else -1
+    for value in range(len(starts)):
+        at, limit = (starts[value], ends[value]) if length > 0 else (ends[value], starts[value])
+        left = abs(length)
+        while left and at != limit:
+            at += step
+            left -= at == limit or not _continues(data[at])
+        if length > 0:
+            ends[value] = at
+        else:
+            starts[value] = at
+    return starts, ends
+
+
+@kernel
+def _first(offsets: Ints, data: Bytes, mark: int) -> Ints:
+    found = offsets[:-1].copy()
+    for value in range(len(found)):
+        while found[value] < offsets[value + 1] and data[found[value]] != mark:
+            found[value] += 1
+    return found
+
+
+@kernel
+def _bags(offsets: Ints, data: Bytes) -> Hashes:
+    bags = np.zeros(len(offsets) - 1, np.uint64)
+    for value in range(len(bags)):
+        once = twice = thrice = np.uint64(0)
+        for at in range(offsets[value], offsets[value + 1]):
+            byte = data[at]
+            # The leading bytes of a character beyond ASCII only name its script.
+            if byte != _SPACE and byte < 0xC0:
+                bit = np.uint64(1) << np.uint64(byte & 63)
+                thrice |= twice & bit
+                twice |= once & bit
+                once |= bit
+        twice = (twice << np.uint64(31)) | (twice >> np.uint64(33))
+        thrice = (thrice << np.uint64(45)) | (thrice >> np.uint64(19))
+        bags[value] = once | twice | thrice
+    return bags
+
+
+@kernel
+def _runs(offsets: Ints, data: Bytes, length: int) -> tuple[Ints, Bytes, Ints, Ints]:
+    most = offsets[-1] - offsets[0]
+    out, starts, ends = np.empty(most, np.uint8), np.empty(most, np.int64), np.empty(most, np.int64)
+    run_offsets = np.zeros(len(offsets), np.int64)
+    size = count = 0
+    for value in range(len(offsets) - 1):
+        first = count
+        for at in range(offsets[value], offsets[value + 1]):
+            if data[at] != _SPACE:
+                if not _continues(data[at]):
+                    starts[count] = size
+                    count += 1
+                out[size] = data[at]
+                size += 1
+        letters, count = count, min(count, max(first + 1, count - length + 1))
+        for run in range(first, count):
+            ends[run] = starts[run + length] if run + length < letters else size
+        run_offsets[value + 1] = count
+    return run_offsets, out[:size], starts[:count], ends[:count]

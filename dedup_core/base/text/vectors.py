@@ -1,0 +1,123 @@
+"""Sparse TF-IDF vectors over hashed tokens, and their cosines."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from dedup_core.base.arrays import Floats, Hashes, Ints, frozen, kernel, offsets_of, owners_of, sorted_by_hash
+
+SLOTS = 1 << 20
+"""Tokens are counted by the low bits of their id. Two that collide share a count, but never match each other."""
+
+_BYTES_AT_ONCE = 1 << 20
+"""On the way to its vector, a letter takes a hundred bytes."""
+
+type TokenIds = NDArray[np.uint32]
+
+
+class Tokens(NamedTuple):
+    """The tokens of each value in a column: `hashes[offsets[v]:offsets[v + 1]]`, and how much each counts."""
+
+    offsets: Ints
+    hashes: Hashes
+    weight: float | Floats = 1.0
+    """One weight for the column, or one for each value."""
+
+
+class Vectors(NamedTuple):
+    """Vector `v` has the ascending `ids[offsets[v]:offsets[v + 1]]`, and `weights` of unit length."""
+
+    offsets: Ints
+    ids: TokenIds
+    weights: Floats
+
+
+def slots_of(hashes: Hashes | TokenIds) -> Ints:
+    return (hashes & (SLOTS - 1)).astype(np.int64)
+
+
+def vectorise[Values: pa.Array | pa.Table](
+    values: Values, tokens_of: Callable[[Values], Sequence[Tokens]], idf: Floats
+) -> Vectors:
+    """One vector for each row of a column or table, from all its tokens. A repeated token counts once, at its best."""
+    step = max(1, len(values) * _BYTES_AT_ONCE // max(1, values.nbytes))
+    pieces = [_vectorise(tokens_of(values[at : at + step]), idf) for at in range(0, len(values) or 1, step)]
+    sizes, ids, weights = map(np.concatenate, zip(*pieces, strict=True))
+    return Vectors(offsets_of(sizes), ids, weights)
+
+
+def _vectorise(columns: Sequence[Tokens], idf: Floats) -> tuple[Ints, TokenIds, Floats]:
+    offsets = offsets_of(np.sum([np.diff(tokens.offsets) for tokens in columns], axis=0))
+    packed, filled = np.empty(offsets[-1], np.uint64), offsets[:-1].copy()
+    for tokens in columns:
+        weights = np.broadcast_to(np.asarray(tokens.weight, np.float32), len(filled))
+        _pack(frozen(tokens.offsets), frozen(tokens.hashes), frozen(weights), packed, filled)
+    if len(packed) > 24 * len(filled):
+        # Long vectors sort faster all at once, which leaves the kernel's insertion sort little to do.
+        _, packed = sorted_by_hash(
+            owners_of(offsets).view(np.uint64) << np.uint64(32) | packed >> np.uint64(32), packed
+        )
+    offsets, ids, weights = _weigh(offsets, packed, frozen(idf))
+    return np.diff(offsets), ids, weights
+
+
+def cosines(vectors: Vectors, left: Ints, right: Ints) -> Floats:
+    """The cosine of each pair of vectors."""
+    return _cosines(*vectors, frozen(left), frozen(right))
+
+
+@kernel
+def _pack(offsets: Ints, hashes: Hashes, weights: Floats, packed: Hashes, filled: Ints) -> None:
+    for row in range(len(filled)):
+        weight = np.uint64(weights[row] * 65536)
+        for at in range(offsets[row], offsets[row + 1]):
+            packed[filled[row]] = hashes[at] << np.uint64(32) | weight
+            filled[row] += 1
+
+
+@kernel
+def _weigh(offsets: Ints, packed: Hashes, idf: Floats) -> tuple[Ints, TokenIds, Floats]:
+    ids, weights = np.empty(len(packed), np.uint32), np.empty(len(packed), np.float32)
+    out_offsets = np.zeros(len(offsets), np.int64)
+    size = 0
+    for row in range(len(offsets) - 1):
+        start, end = offsets[row], offsets[row + 1]
+        for last in range(start + 1, end):
+            at, moving = last, packed[last]
+            while at > start and packed[at - 1] > moving:
+                packed[at] = packed[at - 1]
+                at -= 1
+            packed[at] = moving
+        length = 1e-12
+        for at in range(start, end):
+            token = packed[at] >> np.uint64(32)
+            if at + 1 == end or packed[at + 1] >> np.uint64(32) != token:
+                ids[size] = token
+                weights[size] = idf[ids[size] & (SLOTS - 1)] * (packed[at] & np.uint64(0xFFFFFFFF))
+                length += weights[size] ** 2
+                size += 1
+        scale = 1 / np.sqrt(length)
+        for at in range(out_offsets[row], size):
+            weights[at] *= scale
+        out_offsets[row + 1] = size
+    return out_offsets, ids[:size], weights[:size]
+
+
+@kernel
+def _cosines(offsets: Ints, ids: TokenIds, weights: Floats, left: Ints, right: Ints) -> Floats:
+    products = np.zeros(len(left), np.float32)
+    for pair in range(len(left)):
+        a, a_end = np.uint64(offsets[left[pair]]), np.uint64(offsets[left[pair] + 1])
+        b, b_end = np.uint64(offsets[right[pair]]), np.uint64(offsets[right[pair] + 1])
+        product = 0.0
+        while a < a_end and b < b_end:
+            mine, theirs = ids[a], ids[b]
+            if mine == theirs:
+                product += weights[a] * weights[b]
+            a += np.uint64(mine <= theirs)
+            b += np.uint64(theirs <= mine)
+        products[pair] = product
+    return products

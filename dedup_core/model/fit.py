@@ -1,0 +1,61 @@
+"""Learn from a table: count, sample pairs, fit the model, and mark the likely matches."""
+
+import numpy as np
+import pyarrow as pa
+
+from dedup_core.base.arrays import column
+from dedup_core.model.counts import count_sample
+from dedup_core.model.drift import write_sketch
+from dedup_core.model.features import features_of
+from dedup_core.model.labels import corrected
+from dedup_core.model.model import Model, probability
+from dedup_core.model.people import fit_people
+from dedup_core.model.sample import PairSample, sample_pairs
+from dedup_core.model.things import fit_things, usual_model
+from dedup_core.records.clean.nodes import Nodes
+from dedup_core.records.profile.schema import Schema
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import LearnFacts
+
+_MOST_LABELS = 20_000
+"""The model learns from no more than these. All of them bind the clustering."""
+_LARGE_ENTITY = 8
+"""An anchor that matches this many neighbours, and all that it has, is of a large entity."""
+
+
+def fit_model(out: Artifact, nodes: Nodes, schema: Schema, labelled: pa.Table, *, link: bool) -> LearnFacts:
+    """Store the counts, the model and the likely matches in `out`."""
+    counts = count_sample(out, nodes, schema)
+    sample = sample_pairs(nodes, schema, out, labelled[:_MOST_LABELS], link=link)
+    if schema.of_people:
+        mixture = fit_people(sample, [field.role for field in schema.fields], counts)
+        model = Model(0.0, np.zeros(mixture.powers.shape), mixture)
+    else:
+        model = usual_model(schema, counts)
+    if link:
+        sample = sample.allowing_for_duplicates(model.log_odds(sample.evidence))
+    if not schema.of_people:
+        model = fit_things(sample, schema, counts, nodes.artifact.facts["by_source"], link)
+    model = corrected(model, sample, features_of(schema), link=link)
+    model.save(out)
+    write_sketch(out, nodes)
+    likely = _likely_matches(sample, model, link)
+    out.write("likely", likely)
+    return {
+        "nodes": nodes.count,
+        "expected_matches": float(column(likely, "score") @ column(likely, "weight")),
+        "rivalry_limits": sample.rivalry_limits.round(3).tolist(),
+    }
+
+
+def _likely_matches(sample: PairSample, model: Model, link: bool) -> pa.Table:
+    """What blocking should cover, in an order that makes the first rows a fair sample."""
+    pairs = sample.distinct_near_pairs()
+    log_odds = model.log_odds(sample.evidence.of(pairs))
+    scores = probability(log_odds + sample.rivalry(pairs, log_odds) if link else log_odds)
+    scores = np.where(np.isnan(sample.labels[pairs]), scores, sample.labels[pairs])
+    anchor, other = sample.anchor[pairs], sample.other[pairs]
+    likely = pa.table({"anchor": anchor, "other": other, "score": scores, "weight": np.full(len(pairs), sample.reach)})
+    strangers = np.bincount(anchor, scores < 0.5)
+    crowded = (strangers[anchor] == 0) & (np.bincount(anchor)[anchor] >= _LARGE_ENTITY)
+    return likely.append_column("crowded", [crowded]).filter((scores > 0.2) & (anchor != other))

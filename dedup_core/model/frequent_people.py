@@ -1,0 +1,79 @@
+"""Find the people who have very many different records, before any model can.
+
+Counted record by record, one such *regular* makes their own values look common and strangers look alike, which spoils
+everyone's scores. So learning sees only the first few records of each.
+"""
+
+from functools import reduce
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from dedup_core.base.arrays import Flags, Hashes, Ints, column, find, order_of, owners_of, runs_of
+from dedup_core.base.hashing import MISSING, combine
+from dedup_core.base.roles import Role
+from dedup_core.storage.artifacts import Artifact
+
+_MOST_RECORDS = 20
+_CONTACTS = (Role.EMAIL, Role.PHONE, Role.ID_NUMBER, Role.ADDRESS)
+"""A date will not do: the unidentified victims of one event may all have one name."""
+
+
+class FrequentPeople(NamedTuple):
+    """The first nodes of the table that are a regular's, by person and then in order."""
+
+    nodes: Ints
+    people: Hashes
+
+    @classmethod
+    def among(cls, values: list[Hashes], roles: list[Role]) -> Self:
+        """A regular is a name that comes many times with one contact. All records with that contact count as theirs."""
+        fields = list(zip(values, roles, strict=True))
+        if not (parts := [hashes for hashes, role in fields if role in (Role.GIVEN_NAME, Role.FAMILY_NAME)]):
+            return cls(np.zeros(0, np.int64), np.zeros(0, np.uint64))
+        names, named = reduce(combine, parts), np.any(parts, axis=0)
+        people = np.full(len(names), MISSING)
+        for contacts in (hashes for hashes, role in fields if role in _CONTACTS):
+            filled = np.flatnonzero(named & (contacts != MISSING))
+            both = combine(names[filled], contacts[filled])
+            runs = runs_of(both[order := order_of(both)])
+            examples = filled[order[runs[:-1][np.diff(runs) > _MOST_RECORDS]]]
+            examples = examples[order_of(contacts[examples])]
+            found = find(contacts[examples], contacts)
+            people[found >= 0] = names[examples[found[found >= 0]]]
+        nodes = np.flatnonzero(people)
+        nodes = nodes[order_of(people[nodes])]
+        return cls(nodes, people[nodes])
+
+    def save(self, out: Artifact) -> None:
+        out.write("regulars", pa.table(self._asdict()))
+
+    @classmethod
+    def load(cls, counted: Artifact) -> Self:
+        table = counted.read("regulars")
+        return cls(*(column(table, name) for name in cls._fields))
+
+    def surplus(self) -> Ints:
+        """The nodes that learning leaves out."""
+        return self.nodes[np.arange(len(self.nodes)) - self._firsts() >= _MOST_RECORDS]
+
+    def surplus_pairs(self) -> tuple[Ints, Ints]:
+        """Each of those with each of its person's nodes that are not left out."""
+        firsts = self._firsts()
+        firsts = firsts[np.arange(len(self.nodes)) - firsts >= _MOST_RECORDS]
+        return np.repeat(self.surplus(), _MOST_RECORDS), self.nodes[firsts[:, None] + np.arange(_MOST_RECORDS)].ravel()
+
+    def one_of_each(self) -> Ints:
+        return self.nodes[runs_of(self.people)[:-1]]
+
+    def are_one(self, first: Ints, second: Ints) -> Flags:
+        """Which pairs of nodes are of one regular."""
+        people = np.full(1 + max(ends.max(initial=0) for ends in (self.nodes, first, second)), MISSING)
+        people[self.nodes] = self.people
+        same: Flags = (people[first] == people[second]) & (people[first] != MISSING)
+        return same
+
+    def _firsts(self) -> Ints:
+        runs = runs_of(self.people)
+        return runs[owners_of(runs)]

@@ -1,0 +1,61 @@
+"""The model gives a pair's log-odds as a sum, so that every score can be explained feature by feature."""
+
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from dedup_core.base.arrays import Floats
+from dedup_core.model.features import Evidence
+from dedup_core.model.mixture import Mixture
+from dedup_core.storage.artifacts import Artifact
+
+
+@dataclass(frozen=True)
+class Model:
+    bias: float
+    weights: Floats
+    """The log-odds that each feature adds at each level."""
+    mixture: Mixture | None = None
+    """What tells people from their relatives. Beside it, `bias` and `weights` hold only what labels have taught."""
+
+    def log_odds(self, evidence: Evidence) -> Floats:
+        """The log-odds that each pair is a match."""
+        log_odds = np.full(evidence.levels.shape[1], self.bias)
+        for weights, levels in zip(self.weights, evidence.levels, strict=True):
+            if weights.any():
+                log_odds += weights[levels]
+        if self.mixture:
+            log_odds += self.mixture.log_odds(evidence)
+        return log_odds.astype(np.float32)
+
+    def shares(self, evidence: Evidence) -> tuple[Floats, Floats]:
+        """Split each pair's log-odds into a share for each feature, and the rest, which is owed to the priors."""
+        shares = np.take_along_axis(self.weights, evidence.levels, axis=1)
+        if self.mixture:
+            shares = shares + self.mixture.shares(evidence)
+        return shares, self.log_odds(evidence) - shares.sum(axis=0)
+
+    def save(self, out: Artifact) -> None:
+        out.write_json("model.json", asdict(self, dict_factory=_with_lists))
+
+    @staticmethod
+    @lru_cache(maxsize=4)
+    def load(artifact: Artifact) -> Model:
+        stored = artifact.read_json("model.json")
+        mixture = stored["mixture"] and Mixture(**_with_arrays(stored["mixture"]))
+        return Model(stored["bias"], np.array(stored["weights"]), mixture)
+
+
+def probability(log_odds: Floats) -> Floats:
+    """The probability that these log-odds stand for."""
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
+
+
+def _with_lists(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in fields}
+
+
+def _with_arrays(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value if name in ("kinds", "matching") else np.array(value) for name, value in fields.items()}

@@ -1,0 +1,143 @@
+"""Fit the mixture to a table of people, by expectation-maximisation on a weighted sample of its pairs."""
+
+from functools import partial
+
+import numpy as np
+
+from dedup_core.base.arrays import Flags, Floats, frozen, kernel
+from dedup_core.base.parallel import map_ahead
+from dedup_core.base.roles import Measure, Role
+from dedup_core.model.counts import Counts
+from dedup_core.model.features import Evidence
+from dedup_core.model.kinds import EVENT, HOME, KINDS, MATCHING, MOST_OFTEN
+from dedup_core.model.levels import LEVEL_COUNT, STEPS, Level, Levels, measure_of
+from dedup_core.model.mixture import Mixture
+from dedup_core.model.priors import levels_by_chance, levels_when_copied
+from dedup_core.model.sample import PairSample
+
+_ROUNDS = 20
+_PIECES = 4
+"""For threads to share. The number is fixed, so that sums round alike on every machine."""
+_PRIOR_PAIRS = 20
+"""What a kind's beliefs are worth, in sampled pairs."""
+_PRIOR_STRANGERS = 2000
+
+
+def fit_people(sample: PairSample, roles: list[Role], counts: Counts) -> Mixture:
+    estimator = _Estimator(sample, roles, counts)
+    labelled, distant = np.flatnonzero(~np.isnan(sample.labels)), np.flatnonzero(~sample.near)
+    allowed = np.ones((len(sample.weight), len(KINDS) + 1), np.bool_)
+    allowed[labelled] = sample.labels[labelled, None] == (np.arange(len(KINDS) + 1) < MATCHING)
+    # One random pair stands for so many that it could, by itself, define a kind that learns from every field.
+    allowed[np.ix_(distant, np.flatnonzero([kind.otherwise.learns for kind in KINDS]))] = False
+    strangers = np.zeros(allowed.shape)
+    strangers[distant, -1] = 1
+    per_record = np.array([kind.per_record for kind in KINDS])
+    priors = per_record * min(1, sample.node_count / (sample.weight.sum() + 1))
+    tally, _ = _tally(frozen(sample.evidence.levels), strangers, strangers > 0, sample.weight)
+    mixture = estimator.mixture(tally, priors)
+    pieces = [
+        (sample.evidence.of(pairs), allowed[pairs], sample.weight[pairs])
+        for pairs in np.array_split(np.arange(len(allowed)), _PIECES)
+    ]
+    for _ in range(_ROUNDS):
+        tallies = zip(*map_ahead(partial(_expect, mixture), pieces), strict=True)
+        tally, pairs = (np.sum(counts, axis=0) for counts in tallies)
+        mixture = estimator.mixture(tally, _bounded(pairs[:-1] + 10 * per_record) / (pairs[-1] + 50))
+    return mixture
+
+
+def _expect(mixture: Mixture, piece: tuple[Evidence, Flags, Floats]) -> tuple[Floats, Floats]:
+    evidence, allowed, weights = piece
+    return _tally(frozen(evidence.levels), mixture.likelihoods(evidence), allowed, weights)
+
+
+class _Estimator:
+    """The maximisation step. Its arrays are by feature, level and kind."""
+
+    def __init__(self, sample: PairSample, roles: list[Role], counts: Counts) -> None:
+        self.equal = np.array([values.chance for values in counts.values])
+        self.by_chance = np.array(
+            [levels_by_chance(role, equal) for role, equal in zip(roles, self.equal, strict=True)]
+        )
+        self.when_copied = np.array([levels_when_copied(role) for role in roles])[:, :, None]
+        beliefs = np.array([[kind.about(role) for kind in KINDS] for role in roles])[:, None]
+        self.copied, self.learns, self.no_rarer = beliefs[..., 0], beliefs[..., 1] > 0, beliefs[..., 2] > 0
+        # Of many dates or numbers, most describe an event. If a match had to copy them all, there would be none.
+        trust = np.array([1 if roles.count(role) < 3 else 1 / roles.count(role) for role in roles])[:, None, None]
+        self.copied = np.where(self.learns, trust * self.copied, self.copied)
+        self.dates = np.flatnonzero([role is Role.DATE for role in roles])
+        self.graded = np.array([measure_of(role) is not Measure.SPELLING for role in roles])
+        self.at_home = np.array([role in HOME for role in roles])
+        self.names = np.array([role in (Role.GIVEN_NAME, Role.FAMILY_NAME) for role in roles])
+        self.most_often = np.ones((len(roles), LEVEL_COUNT, 1))
+        for limits, role in zip(self.most_often, roles, strict=True):
+            for level, share in MOST_OFTEN.get(role, {}).items():
+                limits[level] = share
+        self.near_weight, self.distant_weight = (
+            sample.weight[side].max(initial=1) for side in (sample.near, ~sample.near)
+        )
+        self.powers = np.full((len(roles), LEVEL_COUNT), 0.5)
+        self.powers[:, [Level.EQUAL, Level.SWAPPED, Level.PART]] = 1
+        self.by_rarity = np.zeros((len(roles), LEVEL_COUNT, 1), np.bool_)
+        self.by_rarity[~self.graded, Level.PART : Level.ONE_EDIT + 1] = self.by_rarity[:, Level.EQUAL] = True
+        steps = np.arange(STEPS)
+        self.blur = np.exp(-0.5 * ((steps[:, None] - steps) / 3) ** 2)
+        self.blur /= self.blur.sum(axis=0)
+
+    def mixture(self, tally: Floats, priors: Floats) -> Mixture:
+        tally[:, Level.MISSING] = 0
+        tally[self.graded, 1:-1] = self.blur @ tally[self.graded, 1:-1]
+        # Someone who moved is written down as carefully as anyone.
+        tally[~self.at_home, :, :MATCHING] = tally[~self.at_home, :, :MATCHING].sum(axis=2, keepdims=True)
+        chance = _shares(tally[:, :, -1:] / self.distant_weight + _PRIOR_STRANGERS * self.by_chance[:, :, None])
+        believed = self.copied * self.when_copied + (1 - self.copied) * chance
+        shares = np.where(self.learns, _shares(tally[:, :, :-1] / self.near_weight + _PRIOR_PAIRS * believed), believed)
+        self._limit_disagreement(shares[:, :, :MATCHING], priors)
+        beyond_chance = np.maximum(shares - chance, 0) * (self.by_rarity & ~self.no_rarer)
+        flat, scaled = (shares - beyond_chance + 1e-12) / (chance + 1e-12), beyond_chance / (chance + 1e-12)
+        scaled[:, Level.EQUAL] = beyond_chance[:, Level.EQUAL] / self.equal[:, None]
+        return Mixture([kind.name for kind in KINDS], MATCHING, priors, flat, scaled, self.powers)
+
+    def _limit_disagreement(self, shares: Floats, priors: Floats) -> None:
+        most_often = self.most_often.copy()
+        # One date at most is of birth: the one that matches agree on most.
+        most_often[self.dates[np.argsort(shares[self.dates, Level.EQUAL, 0], kind="stable")[:-1]]] = 1
+        # Where crowds share a date and a place, only names identify anyone, so nothing can show that they change.
+        crowding = priors[EVENT] / (10 * priors[:MATCHING].sum())
+        most_often[self.names, Level.DIFFERENT : Level.SIMILAR] /= np.clip(crowding, 1, 10)
+        limited = np.minimum(shares, most_often)
+        limited[:, Level.EQUAL] += 1 - limited.sum(axis=1)
+        shares[:] = limited
+
+
+def _bounded(pairs: Floats) -> Floats:
+    by_name = {kind.name: count for kind, count in zip(KINDS, pairs, strict=True)}
+    bounds = [
+        sum(share * by_name[name] for name, share in kind.at_most.items()) if kind.at_most else np.inf for kind in KINDS
+    ]
+    return np.minimum(pairs, bounds)
+
+
+def _shares(tally: Floats) -> Floats:
+    shares: Floats = tally / tally.sum(axis=1, keepdims=True)
+    return shares
+
+
+@kernel
+def _tally(levels: Levels, likelihoods: Floats, allowed: Flags, weights: Floats) -> tuple[Floats, Floats]:
+    """How many of the table's pairs are of each kind: at each level of each feature, and in all."""
+    kinds = likelihoods.shape[1]
+    tally, pairs, mass = np.zeros((levels.shape[0], LEVEL_COUNT, kinds)), np.zeros(kinds), np.empty(kinds)
+    for pair in range(levels.shape[1]):
+        total = 1e-300
+        for kind in range(kinds):
+            mass[kind] = (likelihoods[pair, kind] + 1e-280) * allowed[pair, kind]
+            total += mass[kind]
+        for kind in range(kinds):
+            mass[kind] = mass[kind] / total * weights[pair]
+            pairs[kind] += mass[kind]
+        for feature in range(levels.shape[0]):
+            for kind in range(kinds):
+                tally[feature, levels[feature, pair], kind] += mass[kind]
+    return tally, pairs

@@ -1,0 +1,56 @@
+"""The scorer that the learned model gives."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from dedup_core.base.arrays import Flags, Floats, Ints
+from dedup_core.base.roles import Role
+from dedup_core.model.counts import Counts
+from dedup_core.model.features import Comparer
+from dedup_core.model.kinds import PERSONAL
+from dedup_core.model.levels import Level
+from dedup_core.model.model import Model
+from dedup_core.records.profile.schema import Schema
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import LearnFacts, ProfileFacts
+
+_SELDOM = 0.1
+FLOOR = -5.0
+"""Pairs below these log-odds, a score of 0.007, are not kept. No threshold moves it, so changing one reuses them."""
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Scores any pairs among some nodes."""
+
+    comparer: Comparer
+    model: Model
+
+    @classmethod
+    def of(cls, nodes: pa.Table, profiled: Artifact[ProfileFacts], learned: Artifact[LearnFacts]) -> Self:
+        return cls(Comparer(nodes, Schema.load(profiled), Counts.load(learned)), Model.load(learned))
+
+    def log_odds(self, left: Ints, right: Ints) -> Floats:
+        """`left` and `right` are positions among the nodes, and `left` holds those of lower number."""
+        return self.model.log_odds(self.comparer.compare(left, right))
+
+    def contradict(self, left: Ints, right: Ints) -> Flags:
+        """Which pairs of people differ on something personal that this table's matches seldom differ on."""
+        if not self.model.mixture:
+            return np.ones(len(left), np.bool_)
+        personal = np.array([role in PERSONAL and role is not Role.EMAIL for role in self.comparer.roles])
+        damning = (self.model.mixture.flat[:, :, 0] < _SELDOM) & personal[:, None]
+        damning[:, Level.SIMILAR :] = False
+        levels = self.comparer.compare(left, right).levels
+        return np.asarray(np.take_along_axis(damning, levels, axis=1).any(axis=0))
+
+    def score(self, left: Ints, right: Ints) -> Floats:
+        return self.log_odds(left, right)
+
+    def plausible(self, left: Ints, right: Ints) -> tuple[Ints, Floats]:
+        log_odds = self.log_odds(left, right)
+        kept = np.flatnonzero(log_odds >= FLOOR)
+        return kept, log_odds[kept]

@@ -1,0 +1,177 @@
+"""Compare short values by their spelling. Hashes settle most pairs, and rapidfuzz measures the rest."""
+
+from functools import cache, lru_cache
+
+import jellyfish
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from rapidfuzz.distance import OSA
+from rapidfuzz.fuzz import partial_ratio
+from rapidfuzz.process import cpdist
+
+from dedup_core.base.arrays import Flags, Floats, Hashes, Ints, frozen, kernel
+from dedup_core.base.hashing import buffers_of, hash_text
+from dedup_core.base.roles import Role
+from dedup_core.base.text import lexicon
+from dedup_core.base.text.letters import before, letter_bags
+from dedup_core.base.text.words import WordList, Words
+from dedup_core.model.levels import Level, Levels
+
+_MISSING, _DIFFERENT, _EQUAL, _UNSETTLED = int(Level.MISSING), int(Level.DIFFERENT), int(Level.EQUAL), 255
+_STRINGS_AT_ONCE = 4096
+"""Few enough that Python's allocator reuses their memory."""
+_NAMES = (Role.GIVEN_NAME, Role.FAMILY_NAME)
+_NUMERALS = (Role.DATE, Role.YEAR, Role.MONTH, Role.DAY, Role.PHONE, Role.ID_NUMBER, Role.POSTCODE)
+
+
+class Spellings:
+    """One field of some nodes, ready to be compared."""
+
+    def __init__(self, text: pa.Array, hashes: Hashes, role: Role) -> None:
+        self.role, self.hashes = role, hashes
+        # Unrelated addresses share their domain.
+        self.text = before(text, "@") if role is Role.EMAIL else text
+        self.summaries = np.column_stack([hashes, letter_bags(self.text)])
+        self.nicknames = _nicknames()[0].find(hashes) if role is Role.GIVEN_NAME else None
+        self.days = _day_numbers(text) if role is Role.DATE else None
+
+    def compare(self, left: Ints, right: Ints) -> Levels:
+        slips = 2 if self.role in _NUMERALS else 64
+        levels = _settle(self.summaries, frozen(left), frozen(right), slips)
+        if len(unsettled := np.flatnonzero(levels == _UNSETTLED)):
+            levels[unsettled] = self._measure(left[unsettled], right[unsettled])
+        if self.days is not None:
+            unlike = np.flatnonzero(levels == _DIFFERENT)
+            apart = np.abs(self.days[left[unlike]] - self.days[right[unlike]])
+            levels[unlike[apart <= 400]] = Level.FAINT
+            levels[unlike[apart <= 62]] = Level.SIMILAR
+        if self.role is Role.YEAR:
+            unlike = np.flatnonzero((levels > _MISSING) & (levels < _EQUAL))
+            first, second = (self.text.take(ends[unlike]).cast(pa.int64()).to_numpy() for ends in (left, right))
+            levels[unlike[np.abs(first - second) == 1]] = Level.VARIANT
+        if self.nicknames is not None:
+            unlike = np.flatnonzero((levels > _MISSING) & (levels < Level.VARIANT))
+            related = _nicknames()[1][self.nicknames[left[unlike]], self.nicknames[right[unlike]]]
+            levels[unlike[related]] = Level.VARIANT
+        return levels
+
+    def _measure(self, left: Ints, right: Ints) -> Levels:
+        first, second = self.text.take(left), self.text.take(right)
+        edits = _edits(first, second)
+        lengths = [pc.utf8_length(values).to_numpy() for values in (first, second)]
+        shorter, longer = np.minimum(*lengths), np.maximum(*lengths)
+        levels = np.full(len(left), _DIFFERENT, np.uint8)
+        if self.role not in _NUMERALS:
+            levels[2 * edits <= longer] = Level.FAINT
+            levels[10 * edits <= 3 * longer] = Level.SIMILAR
+        levels[(edits == 2) & (longer > 4)] = Level.TWO_EDITS
+        levels[(edits == longer - shorter) & (shorter > 2)] = Level.PART
+        levels[(edits == 1) & (longer > 1)] = Level.ONE_EDIT
+        levels[edits == 0] = Level.VARIANT
+        if self.role in _NAMES:
+            # A short name's letters turn up in order in many a long one.
+            brief = np.flatnonzero((levels == Level.PART) & (2 * shorter <= longer))
+            unbroken = (
+                cpdist(first.take(brief).to_pylist(), second.take(brief).to_pylist(), scorer=partial_ratio) == 100
+            )
+            levels[brief[~unbroken]] = Level.DIFFERENT
+            short = np.flatnonzero(shorter == 1)
+            initials = [pc.utf8_slice_codeunits(values.take(short), 0, 1) for values in (first, second)]
+            levels[short] = np.where(_equal(*initials), Level.INITIAL, Level.DIFFERENT)
+        if self.role is Role.DATE:
+            whole = np.flatnonzero((shorter == 8) & (longer == 8) & (edits > 1))
+            levels[whole] = _relate_dates(first.take(whole), second.take(whole), levels[whole])
+        elif self.role not in _NUMERALS:
+            levels[self._variants(first, second, levels, edits, same_length=shorter == longer)] = Level.VARIANT
+        return levels
+
+    def _variants(self, first: pa.Array, second: pa.Array, levels: Levels, edits: Ints, same_length: Flags) -> Ints:
+        maybe = np.flatnonzero(same_length & (edits > 2))
+        words = Words.of(pa.concat_arrays([first.take(maybe), second.take(maybe)]))
+        reordered = maybe[np.equal(*words.total(words.hashes()).reshape(2, -1))]
+        if self.role not in _NAMES:
+            return reordered
+        maybe = np.flatnonzero((levels == Level.TWO_EDITS) | (levels == Level.SIMILAR))
+        sounds = sound_of(pa.concat_arrays([first.take(maybe), second.take(maybe)])).reshape(2, -1)
+        return np.concatenate([reordered, maybe[sounds[0] == sounds[1]]])
+
+
+def sound_of(text: pa.Array) -> Hashes:
+    """A hash of how each value sounds in English. A value in another script sounds only like itself."""
+    distinct = text.dictionary_encode()
+    sounds = list(map(_metaphone, distinct.dictionary.to_pylist()))
+    hashes: Hashes = hash_text(pa.array(sounds, pa.large_string()))[distinct.indices.to_numpy()]
+    return hashes
+
+
+@lru_cache(maxsize=1 << 18)
+def _metaphone(name: str) -> str:
+    return jellyfish.metaphone(name) or name
+
+
+def _edits(first: pa.Array, second: pa.Array) -> Ints:
+    edits = np.empty(len(first), np.int64)
+    for start in range(0, len(first), _STRINGS_AT_ONCE):
+        some = slice(start, start + _STRINGS_AT_ONCE)
+        edits[some] = cpdist(first[some].to_pylist(), second[some].to_pylist(), scorer=OSA.distance, dtype=np.int32)
+    return edits
+
+
+def _equal(first: pa.Array, second: pa.Array) -> Flags:
+    return np.equal(hash_text(first), hash_text(second))
+
+
+def _day_numbers(dates: pa.Array) -> Floats:
+    """Roughly which day each date is, or NaN if it is not whole."""
+    offsets, data = buffers_of(dates)
+    whole = np.diff(offsets) == len("YYYYMMDD")
+    days = np.full(len(whole), np.nan, np.float32)
+    places = (372_000, 37_200, 3_720, 372, 310, 31, 10, 1)
+    starts = offsets[:-1][whole]
+    days[whole] = sum(place * (data[starts + at].astype(np.int32) - ord("0")) for at, place in enumerate(places))
+    return days
+
+
+def _relate_dates(first: pa.Array, second: pa.Array, levels: Levels) -> Levels:
+    (year, day), (other_year, other_day) = (
+        np.divmod(dates.cast(pa.int64()).to_numpy(), 10000) for dates in (first, second)
+    )
+    same_year = year == other_year
+    levels[same_year & ((day == 101) | (other_day == 101))] = Level.PART  # 1 January stands for an unknown day.
+    levels[same_year & (day == other_day % 100 * 100 + other_day // 100)] = Level.VARIANT
+    return levels
+
+
+@cache
+def _nicknames() -> tuple[WordList, Flags]:
+    """Known names, and which two can be one person's. The last row and column are for unknown names."""
+    hashes, codes = np.unique(hash_text(pa.array(np.ravel(lexicon.nickname_pairs()))), return_inverse=True)
+    names, nicknames = codes.reshape(-1, 2).T
+    related = np.zeros((len(hashes) + 1, len(hashes) + 1), np.bool_)
+    for name in np.unique(names):
+        family = np.append(nicknames[names == name], name)
+        related[np.ix_(family, family)] = True
+    return WordList(hashes), related
+
+
+@kernel
+def _bits(bag: np.uint64) -> int:
+    count = 0
+    while bag:  # LLVM compiles this loop to one instruction.
+        bag &= bag - np.uint64(1)
+        count += 1
+    return count
+
+
+@kernel
+def _settle(summaries: Hashes, left: Ints, right: Ints, slips: int) -> Levels:
+    levels = np.empty(len(left), np.uint8)
+    for pair in range(len(left)):
+        a, b = left[pair], right[pair]
+        fewer = min(_bits(summaries[a, 1]), _bits(summaries[b, 1]))
+        unshared = fewer - _bits(summaries[a, 1] & summaries[b, 1])
+        level = _UNSETTLED if 3 * unshared <= fewer + (fewer == 2) and unshared <= slips else _DIFFERENT
+        level = _EQUAL if summaries[a, 0] == summaries[b, 0] else level
+        levels[pair] = _MISSING if summaries[a, 0] == 0 or summaries[b, 0] == 0 else level
+    return levels

@@ -1,0 +1,78 @@
+"""The tokens by which fields, and whole records, are found and compared."""
+
+from functools import partial, reduce
+
+import numpy as np
+import pyarrow as pa
+
+from dedup_core.base.arrays import Floats, Hashes, offsets_of
+from dedup_core.base.hashing import MISSING, combine, hash_one, hash_text
+from dedup_core.base.roles import Measure, Role
+from dedup_core.base.text.letters import first_letters, letter_runs
+from dedup_core.base.text.vectors import Tokens, Vectors, vectorise
+from dedup_core.base.text.words import Words
+from dedup_core.model.levels import measure_of
+from dedup_core.records.profile.schema import Schema
+
+_FUZZY_LETTERS = 500
+_COMPOSITES = [(Role.YEAR, Role.MONTH, Role.DAY), (Role.GIVEN_NAME, Role.FAMILY_NAME)]
+"""Fields whose values are all common on their own, and rare together."""
+
+
+def field_tokens(text: pa.Array | pa.ChunkedArray, *, fuzzy: bool = True) -> list[Tokens]:
+    """A field's words and, if `fuzzy`, its runs of three letters, which survive typing slips and lost spaces."""
+    words = Words.of(text)
+    tokens = [Tokens(words.offsets, words.hashes())]
+    if fuzzy:
+        offsets, hashes = letter_runs(first_letters(text, _FUZZY_LETTERS), 3)
+        tokens.append(Tokens(offsets, combine(hashes, np.uint64(3))))
+    return tokens
+
+
+def number_tokens(nodes: pa.Table, schema: Schema) -> list[Tokens]:
+    """The tokens of those words in titles and text that hold a digit: model numbers, versions, sizes and parts."""
+    tokens = []
+    for text, field in zip(nodes.columns, schema.fields, strict=False):
+        if field.role in (Role.TITLE, Role.TEXT):
+            offsets, numbers = Words.of(text).with_digits()
+            weight = 1.0 if field.role is Role.TITLE else 0.5
+            tokens += [Tokens(some.offsets[offsets], some.hashes, weight) for some in field_tokens(numbers)]
+    return tokens
+
+
+def record_vectors(nodes: pa.Table, schema: Schema, idf: Floats) -> Vectors:
+    return vectorise(nodes, partial(record_tokens, schema=schema), idf)
+
+
+def record_tokens(nodes: pa.Table, schema: Schema) -> list[Tokens]:
+    """The tokens of whole records. A word is the same token in any field, since values stray between them."""
+    tokens = []
+    for text, field in zip(nodes.columns, schema.fields, strict=False):
+        measure = measure_of(field.role)
+        if field.role in (Role.MONTH, Role.DAY, Role.SEX):
+            tokens.append(_single(all_present([hash_text(text)], salt=hash_one(field.name))))
+        elif measure is Measure.WORDS or measure is Measure.SPELLING:
+            own = field_tokens(text, fuzzy=measure is Measure.WORDS and not schema.of_people)
+            # Descriptions are wordy and lists often partial, so neither may drown a title.
+            weight: float | Floats = 0.7 if field.role is Role.TEXT else 1.0
+            if field.role is Role.LIST:
+                weight = np.minimum(0.5, 1 / np.sqrt(1 + np.diff(own[-1].offsets)))
+            tokens += [some._replace(weight=weight) for some in own]
+    roles = [field.role for field in schema.fields]
+    for composite in _COMPOSITES:
+        if {*composite} <= {*roles}:
+            tokens.append(_single(all_present([hash_text(nodes[roles.index(role)]) for role in composite])))
+    return tokens or [_single(np.full(len(nodes), MISSING))]
+
+
+def all_present(columns: list[Hashes], salt: np.uint64 = MISSING) -> Hashes:
+    """One hash of several, which is missing if any of them is."""
+    combined = reduce(combine, columns[1:], combine(columns[0], salt))
+    for hashes in columns:
+        combined *= hashes != MISSING
+    return combined
+
+
+def _single(hashes: Hashes) -> Tokens:
+    present = hashes != MISSING
+    return Tokens(offsets_of(present), hashes[present])

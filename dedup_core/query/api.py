@@ -1,0 +1,227 @@
+"""The Python API: pandas in and out, through the same stages as `dedup run`."""
+
+import os
+import uuid
+import weakref
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import pyarrow as pa
+
+from dedup_core.base.errors import InputError
+from dedup_core.config.settings import Config, parse_config, read_settings
+from dedup_core.inputs.alignment import concatenate
+from dedup_core.inputs.frames import like_inputs, to_frame
+from dedup_core.inputs.rows import Rows
+from dedup_core.inputs.snapshots import tables_of
+from dedup_core.inputs.sources import LONE_SOURCE, frame_source
+from dedup_core.publish import tables
+from dedup_core.publish.writers import write_table
+from dedup_core.query.ask import question_table
+from dedup_core.query.evaluate import Evaluation, evaluate
+from dedup_core.query.explain import Explanation, explain
+from dedup_core.query.opened import OpenVersion
+from dedup_core.query.pairs import stream_pairs
+from dedup_core.query.summary import summarise
+from dedup_core.stages.run import run
+from dedup_core.stages.stage import Step
+from dedup_core.storage import files
+from dedup_core.storage.facts import READ, TABULATE
+from dedup_core.storage.location import open_store
+from dedup_core.store.decide import parse_record
+from dedup_core.store.decision_log import Record
+from dedup_core.store.start import start
+from dedup_core.store.versions import Version, read_version
+
+if TYPE_CHECKING:
+    import dask.dataframe
+
+type Frame = pd.DataFrame | dask.dataframe.DataFrame
+type Location = str | os.PathLike[str]
+type Settings = Mapping[str, Any] | Config | Location
+
+
+class Result:
+    """One version of a store. Each table is read when it is first used."""
+
+    def __init__(self, version: Version) -> None:
+        self.version, self._opened = version, OpenVersion(version)
+
+    @cached_property
+    def entities(self) -> pd.DataFrame:
+        """Every record in input order: `entity_id`, `source`, `record_id`, `confidence`, then its own columns."""
+        return self._table("entities")
+
+    @cached_property
+    def golden(self) -> pd.DataFrame:
+        """One row for each entity, with the values that survive."""
+        return self._table("golden")
+
+    @cached_property
+    def duplicates(self) -> pd.DataFrame:
+        """The records that share an entity with another, grouped by entity."""
+        return self._table("duplicates")
+
+    @cached_property
+    def review(self) -> pd.DataFrame:
+        """Suggested merges, most likely first. With `match` filled in, it can be passed as `labels`."""
+        return self._table("review")
+
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        """The entities that are new, grown, merged, split or gone since the version before."""
+        return self._table("changes")
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The run's figures, as plain values."""
+        return summarise(self.version)
+
+    def explain(self, left: Hashable, right: Hashable) -> Explanation:
+        """Why two records are one entity, or why not.
+
+        A record is its id, or with several sources `"source:id"` or `(source, id)`. Where a frame has no id column,
+        a label of its index will do for the id.
+        """
+        return explain(self._opened, self._record(left), self._record(right))
+
+    def pairs(self, *, all: bool = False) -> Iterator[pd.DataFrame]:
+        """The scored pairs with their feature vectors, a chunk at a time. `all` adds those dropped as hopeless."""
+        yield from map(to_frame, stream_pairs(self._opened, all=all))
+
+    def questions(self, count: int = 200) -> pd.DataFrame:
+        """The pairs whose labels would teach the model most. With `match` filled in, they can be passed as `labels`."""
+        return to_frame(question_table(self.version, count))
+
+    def evaluate(self, truth: pd.DataFrame | Location) -> Evaluation:
+        """Measure the entities against a frame or file of `id` and `entity`, and `source` if there are several."""
+        with _as_file(truth, "truth") as url:
+            return evaluate(self._opened, url)
+
+    def __repr__(self) -> str:
+        return "<Result: {records:,} records, {entities:,} entities, {suggestions:,} to review>".format(**self.summary)
+
+    def _record(self, given: Hashable) -> Record:
+        sources = {source.name: source for source in self._opened.rows.sources}
+        if isinstance(given, tuple) and len(given) == 2 and given[0] in sources:
+            record, label = Record(given[0], str(given[1])), given[1]
+        else:
+            record, label = parse_record(str(given), list(sources)), given
+        if sources[record.source].id_column is None:
+            ids = self.entities["record_id"][self.entities["source"] == record.source]
+            if len(labelled := ids[ids.index.isin([label])]) == 1:
+                return Record(record.source, labelled.iloc[0])
+        return record
+
+    def _table(self, name: str) -> pd.DataFrame:
+        return to_frame(pa.concat_tables(tables.parts(self.version.artifact(TABULATE), name)))
+
+
+def dedupe(
+    frame: Frame,
+    *,
+    id: str | None = None,
+    config: Settings | None = None,
+    labels: pd.DataFrame | Location | None = None,
+    store: Location | None = None,
+    retrain: bool = False,
+) -> Result:
+    """Find the rows of a pandas or Dask frame that describe the same thing. The frame is left as it is.
+
+    Args:
+        frame: The records. An index that has a name counts as a column.
+        id: The column that identifies a record. By default, one that is plainly named as an id, if there is one.
+        config: The settings of a config file, or its path.
+        labels: Pairs with known answers, as a frame or a file with the columns `left_id`, `right_id` and `match`.
+        store: A folder or `s3://` prefix that keeps the result, and with it entity ids and decisions, for the next
+            run. By default the result is held in memory, and freed with the returned object.
+        retrain: Learn again even if the store's model still suits the data.
+
+    Raises:
+        InputError: If the frame, the config or the labels are at fault. The message says what to change.
+    """
+    return _resolve({LONE_SOURCE: frame}, _config(config, id=id), labels, store, retrain)
+
+
+def link(
+    left: Frame,
+    right: Frame,
+    *,
+    id: str | None = None,
+    config: Settings | None = None,
+    labels: pd.DataFrame | Location | None = None,
+    store: Location | None = None,
+    retrain: bool = False,
+) -> Result:
+    """Match two frames, each mostly free of duplicates, as the sources `left` and `right`.
+
+    The options are those of `dedupe`. Labels also need the columns `left_source` and `right_source`.
+    """
+    return _resolve({"left": left, "right": right}, _config(config, id=id, link=True), labels, store, retrain)
+
+
+def open_result(store: Location, version: int | None = None) -> Result:
+    """A version of a store that `dedup run` or this API made; by default the current one."""
+    found = read_version(os.fspath(store), version)
+    if not found.artifact(TABULATE).is_complete():
+        raise InputError(f"{store}: version {found.number} was pruned or is damaged; choose a later one")
+    return Result(found)
+
+
+def _config(config: Settings | None, **arguments: Any) -> Config:
+    stated = {key: value for key, value in arguments.items() if value is not None}
+    if isinstance(config, str | os.PathLike):
+        return parse_config(read_settings(os.fspath(config)) | stated, os.fspath(config))
+    settings = config.model_dump(exclude_unset=True) if isinstance(config, Config) else config
+    return parse_config({**(settings or {}), **stated})
+
+
+def _resolve(
+    frames: dict[str, Frame],
+    config: Config,
+    labels: pd.DataFrame | Location | None,
+    store: Location | None,
+    retrain: bool,
+) -> Result:
+    url = open_store(_scratch() if store is None else os.fspath(store), create=True)
+    try:
+        sources = [frame_source(name, frame, store=url) for name, frame in frames.items()]
+        with nullcontext() if labels is None else _as_file(labels, "labels") as labels_url:
+            result = Result(
+                run(partial(start, url, sources, config, labels=labels_url, retrain=retrain), Step()).version
+            )
+    except BaseException:
+        if store is None:
+            files.remove(url)
+        raise
+    if store is None:
+        weakref.finalize(result, files.remove, url).atexit = False
+    if len(local := [frame for frame in frames.values() if isinstance(frame, pd.DataFrame)]) == len(frames):
+        rows, renamed = Rows(result.version.artifact(READ)), result.version.facts(TABULATE)["renamed"]
+        result.entities = like_inputs(result.entities, local, rows.sources, renamed)
+    return result
+
+
+@contextmanager
+def _as_file(table: pd.DataFrame | Location, name: str) -> Iterator[str]:
+    """Frames are read as files are, and called by `name` in errors."""
+    if not isinstance(table, pd.DataFrame):
+        yield os.fspath(table)
+        return
+    url = f"{_scratch()}/{name}.parquet"
+    try:
+        with files.replacing(url) as file:
+            write_table(file, [concatenate(list(tables_of(table)), all_text=False)], "parquet")
+        yield url
+    except InputError as error:
+        error.args = (str(error).replace(url, name),)
+        raise
+    finally:
+        files.remove(url)
+
+
+def _scratch() -> str:
+    return f"memory://dedup-{uuid.uuid4().hex}"

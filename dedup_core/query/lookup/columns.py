@@ -1,0 +1,115 @@
+"""Line the columns of some queries up with a store's fields: by name, and then by role and content."""
+
+from collections.abc import Sequence
+from functools import cached_property, reduce
+
+import numpy as np
+import pyarrow as pa
+
+from dedup_core.base.arrays import order_of
+from dedup_core.base.errors import InputError
+from dedup_core.base.hashing import combine, hash_text
+from dedup_core.base.roles import Role
+from dedup_core.base.text.fold import fold
+from dedup_core.records.clean.dates import writes_day_first
+from dedup_core.records.clean.nodes import Nodes
+from dedup_core.records.profile.alignment import Candidate, align, split_full_names
+from dedup_core.records.profile.column import Column
+from dedup_core.records.profile.headers import header_words
+from dedup_core.records.profile.inference import infer_roles
+from dedup_core.records.profile.schema import Field, Origin, Schema
+from dedup_core.records.profile.unused import reason_to_ignore
+
+QUERIES = "queries"
+"""The name of the one source that an aligned schema has."""
+
+_STORE = "store"
+_SAMPLE_ROWS = 1000
+_KNOWN_BY_SHAPE = (Role.EMAIL, Role.PHONE, Role.DATE, Role.POSTCODE, Role.ADDRESS)
+_MONTH_FIRST = "01 31 2000"
+
+
+class Aligner:
+    """Makes schemas that clean queries as the store's records were cleaned."""
+
+    def __init__(self, schema: Schema, nodes: Nodes) -> None:
+        self._schema, self._nodes = schema, nodes
+        self._unused = {_plain(unused.column) for unused in schema.unused}
+
+    def align(self, sample: pa.Table) -> Schema:
+        """The store's fields, each with its origin among these columns if it has one."""
+        origins = self._by_name(sample.column_names)
+        origins |= self._by_content(sample, origins)
+        if not origins:
+            names = dict.fromkeys(origin.column for field in self._schema.fields for origin in field.origins.values())
+            raise InputError(f"no column fits the store; name the columns as it does: {', '.join(names)}")
+        fields = [
+            field.model_copy(update={"origins": {QUERIES: _dated(origins[at], field, sample)} if at in origins else {}})
+            for at, field in enumerate(self._schema.fields)
+        ]
+        return Schema(fields=tuple(fields))
+
+    def _by_name(self, columns: Sequence[str]) -> dict[int, Origin]:
+        plain = {_plain(name): name for name in sorted(columns)}
+        origins = {}
+        for at, field in enumerate(self._schema.fields):
+            known = [(origin.column, origin.name_part) for origin in field.origins.values()] + [(field.name, None)]
+            for name, name_part in known:
+                if found := name if name in columns else plain.get(_plain(name)):
+                    origins[at] = Origin(column=found, name_part=name_part)
+                    break
+        return origins
+
+    def _by_content(self, sample: pa.Table, named: dict[int, Origin]) -> dict[int, Origin]:
+        taken = {origin.column for origin in named.values()}
+        left_over = {name for name in sample.column_names if name not in taken and _plain(name) not in self._unused}
+        if not left_over or len(named) == len(self._schema.fields):
+            return {}
+        columns = [Column(name, sample[name]) for name in sample.column_names]
+        columns = [column for column in columns if not reason_to_ignore(column, len(sample), alone=False)]
+        asked = [
+            Candidate(QUERIES, column, role, column.name)
+            for column, role in zip(columns, infer_roles(columns), strict=True)
+            if column.name in left_over
+        ]
+        wanted = [field for at, field in enumerate(self._fields) if at not in named]
+        pairs = (group.members for group in align(wanted + split_full_names(asked)) if len(group.members) == 2)
+        return {
+            self._schema.position(field.name): Origin(column=found.column.name, name_part=found.name_part)
+            for field, found in pairs
+            if _convincing(field, found)
+        }
+
+    @cached_property
+    def _fields(self) -> list[Candidate]:
+        sample = self._nodes.sample(_SAMPLE_ROWS)
+        return [
+            Candidate(_STORE, Column(field.name, values), field.role, field.name)
+            for field, values in zip(self._schema.fields, sample.columns, strict=False)
+        ]
+
+
+def sample_of(text: pa.Table) -> pa.Table:
+    """Enough rows to recognise the columns by. Row order does not change them, nor does sampling parts first."""
+    if len(text) <= _SAMPLE_ROWS:
+        return text
+    hashes = reduce(combine, map(hash_text, text.columns), np.zeros(len(text), np.uint64))
+    return text.take(order_of(hashes)[:_SAMPLE_ROWS])
+
+
+def _convincing(field: Candidate, found: Candidate) -> bool:
+    """A few queries show little, and any word could be a name. So a role guessed from words needs some in common."""
+    return bool(found.column.hint or found.role in _KNOWN_BY_SHAPE or found.vocabulary & field.vocabulary)
+
+
+def _dated(origin: Origin, field: Field, sample: pa.Table) -> Origin:
+    """Dates are read as the queries show that they must be, and otherwise as the store's were."""
+    if field.role is not Role.DATE:
+        return origin
+    casting_vote = [] if all(known.day_first for known in field.origins.values()) else [_MONTH_FIRST]
+    day_first = writes_day_first([*fold(sample[origin.column]).to_pylist(), *casting_vote])
+    return origin.model_copy(update={"day_first": day_first})
+
+
+def _plain(header: str) -> str:
+    return header_words(header).replace(" ", "") or header

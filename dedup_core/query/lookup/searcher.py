@@ -1,0 +1,187 @@
+"""Find the best entities of one version for some queries, with the run's own rules and model."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from dedup_core.base.arrays import Flags, Floats, Hashes, Ints, column, order_of, runs_of
+from dedup_core.base.errors import InputError
+from dedup_core.blocking.rules import RuleCandidates
+from dedup_core.inputs.text import TEXT
+from dedup_core.matchers.choice import matcher_of
+from dedup_core.model.counts import Counts
+from dedup_core.model.features import Comparer
+from dedup_core.model.model import Model, probability
+from dedup_core.model.scorer import Scorer
+from dedup_core.publish.entity_ids import spell
+from dedup_core.query.lookup.blocks import StoredBlocks
+from dedup_core.query.lookup.columns import QUERIES, Aligner
+from dedup_core.query.lookup.prior import for_queries
+from dedup_core.query.lookup.ranking import best_first, places_in
+from dedup_core.query.lookup.words import WordSearch
+from dedup_core.query.opened import OpenVersion
+from dedup_core.records.profile.schema import Schema
+from dedup_core.storage.facts import BLOCK, CLUSTER, IDENTIFY, LEARN, PROFILE, SEARCH_RULES
+from dedup_core.store.versions import Version, read_version
+
+_PAIRS_IN_MEMORY = 3_000_000
+_PAIRS_AT_ONCE = 65_536
+
+
+class Wanted(NamedTuple):
+    top: int
+    threshold: float
+
+
+class Found(NamedTuple):
+    table: pa.Table
+    """`query` (a position), `rank`, `entity_id`, `source`, `record_id` and `score`, by query and then by rank.
+    A query with no match has one row, of nulls."""
+    by_words: int
+    """How many queries were also searched for by their words."""
+
+
+class _Pairs(NamedTuple):
+    queries: Ints
+    nodes: Ints
+    log_odds: Floats
+
+    def take(self, chosen: Ints | Flags) -> _Pairs:
+        return _Pairs(self.queries[chosen], self.nodes[chosen], self.log_odds[chosen])
+
+
+def searchable_version(store: str, number: int | None = None) -> Version:
+    """A version that a `Searcher` can use; by default the current one."""
+    version = read_version(store, number)
+    if not version.artifact(BLOCK).is_complete():
+        raise InputError(f"{store}: version {version.number} was pruned or is damaged; `dedup run` makes a new one")
+    if not matcher_of(version.artifact(PROFILE)).learns:
+        raise InputError(
+            f"{store}: this store was made under [{version.config.matcher}], and lookups need a learned model; "
+            "index the base in another store with `dedup run INPUT --index-only --out STORE`"
+        )
+    return version
+
+
+def wanted_of(version: Version, top: int, threshold: float | None) -> Wanted:
+    """Check a user's limits. The threshold is by default the one at which the run merged."""
+    if top < 1:
+        raise InputError(f"top: {top} is too few; ask for 1 entity or more")
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise InputError(f"threshold: {threshold} is no score; give one from 0 to 1")
+    return Wanted(top, version.config.thresholds.merge if threshold is None else threshold)
+
+
+class Searcher:
+    """Holds all that is the same for every query. It never writes, and threads may share it."""
+
+    def __init__(self, version: Version) -> None:
+        self._opened = opened = OpenVersion(version)
+        learned, index = version.artifact(LEARN), version.artifact(BLOCK)
+        self._model = for_queries(Model.load(learned), version.facts(CLUSTER)["entities"])
+        self._counts = Counts.load(learned)
+        self._candidates = RuleCandidates.load(version.artifact(SEARCH_RULES), opened.schema, learned)
+        self._blocks, self._splits = StoredBlocks(index), column(index.read("splits"), "block")
+        self._words = WordSearch(opened.nodes, opened.schema, self._counts)
+        self.aligner = Aligner(opened.schema, opened.nodes)
+        pairs_per_query = 20 + 2 * sum(index.facts["slots"]) / max(1, opened.nodes.count)
+        self._queries_at_once = max(1, int(_PAIRS_IN_MEMORY / pairs_per_query))
+
+    def search(self, text: pa.Table, aligned: Schema, wanted: Wanted) -> Found:
+        """Each query's best entities. An entity has the score of its best record, and is shown by that record."""
+        queries, step = aligned.clean(QUERIES, text), self._queries_at_once
+        found, keyed = [], np.zeros(len(queries), np.bool_)
+        for start in range(0, len(queries) or 1, step):
+            positions, blocks = self._candidates.block_ids(queries[start : start + step], self._splits)
+            keyed[start + positions] = True
+            entries, nodes = self._blocks.members(blocks)
+            found.append(self._score(queries, start + positions[entries], nodes, wanted))
+        unserved = self._unserved(queries, aligned, keyed, _together(found), wanted)
+        if len(unserved):
+            positions, nodes = self._words.nearest(queries.take(unserved))
+            found.append(self._score(queries, unserved[positions], nodes, wanted))
+        return Found(self._rank(_together(found), len(queries), wanted.top), len(unserved))
+
+    def _unserved(self, queries: pa.Table, aligned: Schema, keyed: Flags, found: _Pairs, wanted: Wanted) -> Ints:
+        """The queries that the rules cannot be trusted to serve."""
+        if self._candidates.neighbours:
+            return np.arange(len(queries))
+        given = {field.name for field in aligned.fields if field.origins}
+        usable = [all(key.field in given for key in rule.keys) for rule in self._candidates.blocker.rules]
+        doubtful = ~keyed | (3 * sum(usable) < 2 * len(usable))
+        doubtful[found.queries[found.log_odds > 0]] = False
+        if not len(positions := np.flatnonzero(doubtful)):
+            return positions
+        # Searching by words reads every node. That is wasted on a query too bare to match even its own copy.
+        own = np.arange(len(positions))
+        return positions[probability(self._scorer(queries.take(positions)).score(own, own)) >= wanted.threshold]
+
+    def _scorer(self, records: pa.Table) -> Scorer:
+        return Scorer(Comparer(records, self._opened.schema, self._counts), self._model)
+
+    def _score(self, queries: pa.Table, positions: Ints, nodes: Ints, wanted: Wanted) -> _Pairs:
+        """Those of these pairs that reach the threshold, each once."""
+        if not len(nodes):
+            return _Pairs(positions, nodes, np.zeros(0, np.float32))
+        # In the order of their nodes, pairs run once through the larger of the two tables.
+        pairs = np.sort(nodes * len(queries) + positions)
+        nodes, positions = np.divmod(pairs[runs_of(pairs)[:-1]], len(queries))
+        offsets, first, fields = runs_of(nodes), positions.min(), queries.column_names[:-1]
+        asked = queries[first : positions.max() + 1].select(fields)
+        scorer = self._scorer(pa.concat_tables([asked, self._opened.nodes.take(nodes[offsets[:-1]], fields)]))
+        left, right = positions - first, len(asked) + np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+        starts = range(0, len(nodes), _PAIRS_AT_ONCE)
+        log_odds = np.concatenate(
+            [scorer.score(left[at : at + _PAIRS_AT_ONCE], right[at : at + _PAIRS_AT_ONCE]) for at in starts]
+        )
+        return _Pairs(positions, nodes, log_odds).take(_shown(log_odds) >= wanted.threshold)
+
+    def _rank(self, pairs: _Pairs, query_count: int, top: int) -> pa.Table:
+        pairs = pairs.take(order_of(pairs.nodes))  # Node numbers break ties, as they owe nothing to row order.
+        owners, rows = self._rows_of(pairs.nodes, top)
+        entities = self._opened.beside(IDENTIFY, "ids", "entity", rows).to_numpy()
+        order = best_first(pairs.queries[owners], pairs.log_odds[owners])
+        order = order[_first_of_each(pairs.queries[owners[order]], entities[order])]
+        places = places_in(pairs.queries[owners[order]])
+        order, places = order[places < top], places[places < top]
+        pairs, rows = pairs.take(owners[order]), rows[order]
+        matches = {
+            "rank": places + 1,
+            "entity_id": spell(entities[order]),
+            "source": pa.array(self._opened.source_names, TEXT).take(self._opened.sources_of(rows)),
+            "record_id": self._opened.record_ids(rows),
+            "score": _shown(pairs.log_odds),
+        }
+        counts = np.bincount(pairs.queries, minlength=query_count)
+        queries = np.repeat(np.arange(query_count), np.maximum(counts, 1))
+        unmatched = counts[queries] == 0
+        table = pa.table(matches).take(pa.array(np.cumsum(~unmatched) - 1, mask=unmatched))
+        return table.add_column(0, "query", [queries])
+
+    def _rows_of(self, ordered: Ints, top: int) -> tuple[Ints, Ints]:
+        """Positions among ascending nodes, each with a row. Copies may be entities of their own, so `top` are taken."""
+        nodes = self._opened.nodes
+        table = nodes.take(ordered, ["row", "copies"])
+        sizes = np.minimum(column(table, "copies"), min(top, self._opened.rows.count))
+        owners = np.repeat(np.arange(len(ordered)), sizes)
+        rows, places, parts = column(table, "row")[owners], places_in(owners), nodes.part_of(ordered)[owners]
+        for part in np.unique(parts[places > 0]).tolist():
+            members, copies = nodes.members(part), np.flatnonzero((parts == part) & (places > 0))
+            firsts = np.searchsorted(column(members, "position"), ordered[owners[copies]] - nodes.offsets[part])
+            rows[copies] = column(members, "row")[firsts + places[copies]]
+        return owners, rows
+
+
+def _shown(log_odds: Floats) -> Floats:
+    return probability(log_odds.astype(np.float64)).round(6)
+
+
+def _together(found: list[_Pairs]) -> _Pairs:
+    return _Pairs(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _first_of_each(queries: Ints, entities: Hashes) -> Ints:
+    """The ascending positions at which each query first has each entity."""
+    by_entity = order_of(entities)
+    return np.sort(by_entity[np.union1d(runs_of(entities[by_entity]), runs_of(queries[by_entity]))[:-1]])

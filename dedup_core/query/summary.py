@@ -1,0 +1,41 @@
+"""The figures of a version, as plain values for people and scripts."""
+
+from typing import Any
+
+from dedup_core.storage.facts import BLOCK, CLUSTER, DECISIONS, PROFILE, READ, SCORE, SEARCH_RULES
+from dedup_core.store.versions import Version
+
+
+def summarise(version: Version) -> dict[str, Any]:
+    """What a run found, and how. It holds names of columns but no record values."""
+    blocked, scored, clustered = version.facts(BLOCK), version.facts(SCORE), version.facts(CLUSTER)
+    sources = version.facts(READ)["sources"]
+    records = sum(source["rows"] for source in sources)
+    return {
+        "version": version.number,
+        "records": records,
+        "entities": clustered["entities"],
+        "duplicates": records - clustered["entities"],
+        "suggestions": clustered["suggestions"],
+        "decisions_resting": version.facts(DECISIONS)["absent"],
+        "sources": sources,
+        "matcher": version.config.matcher,
+        "fields": version.facts(PROFILE)["fields"],
+        "unused_columns": version.facts(PROFILE)["unused"],
+        "rules": version.facts(SEARCH_RULES)["rules"],
+        "neighbours": version.facts(SEARCH_RULES)["neighbours"],
+        "blocked": _blocked(version),
+        "refined_blocks": blocked["refined_blocks"],
+        "possible_pairs": blocked["possible_pairs"],
+        "pairs_compared": scored["compared"],
+        "pairs_reused": scored["emitted"] - scored["compared"],
+        "repeats_skipped": blocked["block_pairs"] - scored["emitted"],
+    }
+
+
+def _blocked(version: Version) -> dict[str, Any] | None:
+    """For a weighted match that left pairs out: the share of a sample of matches that it kept, and their number."""
+    searched = version.facts(SEARCH_RULES)
+    if "recall_sample" not in searched:
+        return None
+    return {"estimated_recall": searched["estimated_recall"], "recall_sample": searched["recall_sample"]}

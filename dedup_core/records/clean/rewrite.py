@@ -1,0 +1,33 @@
+"""Change some values of a text column, at little cost for the rest."""
+
+from collections.abc import Callable, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dedup_core.base.hashing import hash_text
+from dedup_core.base.text.words import WordList
+
+
+def without(text: pa.Array, unwanted: Sequence[str]) -> pa.Array:
+    """Blank out these values."""
+    if not unwanted:
+        return text
+    found = WordList(hash_text(pa.array(unwanted))).find(hash_text(text)) >= 0
+    return pc.if_else(pa.array(found), "", text) if found.any() else text
+
+
+def substitute(text: pa.Array, pattern: str, replacement: str) -> pa.Array:
+    """Replace the matches of an RE2 pattern. Finding them is several times quicker than replacing, so it goes first."""
+    found = pc.match_substring_regex(text, pattern)
+    if not found.true_count:
+        return text
+    return pc.replace_with_mask(text, found, pc.replace_substring_regex(text.filter(found), pattern, replacement))
+
+
+def each_distinct(text: pa.Array, rewrite: Callable[[str], str], *, only: pa.Array | None = None) -> pa.Array:
+    """Rewrite every value, or `only` some, with one call for each distinct one."""
+    if only is not None:
+        return pc.replace_with_mask(text, only, each_distinct(text.filter(only), rewrite))
+    distinct = text.dictionary_encode()
+    return pa.array(map(rewrite, distinct.dictionary.to_pylist()), pa.large_string()).take(distinct.indices)

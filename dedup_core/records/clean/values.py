@@ -1,0 +1,150 @@
+"""Clean a column's values, by its role, so that two spellings of one value become equal."""
+
+import re
+from collections.abc import Iterable
+from functools import partial
+from typing import assert_never
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dedup_core.base.arrays import Bytes
+from dedup_core.base.hashing import buffers_of
+from dedup_core.base.roles import Role
+from dedup_core.base.text import fold as alphabets
+from dedup_core.base.text import lexicon
+from dedup_core.base.text.fold import fold
+from dedup_core.base.text.letters import first_letters, last_letters
+from dedup_core.base.text.words import replace_words
+from dedup_core.records.clean.dates import full_year, month_number, standard_date
+from dedup_core.records.clean.names import NamePart, part_of_names, without_honorifics
+from dedup_core.records.clean.rewrite import each_distinct, substitute, without
+
+_PHONE_DIGITS = 9  # What is left of a number without its country code and trunk prefix.
+_LONGEST_VALUE = 2000  # Characters beyond these cost time and add no evidence.
+_NUMBER = re.compile(r"-?(?:\d+(?:[., ']\d+)*|\.\d+)(?:e[-+]?\d{1,2}\b)?")
+_PLAIN_FRACTION = re.compile(r"\d([.,])\d\d?\D*$")
+_PLAIN_NUMBER = r"^-?([1-9]\d*(\.\d+)?|0\.0{0,3}[1-9]\d*)$"  # As `_number` would write it.
+_IN_THE_RED = re.compile(r"\([$ \d.,]+\)|[$ \d.,]*\d-")
+_DURATION = re.compile(r"(\d{1,4}) ?(?::|m|min) ?(\d\d?) ?(?:s|sec)?")
+_HTML_TAG = r"(?i)</?(a|b|i|p|br|em|strong|span|div|ul|li|su[bp])( [^<>]*)?/?>"
+_EXTENSION_OR_FRACTION = r"(?i)(\d)(\W*(x|ext|extension|доб)\W*\d{1,5}|\.0)\s*$"
+
+
+def clean_values(
+    text: pa.Array | pa.ChunkedArray,
+    role: Role,
+    *,
+    name_part: NamePart | None = None,
+    day_first: bool = False,
+    decimal_comma: bool = False,
+) -> pa.Array:
+    """Cleaned values, with "" for missing.
+
+    >>> clean_values(pa.array(["+44 20 7946 0018", "020 7946 0018 ext. 12", "n/a"]), Role.PHONE).to_pylist()
+    ['079460018', '079460018', '']
+    """
+    text = first_letters(text, _LONGEST_VALUE)
+    if name_part:
+        return part_of_names(text, name_part)
+    match cleaning := role.handling.cleaning:
+        case "date_part":
+            return each_distinct(fold(text), partial(_date_part, role=role))
+        case "number":
+            return _numbers(fold(text, alphabets.PUNCTUATED), role, decimal_comma)
+        case "date":
+            return _dates(text, day_first)
+        case "phone":
+            return last_letters(fold(substitute(text, _EXTENSION_OR_FRACTION, r"\1"), alphabets.DIGITS), _PHONE_DIGITS)
+        case "email":
+            return _folded(text, alphabets.EMAIL)
+        case "identifier":
+            # Having been read as numbers, these lose their leading zeros or gain a fraction.
+            return pc.ascii_ltrim(_folded(substitute(text, r"^(\d+)\.0$", r"\1"), alphabets.COMPACT), "0")
+        case "prose":
+            return _folded(substitute(text, _HTML_TAG, " "), alphabets.PROSE)
+        case "organisation":
+            return _organisations(text)
+        case "given_name":
+            return without_honorifics(_names(text))
+        case "family_name":
+            return _names(text)
+        case "address":
+            return replace_words(_folded(text), lexicon.ADDRESS_WORDS)
+        case "sex":
+            return replace_words(_folded(text), lexicon.SEXES)
+        case "words":
+            return _folded(text)
+    assert_never(cleaning)
+
+
+def writes_decimal_commas(values: Iterable[str]) -> bool:
+    """Whether a column's fractions follow a comma, going by those that can be read only one way."""
+    marks = [found[1] for value in values if (found := _PLAIN_FRACTION.search(value))]
+    return marks.count(",") > marks.count(".")
+
+
+def _folded(text: pa.Array, alphabet: Bytes = alphabets.WORDS) -> pa.Array:
+    return without(fold(text, alphabet), lexicon.BLANKS)
+
+
+def _names(text: pa.Array) -> pa.Array:
+    names = without(folded := fold(text), lexicon.BLANKS)
+    return names if names is folded else pc.if_else(pc.is_in(text, pa.array(lexicon.NAMES_LIKE_BLANKS)), folded, names)
+
+
+def _dates(text: pa.Array, day_first: bool) -> pa.Array:
+    digits = fold(text, alphabets.DIGITS)
+    offsets, data = buffers_of(text)
+    lengths = np.diff(offsets)
+    iso = (lengths == len("2000-01-31")) & (np.diff(buffers_of(digits)[0]) == len("20000131"))
+    starts = offsets[:-1][iso]
+    iso[iso] = (data[starts + 4] == ord("-")) & (data[starts + 7] == ord("-"))
+    others = pa.array(~iso & (lengths > 0))
+    if not others.true_count:
+        return digits
+    rewritten = each_distinct(
+        fold(text.filter(others), alphabets.PUNCTUATED), partial(standard_date, day_first=day_first)
+    )
+    return pc.replace_with_mask(digits, others, rewritten)
+
+
+def _date_part(value: str, role: Role) -> str:
+    if role is Role.MONTH and (month := month_number(value)):
+        return month
+    digits: str = max(re.findall(r"[0-9]{1,4}", value), key=len, default="")
+    return (full_year(digits) if role is Role.YEAR else digits).lstrip("0")
+
+
+def _numbers(text: pa.Array, role: Role, decimal_comma: bool) -> pa.Array:
+    if decimal_comma:
+        return each_distinct(text, partial(_number, role=role, thousands="."))
+    text = substitute(text, r"^(-?\d+)\.0*$|^(-?\d+\.\d*[1-9])0+$", r"\1\2")
+    plain = pc.and_(pc.match_substring_regex(text, _PLAIN_NUMBER), pc.less_equal(pc.binary_length(text), 12))
+    return each_distinct(text, partial(_number, role=role, thousands=","), only=pc.invert(plain))
+
+
+def _number(value: str, role: Role, thousands: str) -> str:
+    """The first number in a value, however its digits are grouped. Zero mostly stands for "not known"."""
+    if role is Role.QUANTITY and (duration := _DURATION.fullmatch(value)):
+        return str(60 * int(duration[1]) + int(duration[2]))
+    if not (found := _NUMBER.search(value)):
+        return ""
+    written = re.sub("[ ']", "", found[0])
+    *groups, last = re.split("[.,]", written)
+    marks = re.findall("[.,]", written)
+    grouped = len(marks) > 1 and marks[-1] == marks[0]
+    grouped |= marks == [thousands] and len(last) == 3 and role is Role.QUANTITY
+    number = float("".join(groups) + ("." if groups and not grouped else "") + last)
+    if _IN_THE_RED.fullmatch(value) or (role is not Role.QUANTITY and re.search(r"\d ?[sw]$", value)):
+        number = -abs(number)
+    return f"{number:.12g}" if number and np.isfinite(number) else ""
+
+
+def _organisations(text: pa.Array) -> pa.Array:
+    words = _folded(pc.replace_substring(text, ".", ""))  # Without its dots, "S.A." is one word.
+    forms = sorted(lexicon.legal_forms())
+    leading = [form for form in forms if not form.isascii()]  # As in Russian and Arabic.
+    bare = substitute(words, f"^({'|'.join(leading)}) |( ({'|'.join(forms)}))+$|(股份)?有限(责任)?公司$", "")
+    return replace_words(bare, lexicon.ORGANISATION_WORDS)

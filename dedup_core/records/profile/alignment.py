@@ -1,0 +1,139 @@
+"""Line the columns of all sources up into fields, by name first and then by content."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import combinations
+from math import sqrt
+
+from dedup_core.base.roles import Role
+from dedup_core.records.clean.dates import writes_day_first
+from dedup_core.records.clean.names import NamePart
+from dedup_core.records.clean.values import clean_values, writes_decimal_commas
+from dedup_core.records.profile.column import Column
+from dedup_core.records.profile.headers import header_words
+from dedup_core.records.profile.schema import Origin
+from dedup_core.records.profile.shapes import full_name_share
+
+_PART_ROLES: dict[NamePart, Role] = {"given": Role.GIVEN_NAME, "middle": Role.LIST, "family": Role.FAMILY_NAME}
+_SAYS_NOTHING = re.compile(r"(col|column|field|unnamed|var|[cfv])?\d*")
+_FREE_FORM = {Role.TITLE, Role.ORGANISATION, Role.TEXT, Role.LIST, Role.PLACE, Role.CATEGORY, Role.CODE}
+
+
+@dataclass(eq=False)
+class Candidate:
+    """A column of one source, or one part of its full names, on its way to being a field."""
+
+    source: str
+    column: Column
+    role: Role
+    name: str
+    name_part: NamePart | None = None
+    fixed: bool = False
+    """Whether the user set the role."""
+
+    @property
+    def origin(self) -> Origin:
+        day_first = self.role is Role.DATE and writes_day_first(self.column.folded.to_pylist())
+        decimal_comma = self.role is Role.QUANTITY and writes_decimal_commas(self.column.values)
+        return Origin(
+            column=self.column.name, name_part=self.name_part, day_first=day_first, decimal_comma=decimal_comma
+        )
+
+    @cached_property
+    def vocabulary(self) -> Counter[str]:
+        cleaned = clean_values(self.column.text, self.role, name_part=self.name_part)
+        return Counter(word for value in cleaned.to_pylist() for word in value.split())
+
+
+@dataclass
+class Group:
+    """Candidates that hold the same thing, at most one from each source."""
+
+    members: list[Candidate] = field(default_factory=list)
+
+    @property
+    def role(self) -> Role:
+        """The role that the user set, or else the one backed by the most values."""
+        return max(self.members, key=lambda member: (member.fixed, member.column.count)).role
+
+
+def split_full_names(candidates: list[Candidate]) -> list[Candidate]:
+    """Replace one source's full name by those of its parts that have no column. Other full names become lists."""
+    full = [candidate for candidate in candidates if candidate.role is Role.FULL_NAME]
+    own = max(full, key=_claim_to_own_name) if len(full) > 1 else next(iter(full), None)
+    split = []
+    for candidate in candidates:
+        if candidate is own:
+            parts = {part: role for part, role in _PART_ROLES.items() if not _has_column(part, own, candidates)}
+            split += [
+                replace(own, role=role, name=f"{own.name} ({part})", name_part=part) for part, role in parts.items()
+            ]
+        else:
+            split.append(replace(candidate, role=Role.LIST) if candidate.role is Role.FULL_NAME else candidate)
+    return split
+
+
+def _claim_to_own_name(candidate: Candidate) -> tuple[bool, bool, float]:
+    return candidate.fixed, candidate.column.mostly_filled, round(full_name_share(candidate.column), 1)
+
+
+def _has_column(part: NamePart, full: Candidate, candidates: list[Candidate]) -> bool:
+    """Whether another column holds this part of most full names. One of nicknames or maiden names does not."""
+    others = [candidate.column for candidate in candidates if candidate.role is _PART_ROLES[part]]
+    if part == "middle" or not others:
+        return False
+    return Column(full.name, clean_values(full.column.text, full.role, name_part=part)).found_in(others) > 0.5
+
+
+def repeats_others(candidates: list[Candidate]) -> list[Candidate]:
+    """Those columns of one source that only spell out others, as "13 York Rd" does a number and a street.
+
+    Agreement on them would count twice.
+    """
+    full = [candidate for candidate in candidates if candidate.role is Role.FULL_NAME]
+    plain = [candidate for candidate in candidates if candidate.role not in (Role.TEXT, Role.FULL_NAME)]
+    repeats = []
+    for kept in (full, plain):
+        for candidate in sorted(kept, key=lambda candidate: candidate.column.mean_words)[::-1]:
+            column, others = candidate.column, [other.column for other in kept if other is not candidate]
+            judged = (column.count >= 50 and not column.few_values) or candidate.role is Role.FULL_NAME
+            if judged and not candidate.fixed and column.found_in(others, 8) > 0.4 and column.found_in(others) > 0.9:
+                repeats.append(candidate)
+                kept.remove(candidate)
+    return repeats
+
+
+def align(candidates: list[Candidate]) -> list[Group]:
+    """Group the candidates of all sources, in order of first appearance."""
+    named: dict[object, Group] = {}
+    seen: Counter[tuple[str, str]] = Counter()
+    for candidate in candidates:
+        name = header_words(candidate.name).replace(" ", "")
+        key = candidate if _SAYS_NOTHING.fullmatch(name) else (name, seen[candidate.source, name])
+        named.setdefault(key, Group()).members.append(candidate)
+        seen[candidate.source, name] += 1
+    groups = list(named.values())
+    likeness = {(a, b): _likeness(groups[a], groups[b]) for a, b in combinations(range(len(groups)), 2)}
+    for first, second in sorted((pair for pair in likeness if likeness[pair] > 0.4), key=lambda pair: -likeness[pair]):
+        if _could_join(groups[first], groups[second]):
+            groups[first].members += groups[second].members
+            groups[second] = Group()
+    return [group for group in groups if group.members]
+
+
+def _could_join(first: Group, second: Group) -> bool:
+    sources = [{member.source for member in group.members} for group in (first, second)]
+    return all(sources) and not sources[0] & sources[1]
+
+
+def _likeness(first: Group, second: Group) -> float:
+    if not _could_join(first, second):
+        return 0.0
+    a, b = first.members[0], second.members[0]
+    shared = sum(sqrt(count * b.vocabulary[word]) for word, count in a.vocabulary.items())
+    likeness = shared / sqrt(max(1, a.vocabulary.total() * b.vocabulary.total())) + 0.2 * (a.name == b.name)
+    if first.role is second.role:
+        return likeness + (0.25 if first.role in _FREE_FORM else 0.5)
+    return likeness - 0.1

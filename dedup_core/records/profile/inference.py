@@ -1,0 +1,166 @@
+"""Give each column of a source its role: from its header, else from its values, and last from the other columns."""
+
+from dedup_core.base.roles import NAMES, Role
+from dedup_core.base.text import lexicon
+from dedup_core.records.clean.dates import month_number
+from dedup_core.records.profile.column import Column
+from dedup_core.records.profile.headers import Hint
+from dedup_core.records.profile.shapes import full_name_share, holds_addresses, shaped_role
+
+_MEANINGS: dict[Role | Hint | None, Role] = {Hint.BIRTH: Role.DATE, Hint.KEY: Role.ID_NUMBER}
+_DATE_PARTS = {Role.YEAR, Role.MONTH, Role.DAY}
+_PERSONAL = {Hint.BIRTH, Role.SEX, Role.FAMILY_NAME}
+_ADDRESSED = {*_PERSONAL, *NAMES, Hint.NAME, Role.PHONE, Role.EMAIL, Role.POSTCODE}
+
+
+def infer_roles(columns: list[Column]) -> list[Role]:
+    """The role of each column of one source."""
+    roles = {column: _named_role(column, _hints_beside(column, columns)) or shaped_role(column) for column in columns}
+    _read_numbers_by_neighbours(roles)
+    _find_name_parts(roles)
+    _settle_subject(roles)
+    return list(roles.values())
+
+
+def _hints_beside(column: Column, columns: list[Column]) -> set[Role | Hint | None]:
+    return {other.hint for other in columns if other is not column}
+
+
+def _named_role(column: Column, beside: set[Role | Hint | None]) -> Role | None:
+    """The role that the header names, unless the values contradict it. `beside` is what the other headers say."""
+    if column.hint is Hint.NAME:
+        # Where the person is named elsewhere, a "campaign name" is not theirs.
+        named = Role.FULL_NAME in beside or {Role.GIVEN_NAME, Role.FAMILY_NAME} <= beside
+        return _kind_of_name(column, personal=bool(beside & _PERSONAL) and not named)
+    if column.hint is Hint.ADDRESS_OR_TITLE:
+        return Role.ADDRESS if beside & _ADDRESSED or holds_addresses(column) else Role.TITLE
+    if column.hint is Hint.ASSOCIATE and column.share(r"[^\d@]+") > 0.8:
+        return Role.FULL_NAME
+    role = _MEANINGS.get(column.hint, column.hint)
+    if not isinstance(role, Role):
+        return None
+    if column.holds_lists:
+        return Role.LIST
+    if role is Role.DATE and column.share(r"\d{4}") > 0.8:
+        return Role.YEAR
+    return role if _fits(column, role) else None
+
+
+def _fits(column: Column, role: Role) -> bool:
+    match role:
+        case Role.EMAIL:
+            return column.share(r".*@.*") > 0.3
+        case Role.CATEGORY:
+            return column.share(r".*@.*") < 0.5
+        case Role.PHONE:
+            return column.share(r"(\D*\d){5}.*") > 0.5
+        case Role.DATE:
+            return column.share(r"(\D*\d){4}.*|.*[a-z]{3}.*\d.*") > 0.4
+        case Role.YEAR | Role.LATITUDE | Role.LONGITUDE:
+            return column.digit_share > 0.5
+        case Role.MONTH:
+            return column.share(lambda words: len(words[0]) < 3 or month_number(words[0]) is not None) > 0.5
+        case Role.DAY:
+            return column.share_within(0, 31) > 0.5
+        case Role.QUANTITY:
+            return column.share(r"\D{0,4}\d.{0,20}") > 0.7
+        case Role.ID_NUMBER:
+            return column.digit_share > 0.5 and not column.few_values
+        case Role.TITLE:
+            return not column.few_values and column.share(lambda words: set(words) <= lexicon.HONORIFICS) < 0.5
+        case Role.GIVEN_NAME | Role.FAMILY_NAME:
+            return column.digit_share < 0.5
+        case _:
+            return True
+
+
+def _kind_of_name(column: Column, *, personal: bool) -> Role:
+    """What a column that is just called a name holds. `personal` says that other columns are a person's."""
+    if column.legal_form_share > 0.15:
+        return Role.ORGANISATION
+    if holds_addresses(column):
+        return Role.ADDRESS
+    if column.mean_words > 5.5 or column.digit_share > 0.15:
+        return Role.CATEGORY if column.few_values else Role.TITLE
+    # Shops are often named after someone, but only people's names both start and end as such.
+    if full_name_share(column) > 0.5 and (column.family_name_share > 0.25 or column.given_name_share > 0.6):
+        return Role.FULL_NAME
+    if column.few_values:
+        return Role.CATEGORY
+    if column.name_share(lambda words: len(words) == 1) > 0.6:
+        return Role.GIVEN_NAME if personal or column.given_name_share > 0.55 else Role.TITLE
+    return Role.FULL_NAME if personal else Role.TITLE
+
+
+def _read_numbers_by_neighbours(roles: dict[Column, Role]) -> None:
+    """Coordinates come in pairs, days and months beside other parts of a date, and a second postcode has a header."""
+    columns, found = list(roles), list(roles.values())
+    stated = {role for column, role in roles.items() if role is column.hint}
+    for position, (column, role) in enumerate(roles.items()):
+        before, after = found[max(0, position - 1) : position], found[position + 1 : position + 2]
+        if role is column.hint:
+            continue
+        stray = role in (Role.DAY, Role.MONTH) and _DATE_PARTS.isdisjoint(before + after)
+        if role is Role.LATITUDE and before == [Role.LATITUDE]:
+            lead = columns[position - 1]
+            roles[lead if lead.share_within(-90, 90) < column.share_within(-90, 90) else column] = Role.LONGITUDE
+        elif role is Role.LATITUDE and after != [Role.LATITUDE]:
+            roles[column] = Role.QUANTITY
+        elif stray or (role is Role.POSTCODE and role in stated and column.numbers):
+            roles[column] = Role.CODE
+
+
+def _find_name_parts(roles: dict[Column, Role]) -> None:
+    """No list holds most family names, so they are known by standing near the given names."""
+    columns = list(roles)
+    given = [column for column in columns if roles[column] is Role.GIVEN_NAME and column.mostly_filled]
+    if not given or Role.FAMILY_NAME in roles.values():
+        return
+    lead = max(given, key=lambda column: (column.hint is Role.GIVEN_NAME, column.given_name_share))
+    position = columns.index(lead)
+    near = [
+        column
+        for column in columns[position + 1 : position + 3] + columns[max(0, position - 1) : position]
+        if roles[column] in (Role.GIVEN_NAME, Role.PLACE, Role.TITLE) and column.hint in (None, Hint.NAME)
+        if column.mostly_filled and column.mean_words < 2.2 and column.digit_share < 0.1
+    ]
+    if near:
+        roles[max(near, key=lambda column: column.family_name_share)] = Role.FAMILY_NAME
+
+
+def _settle_subject(roles: dict[Column, Role]) -> None:
+    """Decide whether the records are of people. Anyone else whom they name is compared as a list of words."""
+    names = [column for column, role in roles.items() if role in NAMES]
+    own = [column for column in names if column.hint is not Hint.ASSOCIATE and column.mostly_filled]
+    if _describes_things(roles, own or names):
+        roles |= dict.fromkeys(names, Role.LIST)
+        return
+    if not own:
+        return
+    stated = {roles[column] for column in own if column.hint is not None}
+    complete = Role.FULL_NAME in stated or {Role.GIVEN_NAME, Role.FAMILY_NAME} <= stated
+    varied = not all(column.few_values for column in own)
+    for column, role in roles.items():
+        borrowed = role in (Role.EMAIL, Role.PHONE) and varied and column.few_values  # An agent's or a branch's.
+        if role in NAMES and (column.hint is Hint.ASSOCIATE or (column.hint is None and complete)):
+            roles[column] = Role.LIST
+        elif borrowed or role is column.hint is Role.TITLE:  # A person's title is "Dr" or "Head of Sales".
+            roles[column] = Role.CATEGORY
+
+
+def _describes_things(roles: dict[Column, Role], names: list[Column]) -> bool:
+    """Whether the people named are only the authors or the contacts of something that varies as much as they do."""
+    if not names or any(role is Role.SEX or column.hint is Hint.BIRTH for column, role in roles.items()):
+        return False
+    split = {Role.GIVEN_NAME, Role.FAMILY_NAME} <= {roles[name] for name in names}
+    stated = any(name.mostly_filled and name.hint not in (None, Hint.ASSOCIATE) for name in names)
+    if split or stated:
+        return False
+    columns, person = list(roles), max(names, key=lambda name: name.distinct)
+    contact_details = not {Role.EMAIL, Role.PHONE, Role.ADDRESS, Role.DATE}.isdisjoint(roles.values())
+    # A list of contacts starts with the person, and a list of companies with the company.
+    rivals = columns[: columns.index(person)] if contact_details and person.mostly_filled else columns
+    return any(
+        roles[column] in (Role.TITLE, Role.ORGANISATION) and column.distinct > 0.7 * person.distinct
+        for column in rivals
+    )

@@ -1,0 +1,111 @@
+"""The schema says which columns are evidence, what each holds, and how they line up across sources."""
+
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import BaseModel, ConfigDict
+
+from dedup_core.base.arrays import Flags
+from dedup_core.base.roles import Role
+from dedup_core.records.clean.names import NamePart
+from dedup_core.records.clean.rewrite import without
+from dedup_core.records.clean.values import clean_values
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import UnusedColumn
+
+
+class Origin(BaseModel):
+    """Where one source keeps a field."""
+
+    model_config = ConfigDict(frozen=True)
+
+    column: str
+    name_part: NamePart | None = None
+    """Set if the column holds full names, of which the field is one part."""
+    day_first: bool = False
+    """How to read a date such as 01/02/2003."""
+    decimal_comma: bool = False
+    """How to read a quantity such as 1.234."""
+
+
+class Field(BaseModel):
+    """One thing that records are compared on."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    role: Role
+    origins: dict[str, Origin]
+    """By source. A source may lack the field."""
+    placeholders: tuple[str, ...] = ()
+    """Cleaned values that stand for "not known"."""
+    swaps_with: str | None = None
+    """A field that this one's value is sometimes written in, as given and family names are."""
+    completeness: float = 1.0
+    """The share of sampled records that have a value."""
+
+    def clean(self, source: str, text: pa.Table) -> pa.Array:
+        """This field's cleaned values for some rows of a source. A column that `text` lacks is missing."""
+        origin = self.origins.get(source)
+        if origin is None or origin.column not in text.column_names:
+            return pa.repeat(pa.scalar("", pa.large_string()), len(text))
+        cleaned = clean_values(
+            text[origin.column],
+            self.role,
+            name_part=origin.name_part,
+            day_first=origin.day_first,
+            decimal_comma=origin.decimal_comma,
+        )
+        return without(cleaned, self.placeholders)
+
+
+class Unused(BaseModel):
+    """A column that is no evidence."""
+
+    source: str
+    column: str
+    reason: str
+
+    def stored(self) -> UnusedColumn:
+        return {"source": self.source, "column": self.column, "reason": self.reason}
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    fields: tuple[Field, ...]
+    unused: tuple[Unused, ...] = ()
+    columns: dict[str, tuple[str, ...]] = {}
+    """The columns that each source had when it was profiled."""
+
+    @staticmethod
+    @lru_cache(maxsize=4)
+    def load(artifact: Artifact) -> Schema:
+        return Schema.model_validate(artifact.read_json("schema.json"))
+
+    @property
+    def of_people(self) -> bool:
+        return any(field.role in (Role.GIVEN_NAME, Role.FAMILY_NAME) for field in self.fields)
+
+    def clean(self, source: str, text: pa.Table) -> pa.Table:
+        """Some rows of a source as nodes: column `i` holds field `i`, and more may follow."""
+        cleaned = {f"field{number}": field.clean(source, text) for number, field in enumerate(self.fields)}
+        position = list(self.columns).index(source) if source in self.columns else len(self.columns)
+        return pa.table(cleaned | {"source": np.full(len(text), position, np.int32)})
+
+    def position(self, name: str) -> int:
+        return [field.name for field in self.fields].index(name)
+
+    def is_blank(self, source: str, column: str, text: pa.Array | pa.ChunkedArray) -> Flags:
+        """Which values of a column are missing or placeholders. A quantity of zero is no evidence, but is a value."""
+        for field in self.fields:
+            origin = field.origins.get(source)
+            if origin and origin.column == column and not origin.name_part and field.role is not Role.QUANTITY:
+                cleaned = field.clean(source, pa.table({column: text}))
+                break
+        else:
+            cleaned = clean_values(text, Role.CATEGORY)
+        blank: Flags = pc.equal(cleaned, "").to_numpy(zero_copy_only=False)
+        return blank

@@ -1,0 +1,101 @@
+"""The stages in their order. However a run is started, this is the code that it runs."""
+
+from typing import NamedTuple
+
+from dedup_core.inputs.rows import Rows
+from dedup_core.matchers.choice import matcher_of
+from dedup_core.model.drift import columns_changed, outgrown
+from dedup_core.stages.block import block
+from dedup_core.stages.clean import clean
+from dedup_core.stages.cluster import cluster
+from dedup_core.stages.compare import compare
+from dedup_core.stages.decisions import decisions
+from dedup_core.stages.identify import identify
+from dedup_core.stages.learn import learn
+from dedup_core.stages.number import entity_column, number
+from dedup_core.stages.profile import profile
+from dedup_core.stages.read import read
+from dedup_core.stages.report import report
+from dedup_core.stages.score import score
+from dedup_core.stages.search_rules import search_rules
+from dedup_core.stages.stage import AnyStage, Step
+from dedup_core.stages.tabulate import tabulate
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import (
+    COMPARE,
+    CleanFacts,
+    DecisionFacts,
+    LearnFacts,
+    ProfileFacts,
+    ReadFacts,
+    SearchFacts,
+)
+from dedup_core.store.job import Job
+from dedup_core.store.start import LEARNING_STAGES
+from dedup_core.write_back.request import check_write_back
+
+STAGES: tuple[AnyStage, ...] = (
+    read,
+    decisions,
+    profile,
+    clean,
+    learn,
+    search_rules,
+    block,
+    compare,
+    score,
+    cluster,
+    identify,
+    number,
+    tabulate,
+    report,
+)
+
+
+class Trained(NamedTuple):
+    """The schema, the nodes, the model and the blocking rules."""
+
+    profiled: Artifact[ProfileFacts]
+    cleaned: Artifact[CleanFacts]
+    learned: Artifact[LearnFacts]
+    searched: Artifact[SearchFacts]
+
+
+def resolve(job: Job, step: Step) -> dict[str, Artifact]:
+    """Run every stage, and return the artifacts for `commit`. Until then, readers of the store see nothing new."""
+    rows = step(read, job)
+    check_write_back(job, Rows(rows))
+    decided = step(decisions, job, rows)
+    profiled, cleaned, learned, searched = _kept_model(job, step, rows, decided) or new_model(job, step, rows, decided)
+    index = step(block, job, profiled, cleaned, learned, searched)
+    work = [(profiled, learned, index, shard) for shard in range(index.facts["shards"])]
+    shards = [] if job.config.index_only else step.each(compare, job, work)
+    scored = step(score, job, cleaned, learned, shards)
+    clusters = step(cluster, job, rows, profiled, learned, cleaned, decided, scored)
+    ids = step(identify, job, rows, clusters)
+    published = step(number, job, rows, clusters) if entity_column(job) else rows
+    tables = step(tabulate, job, published, profiled, clusters, ids)
+    made: list[Artifact] = [rows, decided, profiled, cleaned, learned, searched, index, *shards, scored, clusters, ids]
+    page = step(report, job, [*made, tables])
+    by_stage = {artifact.stage: artifact for artifact in (*made, published, tables, page) if artifact not in shards}
+    return by_stage | {f"{COMPARE}-{position}": shard for position, shard in enumerate(shards)}
+
+
+def new_model(job: Job, step: Step, rows: Artifact[ReadFacts], decided: Artifact[DecisionFacts]) -> Trained:
+    """Learn everything from these rows."""
+    profiled = step(profile, job, rows)
+    cleaned = step(clean, job, rows, profiled, decided)
+    learned = step(learn, job, profiled, cleaned, decided)
+    return Trained(profiled, cleaned, learned, step(search_rules, job, profiled, cleaned, learned))
+
+
+def _kept_model(job: Job, step: Step, rows: Artifact[ReadFacts], decided: Artifact[DecisionFacts]) -> Trained | None:
+    """The parent version's schema, model and rules, if they still suit the data."""
+    try:
+        profiled, learned, searched = (Artifact.named(job.store, job.pin.learned[name]) for name in LEARNING_STAGES)
+    except KeyError:
+        return None
+    if not matcher_of(profiled).learns or columns_changed(profiled, step(profile, job, rows)):
+        return None
+    cleaned = step(clean, job, rows, profiled, decided)
+    return None if outgrown(learned, cleaned) else Trained(profiled, cleaned, learned, searched)

@@ -1,0 +1,49 @@
+"""A run from end to end. The flow, the command, the Python API and the review page differ only in their step."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from dedup_core.stages.pipeline import resolve
+from dedup_core.stages.stage import Step
+from dedup_core.storage import files
+from dedup_core.store.commit import commit, propose
+from dedup_core.store.export import export
+from dedup_core.store.job import Job
+from dedup_core.store.leases import finish
+from dedup_core.store.versions import Superseded, Version
+from dedup_core.write_back.request import write_back
+
+
+class Run(NamedTuple):
+    job: Job
+    version: Version
+    set_aside: Sequence[str] = ()
+    """Where files that the user had edited were moved to."""
+    written_back: Sequence[str] = ()
+
+
+def run(start: Callable[[], Job], step: Step, *, dry_run: bool = False, writes_back: bool = True) -> Run:
+    """Resolve the job that `start` makes, commit a version, export its files and write it back, in that order.
+
+    If another run commits first, this one starts again from that version, to carry its ids over.
+    """
+    while True:
+        job = start()
+        try:
+            with step.working_in(job.store):
+                artifacts = resolve(job, step)
+            if dry_run:
+                return Run(job, propose(job, artifacts))
+            version = step.uncached("commit", partial(commit, job, artifacts))
+        except Superseded:
+            continue
+        finally:
+            finish(job)
+        done = Run(job, version)
+        if not files.in_memory(job.store):
+            done = done._replace(set_aside=step.uncached("export", partial(export, job.store), reads_records=True))
+        if writes_back and job.config.write_back.wanted:
+            written = step.uncached("write_back", partial(write_back, version), reads_records=True)
+            done = done._replace(written_back=written)
+        return done

@@ -1,0 +1,176 @@
+"""What each stage stores about its output, and the name that it is stored under.
+
+These names and keys are in users' stores, so they are part of the store format, whatever the code calls things. Facts
+are plain JSON values. They reach logs and Prefect, so they hold no record values.
+"""
+
+from typing import Any, NotRequired, TypedDict
+
+
+class StageName[F](str):
+    """The stored name of a stage whose facts are an `F`."""
+
+
+class StoredSource(TypedDict):
+    name: str
+    columns: list[str]
+    id_column: str | None
+    format: Any
+    rows: int
+    id_inferred: bool
+    notes: list[str]
+
+
+class ReadFacts(TypedDict):
+    rows: int
+    sources: list[StoredSource]
+    parts: list[tuple[int, int, int]]
+    """Each part's source, first row and size."""
+    tables: list[str]
+
+
+class DecisionFacts(TypedDict):
+    same: int
+    different: int
+    doubted: int
+    absent: int
+    """Decisions that name a record which is not in the input."""
+
+
+class UnusedColumn(TypedDict):
+    source: str
+    column: str
+    reason: str
+
+
+class ProfileFacts(TypedDict):
+    fields: dict[str, str]
+    """Each field's role."""
+    unused: list[UnusedColumn]
+    distances: NotRequired[dict[str, Any]]
+    """The section of the config, if it chose that matcher. Likewise `weighted`."""
+    kinds: NotRequired[list[list[Any]]]
+    """How each component of the distance reads each of its columns."""
+    weighted: NotRequired[dict[str, Any]]
+
+
+class CleanFacts(TypedDict):
+    rows: int
+    sizes: list[int]
+    """The nodes in each part."""
+    by_source: list[int]
+
+
+class LearnFacts(TypedDict):
+    nodes: int
+    expected_matches: NotRequired[float]
+    rivalry_limits: NotRequired[list[list[float]]]
+
+
+class RuleFacts(TypedDict):
+    rule: str
+    pairs: int
+    coverage: float
+    """The share of likely matches that this rule and those before it cover."""
+
+
+class SearchFacts(TypedDict):
+    rules: list[RuleFacts]
+    neighbours: int
+    exhaustive: NotRequired[bool]
+    estimated_recall: NotRequired[float | None]
+    recall_sample: NotRequired[int]
+
+
+class BlockFacts(TypedDict):
+    rules: list[str]
+    refined_blocks: dict[str, int]
+    possible_pairs: int
+    block_pairs: int
+    slots: list[int]
+    """By bucket, as is `bucket_nodes`."""
+    bucket_nodes: list[int]
+    parts: int
+    ranges: int
+    max_block: int
+    shards: int
+
+
+class CompareFacts(TypedDict):
+    model: str
+    buckets: list[tuple[int, int]]
+    """For each piece of the shard, its bucket and the number of buckets."""
+    slots: int
+    emitted: int
+    compared: int
+
+
+class ScoreFacts(TypedDict):
+    compared: int
+    emitted: int
+    histogram: list[int]
+
+
+class ClusterFacts(TypedDict):
+    entities: int
+    suggestions: int
+    groups: int
+    forced: int
+    model: str
+    clustered: int
+    """The nodes whose clusters could not be recalled from the parent version."""
+
+
+class StoredLineage(TypedDict):
+    ids: str
+    rows: str
+    clusters: str
+    base: str | None
+
+
+class IdentifyFacts(TypedDict):
+    groups: int
+    generation: int
+    claims: int
+    entities: int
+    disturbed: int
+    """The entities that merged or split."""
+    changes: dict[str, int]
+    records: dict[str, int]
+    kept: dict[str, int]
+    """By source, the records that the parent version had too."""
+    lineage: StoredLineage
+
+
+class TableFacts(TypedDict):
+    format: str
+    parts: dict[str, int]
+    rows: dict[str, int]
+    entity_sizes: list[tuple[int, int]]
+    """Each size, with its number of entities."""
+    overlap: list[tuple[list[str], int]]
+    """Each combination of sources, with its number of entities."""
+    renamed: dict[str, str]
+    unreadable: dict[str, int]
+    """By column, the values that its golden rule could not read as a number or a date."""
+    views_of: dict[str, str]
+
+
+class ReportFacts(TypedDict):
+    cautions: list[dict[str, str]]
+
+
+READ = StageName[ReadFacts]("read")
+DECISIONS = StageName[DecisionFacts]("decisions")
+PROFILE = StageName[ProfileFacts]("profile")
+CLEAN = StageName[CleanFacts]("clean")
+LEARN = StageName[LearnFacts]("learn")
+SEARCH_RULES = StageName[SearchFacts]("search_rules")
+BLOCK = StageName[BlockFacts]("block")
+COMPARE = StageName[CompareFacts]("compare")
+SCORE = StageName[ScoreFacts]("score")
+CLUSTER = StageName[ClusterFacts]("cluster")
+IDENTIFY = StageName[IdentifyFacts]("identify")
+NUMBER = StageName[ReadFacts]("number")
+TABULATE = StageName[TableFacts]("tabulate")
+REPORT = StageName[ReportFacts]("report")

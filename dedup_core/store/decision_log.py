@@ -1,0 +1,155 @@
+"""The decision log: numbered entries, each made by one conditional write and never changed."""
+
+import getpass
+import hashlib
+from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic_core import to_json
+
+from dedup_core.base.errors import InputError
+from dedup_core.storage import files
+
+type Verdict = Literal["same", "different", "forget"]
+
+_CHECKPOINT_EVERY = 16
+
+
+class Record(NamedTuple):
+    source: str
+    id: str
+
+    def __str__(self) -> str:
+        return f"{self.source}:{self.id}"
+
+
+type Pair = tuple[Record, Record]
+"""Two records, the lesser first."""
+
+
+class Decision(NamedTuple):
+    pair: Pair
+    verdict: Verdict
+    traces: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
+    """For each record that has no id of its own, the hashes of its words, by which it is found after an edit."""
+
+
+class Entry(BaseModel):
+    who: str
+    when: datetime
+    decisions: list[Decision]
+    labels: str | None = None
+    """The hash of the labels that this entry imported."""
+
+
+class Contradiction(InputError):
+    """Decisions that cannot all hold."""
+
+    chain: list[Record]
+    """Records that are each the same as the next, of which the first and the last are different."""
+
+
+@dataclass(frozen=True)
+class Log:
+    entries: tuple[Entry, ...]
+
+    @cached_property
+    def standing(self) -> dict[Pair, tuple[Decision, Entry]]:
+        """The last word on each pair, unless it was to forget, and the entry that holds it."""
+        last = {decision.pair: (decision, entry) for entry in self.entries for decision in entry.decisions}
+        return {pair: word for pair, word in last.items() if word[0].verdict != "forget"}
+
+    @property
+    def digest(self) -> str:
+        """A hash of the standing decisions. If it is not a version's `pin.standing`, some are yet to be published."""
+        words = sorted((decision, bool(entry.labels)) for decision, entry in self.standing.values())
+        return digest_of(words) if words else ""
+
+    @property
+    def imports(self) -> list[str]:
+        """The hashes of the labels files that were imported."""
+        return [entry.labels for entry in self.entries if entry.labels]
+
+    def pairs(self, verdict: Verdict) -> list[Pair]:
+        """The pairs on which this verdict stands."""
+        return [pair for pair, (decision, _) in self.standing.items() if decision.verdict == verdict]
+
+    def extended(self, entry: Entry) -> Log:
+        """This log with one more entry, unless that would be a contradiction."""
+        log = Log((*self.entries, entry))
+        for chain in chains(log.pairs("same"), log.pairs("different")):
+            links = ", ".join(f"{left} = {right}" for left, right in pairwise(chain))
+            error = Contradiction(
+                f"{chain[0]} and {chain[-1]} cannot be different while {links}; withdraw one of these"
+            )
+            error.chain = chain
+            raise error
+        return log
+
+
+_ENTRIES = TypeAdapter(list[Entry])
+
+
+def chains[Node: Hashable](same: list[tuple[Node, Node]], pairs: list[tuple[Node, Node]]) -> Iterable[list[Node]]:
+    """For each of `pairs` that the `same` pairs join, a shortest path between its records."""
+    linked = {record for pair in same for record in pair}
+    if suspects := [pair for pair in pairs if linked.issuperset(pair)]:
+        import networkx as nx
+
+        graph: nx.Graph[Node] = nx.Graph(same)
+        groups = {record: number for number, group in enumerate(nx.connected_components(graph)) for record in group}
+        yield from (nx.shortest_path(graph, left, right) for left, right in suspects if groups[left] == groups[right])
+
+
+def digest_of(content: object) -> str:
+    """A short hash of plain values."""
+    return hashlib.sha256(to_json(content)).hexdigest()[:24]
+
+
+def new_entry(decisions: list[Decision], *, who: str | None = None, labels: str | None = None) -> Entry:
+    """An entry made now, by `who` or else by the user of this process."""
+    if who is None:
+        try:
+            who = getpass.getuser()
+        except KeyError, OSError:  # A container's user may have no name.
+            who = "unknown"
+    return Entry(who=who, when=datetime.now(UTC), decisions=decisions, labels=labels)
+
+
+def read_log(store: str, position: int | None = None, *, known: Log | None = None) -> Log:
+    """The log of an open store, or its first `position` entries. Those of a `known` log are not read again."""
+    entries = list(known.entries) if known else []
+    if position != 0 and not known:
+        with suppress(FileNotFoundError, ValidationError):  # The checkpoint only saves requests.
+            entries = _ENTRIES.validate_json(files.read_bytes(f"{store}/decisions/checkpoint.json"))
+    while position is None or len(entries) < position:
+        try:
+            entries.append(Entry.model_validate_json(files.read_bytes(_url(store, len(entries) + 1))))
+        except FileNotFoundError:
+            if position is not None:
+                raise
+            break
+    return Log(tuple(entries[:position]))
+
+
+def append(store: str, propose: Callable[[Log], Entry | None], *, known: Log | None = None) -> Log:
+    """Add the entry that `propose` makes of the log, if any. If another writer gets in first, it is asked again."""
+    while True:
+        log = read_log(store, known=known)
+        if (entry := propose(log)) is None:
+            return log
+        log = log.extended(entry)
+        if files.create(_url(store, len(log.entries)), entry.model_dump_json().encode()):
+            if len(log.entries) % _CHECKPOINT_EVERY == 0:
+                files.write_bytes(f"{store}/decisions/checkpoint.json", _ENTRIES.dump_json(list(log.entries)))
+            return log
+
+
+def _url(store: str, number: int) -> str:
+    return f"{store}/decisions/{number:08}.json"
