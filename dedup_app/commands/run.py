@@ -33,6 +33,10 @@ def run(
     index_only: Annotated[
         bool, Option("--index-only", help="Index distinct records for `dedup match`, and merge none.")
     ] = False,
+    columns: Annotated[str, Option(metavar="A,B", help="Only these columns are evidence.")] = "",
+    kind: Annotated[
+        str, Option("--kind", metavar="NAME", help="people, organisations, places, products or publications.")
+    ] = "",
     config: Annotated[str, Option(metavar="FILE", help="Settings in TOML; `dedup init` prints a start.")] = "",
     labels: Annotated[
         str, Option(metavar="FILE", help="Known pairs (left_id, right_id, match), such as a filled-in review.")
@@ -61,6 +65,8 @@ def run(
             id_column=id_column,
             link=link,
             index_only=index_only,
+            columns=columns,
+            kind=kind,
             config_file=config,
             labels_file=labels,
             format=format,

@@ -5,6 +5,16 @@ from enum import Enum, StrEnum, auto
 from typing import Literal
 
 
+class Kind(StrEnum):
+    """What the rows of a table describe."""
+
+    PEOPLE = "people"
+    ORGANISATIONS = "organisations"
+    PLACES = "places"
+    PRODUCTS = "products"
+    PUBLICATIONS = "publications"
+
+
 class Measure(Enum):
     """How two values are compared."""
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import Field, ValidationError, model_validator
 
 from dedup_core.base.errors import InputError
-from dedup_core.base.roles import Role
+from dedup_core.base.roles import Kind, Role
 from dedup_core.base.section import Section
 from dedup_core.config.guards import Guards
 from dedup_core.config.matchers import Distances, Weighted
@@ -74,6 +74,10 @@ class Config(Section):
     index_only: bool = False
     """Index records that are already distinct, for `dedup match`, and compare none of them."""
     sources: dict[str, SourceOptions] = Field(default_factory=dict)
+    kind: Kind | None = None
+    """What the rows describe, where the inferred kind is wrong."""
+    columns: tuple[str, ...] = ()
+    """If given, only these columns are evidence."""
     roles: dict[str, Role] = Field(default_factory=dict)
     """What a column holds, where the inferred role is wrong."""
     ignore: tuple[str, ...] = ()
@@ -102,6 +106,8 @@ class Config(Section):
         clashes = {
             "[weighted]": self.distances and self.weighted,
             "link": self.link,
+            "kind": self.kind,
+            "columns": self.columns,
             "index_only": self.index_only,
             "thresholds": self.thresholds != Thresholds(),
             "blocking": self.blocking != Blocking() and not learns_rules,

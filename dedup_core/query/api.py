@@ -3,7 +3,7 @@
 import os
 import uuid
 import weakref
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -124,6 +124,8 @@ def dedupe(
     frame: Frame,
     *,
     id: str | None = None,
+    columns: Sequence[str] | None = None,
+    kind: str | None = None,
     config: Settings | None = None,
     labels: pd.DataFrame | Location | None = None,
     store: Location | None = None,
@@ -134,6 +136,8 @@ def dedupe(
     Args:
         frame: The records. An index that has a name counts as a column.
         id: The column that identifies a record. By default, one that is plainly named as an id, if there is one.
+        columns: The only columns that are evidence. By default, those that describe the entity.
+        kind: "people", "organisations", "places", "products" or "publications". By default it is inferred.
         config: The settings of a config file, or its path.
         labels: Pairs with known answers, as a frame or a file with the columns `left_id`, `right_id` and `match`.
         store: A folder or `s3://` prefix that keeps the result, and with it entity ids and decisions, for the next
@@ -143,7 +147,7 @@ def dedupe(
     Raises:
         InputError: If the frame, the config or the labels are at fault. The message says what to change.
     """
-    return _resolve({LONE_SOURCE: frame}, _config(config, id=id), labels, store, retrain)
+    return _resolve({LONE_SOURCE: frame}, _config(config, id=id, columns=columns, kind=kind), labels, store, retrain)
 
 
 def link(
@@ -151,6 +155,8 @@ def link(
     right: Frame,
     *,
     id: str | None = None,
+    columns: Sequence[str] | None = None,
+    kind: str | None = None,
     config: Settings | None = None,
     labels: pd.DataFrame | Location | None = None,
     store: Location | None = None,
@@ -160,7 +166,13 @@ def link(
 
     The options are those of `dedupe`. Labels also need the columns `left_source` and `right_source`.
     """
-    return _resolve({"left": left, "right": right}, _config(config, id=id, link=True), labels, store, retrain)
+    return _resolve(
+        {"left": left, "right": right},
+        _config(config, id=id, columns=columns, kind=kind, link=True),
+        labels,
+        store,
+        retrain,
+    )
 
 
 def open_result(store: Location, version: int | None = None) -> Result:

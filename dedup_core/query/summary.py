@@ -20,6 +20,7 @@ def summarise(version: Version) -> dict[str, Any]:
         "decisions_resting": version.facts(DECISIONS)["absent"],
         "sources": sources,
         "matcher": version.config.matcher,
+        "matched": version.facts(PROFILE).get("matched"),
         "fields": version.facts(PROFILE)["fields"],
         "unused_columns": version.facts(PROFILE)["unused"],
         "rules": version.facts(SEARCH_RULES)["rules"],

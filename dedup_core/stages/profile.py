@@ -39,7 +39,7 @@ def _settings(job: Job) -> object:
     config = job.config
     renames = {name: options.rename for name, options in config.sources.items()}
     matching = config.distances, config.weighted, config.write_back.column
-    return config.roles, config.ignore, renames, config.link, config.hard_rules, matching
+    return config.kind, config.columns, config.roles, config.ignore, renames, config.link, config.hard_rules, matching
 
 
 @stage(PROFILE, "Recognising columns", _settings)
@@ -78,7 +78,7 @@ def _check_names(rows: Rows, config: Config) -> None:
     renames = {old: new for options in config.sources.values() for old, new in options.rename.items()}
     columns = list(dict.fromkeys(name for source in rows.sources for name in source.columns))
     hard = config.hard_rules
-    mentions = {"roles": config.roles, "ignore": config.ignore, "rename": renames}
+    mentions = {"roles": config.roles, "columns": config.columns, "ignore": config.ignore, "rename": renames}
     for key, names in (mentions | {"must_agree": hard.must_agree, "always_match": hard.always_match}).items():
         known = columns if key == "rename" else columns + list(renames.values())
         for name in names:
@@ -120,9 +120,12 @@ def _evidence(source: SourceFacts, sample: pa.Table, config: Config, alone: bool
         names, found = {name, _new_name(name, source.name, config)}, Column(name, sample[name])
         if names & {*config.ignore}:
             reasons[name] = "ignored in the config"
+        elif config.columns:
+            if not names & {*config.columns}:
+                reasons[name] = "not among the chosen columns"
         elif not names & config.roles.keys() and (reason := reason_to_ignore(found, source.rows, alone=alone)):
             reasons[name] = reason
-        else:
+        if name not in reasons:
             content = combine(content, hash_text(found.folded))
     firsts = np.sort(np.unique(content, return_index=True)[1])
     return sample.take(firsts).drop_columns(list(reasons)), reasons

@@ -47,6 +47,8 @@ class ProfileFacts(TypedDict):
     fields: dict[str, str]
     """Each field's role."""
     unused: list[UnusedColumn]
+    matched: NotRequired[str]
+    """What the rows were taken for, and by which columns, as a phrase."""
     distances: NotRequired[dict[str, Any]]
     """The section of the config, if it chose that matcher. Likewise `weighted`."""
     kinds: NotRequired[list[list[Any]]]

@@ -9,6 +9,7 @@ from prefect.runtime import deployment, flow_run
 from pydantic import Field
 
 from dedup_core.base.errors import DedupError
+from dedup_core.base.roles import Kind
 from dedup_core.config.output import Format
 from dedup_core.storage import files
 from dedup_core.storage.location import open_store
@@ -45,6 +46,8 @@ def deduplicate(
     allow_missing: bool = False,
     max_changed: _Share = None,
     scheduler: str = "",
+    columns: str = "",
+    kind: Annotated[str, Field(json_schema_extra={"enum": ["", *map(str, Kind)]})] = "",
 ) -> Summary:
     """Pin the store's state, run the stages, commit a version and export its files.
 
@@ -65,6 +68,8 @@ def deduplicate(
         allow_missing: Publish even if a source is empty, gone, or has lost most of its records.
         max_changed: Hold the version back for approval if more than this share of the entities would merge or split.
         scheduler: The address of a Dask scheduler. If empty, the run uses the threads of its own process.
+        columns: The only columns that are evidence, between commas. If empty, those that describe the entity.
+        kind: What the rows describe. If empty, it is inferred.
     """
     request = Request(**locals()).without_secrets()
     audience = watchers.get() or (PrefectArtifacts(),)

@@ -51,6 +51,8 @@ def figures(summary: Summary) -> list[tuple[str, str]]:
         ("To review", f"{summary['suggestions']:,}"),
         ("Pairs", f"{compared:,} compared of {possible:,} possible, {summary['repeats_skipped']:,} repeats skipped"),
     ]
+    if summary["matched"]:
+        lines.insert(0, ("Matched", summary["matched"]))
     if summary["changes"]:
         lines.append(("Changes", spell_changes(summary["changes"])))
     return lines

@@ -1,5 +1,6 @@
 """What a user asks of one run, whether on the command line or in Prefect's form."""
 
+import csv
 import re
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -37,6 +38,8 @@ class Request:
     allow_missing: bool = False
     max_changed: float | None = None
     scheduler: str = ""
+    columns: str = ""
+    kind: str = ""
 
     def without_secrets(self) -> Self:
         """The request, safe to pass to Prefect. In this process its databases still open."""
@@ -70,6 +73,7 @@ class Request:
         if self.config_file:
             parse_config(settings, self.config_file)  # Alone first, so that an error names the right culprit.
         settings |= _given(id=self.id_column or None, link=self.link or None, index_only=self.index_only or None)
+        settings |= _given(kind=self.kind or None, columns=_listed(self.columns) or None)
         sections = {
             "thresholds": _given(merge=self.threshold, review=self.review_threshold),
             "output": _given(format=self.format or None),
@@ -81,3 +85,8 @@ class Request:
 
 def _given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
+
+
+def _listed(names: str) -> list[str]:
+    """Names between commas. One that holds a comma is written in double quotes."""
+    return [name.strip() for row in csv.reader([names], skipinitialspace=True) for name in row if name.strip()]
