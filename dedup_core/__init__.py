@@ -1,9 +1,14 @@
 """Entity resolution for tables: `dedupe` one frame, `link` two, or `open_result` of an earlier run."""
 
+from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from dedup_core.base.errors import DedupError, InputError
+
+# A process keeps the first C++ runtime that it loads. Conda's SQLite needs a newer one than NumPy and Arrow would find.
+with suppress(ImportError):
+    import sqlite3  # noqa: F401
 
 if TYPE_CHECKING:
     from dedup_core.query.api import Result, dedupe, link, open_result

@@ -82,9 +82,13 @@ def connect(location: str) -> Iterator[sql.Connection]:
         with sql.create_engine(url, poolclass=sql.NullPool, hide_parameters=True).connect() as connection:
             connected = True
             yield connection
-    except NoSuchModuleError, ImportError:
+    except (NoSuchModuleError, ModuleNotFoundError) as error:
         fix = "dedup-pipeline[postgres]" if url.get_backend_name() == "postgresql" else "its SQLAlchemy driver"
-        raise InputError(f"no driver for {url.drivername}; check the spelling, or install {fix}") from None
+        raise InputError(f"no driver for {url.drivername} ({error}); check the spelling, or install {fix}") from None
+    except ImportError as error:
+        fix = "; import dedup_core before NumPy and pandas" if "libstdc++" in str(error) else ""
+        cause = " ".join(str(error).split())
+        raise DedupError(f"the driver for {url.drivername} is installed, but cannot be loaded: {cause}{fix}") from None
     except DBAPIError as error:
         reason = str(error.orig).strip().partition("\n")[0]
         reason = reason.replace(url.password, "***") if url.password else reason

@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Ints
+from dedup_core.base.arrays import Ints, column
 from dedup_core.config.output import OutputOptions
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.text import unmixed
 from dedup_core.publish.columns import Columns
+from dedup_core.publish.entity_ids import parse
 from dedup_core.publish.golden import plan_golden, survivors
 from dedup_core.publish.members import Members
 from dedup_core.records.profile.schema import Schema
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import IdentifyFacts
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,16 @@ class GoldenValue:
     rule: str
     records: tuple[tuple[str, str], ...]
     """The source and id of the record that it came from. Sums, means, counts and lists may have several, or none."""
+
+
+def rows_of_entity(rows: Rows, ids: Artifact[IdentifyFacts], entity_id: str) -> Ints:
+    """An entity's rows, in order. There are none if no entity has that id now."""
+    entity = parse(entity_id)
+    found = [
+        part.first_row + np.flatnonzero(column(ids.read(f"ids-{number}"), "entity") == entity)
+        for number, part in enumerate(rows.parts)
+    ]
+    return np.concatenate(found)
 
 
 def trace_golden(rows: Rows, schema: Schema, options: OutputOptions, entity_rows: Ints) -> dict[str, GoldenValue]:

@@ -19,6 +19,8 @@ from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.snapshots import tables_of
 from dedup_core.inputs.sources import LONE_SOURCE, frame_source
 from dedup_core.publish import tables
+from dedup_core.publish.identify import resolve_id
+from dedup_core.publish.trace import GoldenValue, rows_of_entity, trace_golden
 from dedup_core.publish.writers import write_table
 from dedup_core.query.ask import question_table
 from dedup_core.query.evaluate import Evaluation, evaluate
@@ -29,7 +31,7 @@ from dedup_core.query.summary import summarise
 from dedup_core.stages.run import run
 from dedup_core.stages.stage import Step
 from dedup_core.storage import files
-from dedup_core.storage.facts import READ, TABULATE
+from dedup_core.storage.facts import IDENTIFY, READ, TABULATE
 from dedup_core.storage.location import open_store
 from dedup_core.store.decide import parse_record
 from dedup_core.store.decision_log import Record
@@ -75,6 +77,11 @@ class Result:
         """The entities that are new, grown, merged, split or gone since the version before."""
         return self._table("changes")
 
+    @cached_property
+    def overlap(self) -> pd.DataFrame:
+        """How many entities are found in each combination of sources."""
+        return self._table("overlap")
+
     @property
     def summary(self) -> dict[str, Any]:
         """The run's figures, as plain values."""
@@ -87,6 +94,18 @@ class Result:
         a label of its index will do for the id.
         """
         return explain(self._opened, self._record(left), self._record(right))
+
+    def resolve_id(self, entity_id: str) -> str | None:
+        """The id that now stands for one of any earlier version, or None if its records are gone."""
+        return resolve_id(self._opened.artifact(IDENTIFY), entity_id)
+
+    def trace(self, entity_id: str) -> dict[str, GoldenValue]:
+        """For each column of an entity's golden record: its value, its rule and the records that it came from."""
+        if (current := self.resolve_id(entity_id)) is None:
+            raise InputError(f"the records of entity {entity_id!r} are gone; open an earlier version")
+        opened = self._opened
+        rows = rows_of_entity(opened.rows, opened.artifact(IDENTIFY), current)
+        return trace_golden(opened.rows, opened.schema, opened.config.output, rows)
 
     def pairs(self, *, all: bool = False) -> Iterator[pd.DataFrame]:
         """The scored pairs with their feature vectors, a chunk at a time. `all` adds those dropped as hopeless."""
@@ -117,7 +136,10 @@ class Result:
         return record
 
     def _table(self, name: str) -> pd.DataFrame:
-        return to_frame(pa.concat_tables(tables.parts(self.version.artifact(TABULATE), name)))
+        tabulated = self.version.artifact(TABULATE)
+        if name not in tables.names(tabulated):
+            raise InputError(f"version {self.version.number} has no table {name!r}; a run of several sources makes it")
+        return to_frame(pa.concat_tables(tables.parts(tabulated, name)))
 
 
 def dedupe(

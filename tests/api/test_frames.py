@@ -143,3 +143,23 @@ def test_the_manual_runs_without_prefect_and_the_import_is_light():
         "assert len(result.golden) < len(customers) and 'prefect' not in sys.modules",
     ]
     subprocess.run([sys.executable, "-c", "\n".join(script)], cwd=root, check=True)
+
+
+def test_an_old_entity_id_leads_to_the_golden_record_and_its_origins(base, tmp_path):
+    before = dedup_core.dedupe(base, store=tmp_path).entities["entity_id"]
+    labels = pd.DataFrame({"left_id": [2], "right_id": [3], "match": ["yes"]})
+    config = {"output": {"golden": {"name": "longest"}}, "guards": {"allow_missing": True}}
+    result = dedup_core.dedupe(base[:3], store=tmp_path, labels=labels, config=config)
+    assert result.resolve_id(before[0]) == result.resolve_id(before[2]) == result.entities["entity_id"][2]
+    assert result.resolve_id(before[3]) is None
+    name = result.trace(before[2])["name"]
+    assert (name.value, name.rule, name.records) == ("Tobin Quist", "longest", (("records", "3"),))
+    with pytest.raises(dedup_core.InputError, match="are gone"):
+        result.trace(before[3])
+
+
+def test_overlap_counts_the_entities_of_each_combination_of_sources(base):
+    overlap = dedup_core.link(base.iloc[[0, 2]], base.iloc[[1, 3]]).overlap
+    assert dict(overlap.values) == {"left": 1, "left + right": 1, "right": 1}
+    with pytest.raises(dedup_core.InputError, match="several sources"):
+        _ = dedup_core.dedupe(base).overlap

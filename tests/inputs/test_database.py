@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import traceback
 from datetime import date
 from decimal import Decimal
@@ -9,6 +11,7 @@ from dedup_core.base.errors import InputError
 from dedup_core.inputs import database
 from dedup_core.inputs.sources import without_passwords
 from dedup_core.stages.read import read
+from tests.cli.command import dedup, ended, error_of, printed, spawn
 from tests.postgres import PASSWORD, postgres, postgres_server  # noqa: F401
 
 TABLE = 'Our "best" 100%; customers'
@@ -111,3 +114,18 @@ def test_a_wrong_password_is_not_shown(desk, postgres, wrong):  # noqa: F811
     with pytest.raises(InputError, match=database.PASSWORD_VARIABLE) as caught:
         desk.read(location)
     assert "hunter2" not in "".join(traceback.format_exception(caught.value))
+
+
+def test_sqlite_opens_in_a_fresh_process(tmp_path):
+    url = f"sqlite:///{tmp_path}/a.db"
+    execute(url, "CREATE TABLE t (name text)", "INSERT INTO t VALUES ('Orla Venn'), ('Tobin Quist')")
+    assert printed(ended(spawn("run", f"{url}#t", "--out", tmp_path / "out", "--direct", "--json")))["records"] == 2
+    for entry in ("dedup_core", "dedup_flows.deduplicate", "dedup_flows.match"):  # As a worker imports a flow.
+        subprocess.run([sys.executable, "-c", f"import {entry}, pandas, sqlite3"], check=True)
+
+
+def test_a_driver_that_cannot_be_loaded_shows_why(tmp_path, monkeypatch):
+    (tmp_path / "pymysql.py").write_text("raise ImportError('libssl.so.3: cannot open shared object file')")
+    monkeypatch.syspath_prepend(tmp_path)
+    failed = dedup("run", "mysql+pymysql://etl@127.0.0.1/crm#t", "--out", tmp_path / "out", "--direct")
+    assert "cannot be loaded: libssl.so.3" in error_of(failed, 1)
