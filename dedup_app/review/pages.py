@@ -17,7 +17,7 @@ from dedup_core.publish.identify import resolve_id
 from dedup_core.query.explain import explain
 from dedup_core.report.records import field_headings, headings, show
 from dedup_core.storage import files
-from dedup_core.storage.facts import CLUSTER, IDENTIFY
+from dedup_core.storage.facts import CLUSTER, IDENTIFY, REPORT
 from dedup_core.store.decide import pair_of, rows_of
 from dedup_core.store.decision_log import Record
 from dedup_core.store.export import REPORT_FILE
@@ -83,7 +83,7 @@ def decisions(page_request: Turn, first: Position = 0) -> Response:
 
 @router.get("/report")
 def report(page_request: Turn) -> Response:
-    return HTMLResponse(files.read_bytes(f"{page_request.session.opened.artifact('report').url}/{REPORT_FILE}"))
+    return HTMLResponse(files.read_bytes(f"{page_request.session.opened.artifact(REPORT).url}/{REPORT_FILE}"))
 
 
 def failed(request: Request, error: Exception) -> Response:

@@ -9,7 +9,7 @@ from dedup_core.stages.read import read
 from dedup_core.store.job import Job
 
 
-class ReviewSession:
+class InputFolder:
     """A folder with a store in it, and short ways to read inputs."""
 
     def __init__(self, folder):
@@ -47,4 +47,4 @@ class ReviewSession:
 
 @pytest.fixture
 def desk(tmp_path):
-    return ReviewSession(tmp_path)
+    return InputFolder(tmp_path)

@@ -32,9 +32,7 @@ MAKERS = {
     "brand": lambda fake: fake.random_element(["Norlite", "Kessa", "Brindle", "Oxbow"]),
     "price": lambda fake: fake.numerify("%#.##"),
     "shop": lambda fake: f"{fake.last_name()} {fake.random_element(['Bakery', 'Plumbing', 'Motors', 'Dental'])}",
-    "product": lambda fake: (
-        f"{fake.color_name()} {fake.random_element(['Kettle', 'Lamp', 'ReviewSession', 'Toaster'])}"
-    ),
+    "product": lambda fake: f"{fake.color_name()} {fake.random_element(['Kettle', 'Lamp', 'Desk', 'Toaster'])}",
     "three_names": lambda fake: f"{fake.first_name()} {fake.first_name_male()} {fake.last_name()}",
     "fio": lambda fake: f"{fake.last_name_male()} {fake.first_name_male()} {fake.middle_name_male()}",
     "street": lambda fake: f"{fake.building_number()} {fake.last_name()} {fake.random_element(['Road', 'St'])}",

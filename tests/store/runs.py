@@ -10,9 +10,9 @@ from dedup_core.base.hashing import hash_text
 from dedup_core.config.settings import parse_config
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.sources import find_sources
-from dedup_core.publish.identify import identify
 from dedup_core.records.profile.schema import Schema
 from dedup_core.stages.decisions import decisions
+from dedup_core.stages.identify import identify
 from dedup_core.stages.read import read
 from dedup_core.stages.stage import stage
 from dedup_core.stages.tabulate import tabulate
