@@ -5,6 +5,7 @@ import os
 import sys
 import traceback
 from contextlib import suppress
+from typing import Annotated
 
 import typer
 
@@ -35,6 +36,21 @@ app.command()(versions.approve)
 app.command()(versions.prune)
 
 _INTERRUPTED = 130  # What typer makes of Ctrl-C.
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"dedup {version('dedup-pipeline')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -3,7 +3,10 @@
 from difflib import get_close_matches
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationInfo, model_validator
+
+STORED = "stored"
+"""The validation context of settings that are read back from a store, where another release may have put them."""
 
 
 class Section(BaseModel):
@@ -13,8 +16,12 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, settings: Any) -> Any:
-        for key in settings if isinstance(settings, dict) else ():
+    def _refuse_unknown_keys(cls, settings: Any, info: ValidationInfo) -> Any:
+        if not isinstance(settings, dict):
+            return settings
+        if info.context == STORED:
+            return {key: value for key, value in settings.items() if key in cls.model_fields}
+        for key in settings:
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {key!r}; {suggest(key, list(cls.model_fields))}")
         return settings

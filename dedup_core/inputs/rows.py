@@ -1,9 +1,9 @@
 """A view of what `read` made."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -54,7 +54,9 @@ class Rows:
 
     @cached_property
     def sources(self) -> list[SourceFacts]:
-        return [SourceFacts(**facts) for facts in self.artifact.facts["sources"]]
+        stored: list[Any] = self.artifact.facts["sources"]
+        known = {field.name for field in fields(SourceFacts)}
+        return [SourceFacts(**{key: facts[key] for key in known & facts.keys()}) for facts in stored]
 
     @cached_property
     def parts(self) -> list[Part]:

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from dedup_core.base.errors import DedupError, InputError
+from dedup_core.base.section import STORED
 from dedup_core.config.settings import Config
 from dedup_core.inputs.sources import Source
 from dedup_core.storage import files
@@ -20,6 +21,8 @@ class Superseded(DedupError):
 
 
 class Version(BaseModel):
+    """A manifest. Its field names, and those of the models in it, are keys in users' stores: add, but never rename."""
+
     model_config = ConfigDict(frozen=True)
 
     store: str = ""
@@ -85,8 +88,8 @@ def history(store: str) -> list[Version]:
 
 
 def load(store: str, url: str) -> Version:
-    """Read a manifest."""
-    return Version.model_validate_json(files.read_bytes(url)).model_copy(update={"store": store})
+    """Read a manifest. Keys that this release does not know are passed over."""
+    return Version.model_validate_json(files.read_bytes(url), context=STORED).model_copy(update={"store": store})
 
 
 def append(version: Version) -> Version:

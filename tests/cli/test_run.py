@@ -4,6 +4,7 @@ import csv
 import datetime as dt
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import openpyxl
@@ -216,3 +217,8 @@ cli.main()
     finished = subprocess.run([sys.executable, "-c", script, *RUN], capture_output=True, encoding="utf-8", check=False)
     assert "interrupted" in error_of(finished, 1)
     assert not Path("store/entities.csv").exists()
+
+
+def test_the_version_is_shown():
+    finished = dedup("--version")
+    assert (finished.returncode, finished.stdout) == (0, f"dedup {version('dedup-pipeline')}\n")
