@@ -1,6 +1,8 @@
-"""Read text as numbers and dates, for the golden rules that rank or add values."""
+"""Read text as numbers, amounts and dates. Matching and the golden rules share this one reader of amounts."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +12,58 @@ from dedup_core.base.arrays import Floats
 from dedup_core.base.errors import InputError
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_FIRST_NUMBER = re.compile(r"-?(?:\d+(?:[., ']\d+)*|\.\d+)(?:e[-+]?\d{1,2}\b)?")
+_IN_THE_RED = re.compile(r"\$? ?\([$ \d.,]+\)|[$ \d.,]*\d-|- ?\$[ \d.,]+")
+_PLAIN_FRACTION = re.compile(r"\d([.,])\d\d?\D*$")
+CURRENCY = r"(?P<currency>[A-Z]{0,2}\p{Sc}|\b[A-Z]{3}\b|\b(?:kr|Fr|Rs)\b\.?|zł|Kč)"
+_DIGITS = (
+    r"(\d*[.,]?\d+|\d{1,3}(,\d\d)*(,\d{3})+(\.\d+)?|\d{1,3}(\.\d{3})+(,\d+)?|\d{1,3}([ ']\d{3})+([.,]\d+)?)"
+    r"(e[-+]?\d\d?)?"
+)
+_AMOUNT = rf"^([+-]?{_DIGITS}|\({_DIGITS}\)|{_DIGITS}-)$"
+
+
+def first_amount(value: str, *, decimal_comma: bool, may_group: bool = True) -> float:
+    """The first number in a value, however its digits are grouped and its sign is written, or NaN.
+
+    `decimal_comma` settles 1,250 and 1.250. Without `may_group` both are fractions, as in a coordinate.
+
+    >>> [first_amount(value, decimal_comma=False) for value in ("$1,250", "(20.00)", "1.250,5 kg", "0,125")]
+    [1250.0, -20.0, 1250.5, 0.125]
+    """
+    if not (found := _FIRST_NUMBER.search(value)):
+        return np.nan
+    written = re.sub("[ ']", "", found[0])
+    *groups, last = re.split("[.,]", written)
+    marks = re.findall("[.,]", written)
+    grouped = len(marks) > 1 and marks[-1] == marks[0]
+    if may_group and marks == ["." if decimal_comma else ","]:
+        grouped = bool(re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", found[0]))
+    number = float("".join(groups) + ("." if groups and not grouped else "") + last)
+    return -abs(number) if _IN_THE_RED.fullmatch(value) else number
+
+
+def amounts_in(text: pa.Array, *, decimal_comma: bool) -> Floats:
+    """Each value that is one amount and nothing else but its currency, or NaN.
+
+    >>> amounts_in(pa.array(["$1,250.00", "(€20)", "-USD 5", "$5k", "1.2.2020"]), decimal_comma=False).tolist()
+    [1250.0, -20.0, -5.0, nan, nan]
+    """
+    amounts = numbers_in(text).copy()
+    written = np.isnan(amounts) | decimal_comma
+    distinct = text.filter(written).dictionary_encode()
+    bare = pc.replace_substring_regex(distinct.dictionary, r"[\s\pZ]+", " ")
+    bare = pc.replace_substring(pc.replace_substring(bare, "−", "-"), "’", "'")
+    bare = pc.utf8_trim_whitespace(pc.replace_substring_regex(bare, f" ?{CURRENCY} ?", "", max_replacements=1))
+    bare = pc.if_else(pc.match_substring_regex(bare, _AMOUNT), bare, "")
+    read = np.array([first_amount(value, decimal_comma=decimal_comma) for value in bare.to_pylist()])
+    amounts[written] = read[distinct.indices.to_numpy()]
+    return amounts
+
+
+def decimal_marks(values: Iterable[str]) -> Counter[str]:
+    """How many fractions follow a comma and how many a point, going by those that can be read only one way."""
+    return Counter(found[1] for value in values if (found := _PLAIN_FRACTION.search(value)))
 
 
 def numbers_in(text: pa.Array) -> Floats:

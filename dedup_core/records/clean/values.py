@@ -17,16 +17,14 @@ from dedup_core.base.text import lexicon
 from dedup_core.base.text.fold import fold
 from dedup_core.base.text.letters import first_letters, last_letters
 from dedup_core.base.text.words import replace_words
+from dedup_core.inputs.measures import decimal_marks, first_amount
 from dedup_core.records.clean.dates import full_year, month_number, standard_date
 from dedup_core.records.clean.names import NamePart, part_of_names, without_honorifics
 from dedup_core.records.clean.rewrite import each_distinct, substitute, without
 
 _PHONE_DIGITS = 9  # What is left of a number without its country code and trunk prefix.
 _LONGEST_VALUE = 2000  # Characters beyond these cost time and add no evidence.
-_NUMBER = re.compile(r"-?(?:\d+(?:[., ']\d+)*|\.\d+)(?:e[-+]?\d{1,2}\b)?")
-_PLAIN_FRACTION = re.compile(r"\d([.,])\d\d?\D*$")
 _PLAIN_NUMBER = r"^-?([1-9]\d*(\.\d+)?|0\.0{0,3}[1-9]\d*)$"  # As `_number` would write it.
-_IN_THE_RED = re.compile(r"\([$ \d.,]+\)|[$ \d.,]*\d-")
 _DURATION = re.compile(r"(\d{1,4}) ?(?::|m|min) ?(\d\d?) ?(?:s|sec)?")
 _HTML_TAG = r"(?i)</?(a|b|i|p|br|em|strong|span|div|ul|li|su[bp])( [^<>]*)?/?>"
 _EXTENSION_OR_FRACTION = r"(?i)(\d)(\W*(x|ext|extension|доб)\W*\d{1,5}|\.0)\s*$"
@@ -81,8 +79,8 @@ def clean_values(
 
 def writes_decimal_commas(values: Iterable[str]) -> bool:
     """Whether a column's fractions follow a comma, going by those that can be read only one way."""
-    marks = [found[1] for value in values if (found := _PLAIN_FRACTION.search(value))]
-    return marks.count(",") > marks.count(".")
+    marks = decimal_marks(values)
+    return marks[","] > marks["."]
 
 
 def _folded(text: pa.Array, alphabet: Bytes = alphabets.WORDS) -> pa.Array:
@@ -129,15 +127,8 @@ def _number(value: str, role: Role, thousands: str) -> str:
     """The first number in a value, however its digits are grouped. Zero mostly stands for "not known"."""
     if role is Role.QUANTITY and (duration := _DURATION.fullmatch(value)):
         return str(60 * int(duration[1]) + int(duration[2]))
-    if not (found := _NUMBER.search(value)):
-        return ""
-    written = re.sub("[ ']", "", found[0])
-    *groups, last = re.split("[.,]", written)
-    marks = re.findall("[.,]", written)
-    grouped = len(marks) > 1 and marks[-1] == marks[0]
-    grouped |= marks == [thousands] and len(last) == 3 and role is Role.QUANTITY
-    number = float("".join(groups) + ("." if groups and not grouped else "") + last)
-    if _IN_THE_RED.fullmatch(value) or (role is not Role.QUANTITY and re.search(r"\d ?[sw]$", value)):
+    number = first_amount(value, decimal_comma=thousands == ".", may_group=role is Role.QUANTITY)
+    if role is not Role.QUANTITY and re.search(r"\d ?[sw]$", value):
         number = -abs(number)
     return f"{number:.12g}" if number and np.isfinite(number) else ""
 

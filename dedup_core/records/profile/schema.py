@@ -67,6 +67,8 @@ class Unused(BaseModel):
     source: str
     column: str
     reason: str
+    about_entity: bool = True
+    """False for a column that describes a transaction or another party."""
 
     def stored(self) -> UnusedColumn:
         return {"source": self.source, "column": self.column, "reason": self.reason}
