@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from dedup_core.inputs.rows import Rows
 from dedup_core.matchers.choice import matcher_of
-from dedup_core.model.drift import columns_changed, outgrown
+from dedup_core.model.drift import schema_changed, values_changed
+from dedup_core.records.profile.schema import Schema
 from dedup_core.stages.block import block
 from dedup_core.stages.clean import clean
 from dedup_core.stages.cluster import cluster
@@ -95,7 +96,14 @@ def _kept_model(job: Job, step: Step, rows: Artifact[ReadFacts], decided: Artifa
         profiled, learned, searched = (Artifact.named(job.store, job.pin.learned[name]) for name in LEARNING_STAGES)
     except KeyError:
         return None
-    if not matcher_of(profiled).learns or columns_changed(profiled, step(profile, job, rows)):
+    if not matcher_of(profiled).learns:
+        return None
+    old, new = Schema.load(profiled), Schema.load(step(profile, job, rows))
+    # The parent's own rows have passed these checks, so publishing decisions never learns again.
+    unseen = not job.pin.lineage or job.pin.lineage.rows != rows.name
+    if unseen and schema_changed(old, new):
         return None
     cleaned = step(clean, job, rows, profiled, decided)
-    return None if outgrown(learned, cleaned) else Trained(profiled, cleaned, learned, searched)
+    if unseen and values_changed(learned, cleaned, old, new):
+        return None
+    return Trained(profiled, cleaned, learned, searched)
