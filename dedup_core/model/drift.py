@@ -61,7 +61,7 @@ class _Sketch:
         _, rests, sharers = np.unique(tagged.sum(axis=0) - tagged, return_inverse=True, return_counts=True)
         return cls(
             size=nodes.count * len(records) / max(1, len(sample)),
-            records=records,
+            records=records.view(np.uint64),
             values=values[counts > 1],
             counts=counts[counts > 1],
             blanks=((~filled).sum(axis=1) / max(1, len(records))).tolist(),
