@@ -1,7 +1,7 @@
 """The rules by which entity ids pass from one version to the next.
 
 A *claim* ties a record to an id. Every record has one on its entity's id, and one on each id that it held before a
-merge retired it. An id goes to the cluster with the best claims, and a cluster keeps the oldest id that comes to it.
+merge retired it. An id goes to the cluster with most claims, and a cluster keeps the oldest id that comes to it.
 An id none of whose records is in the input keeps their claims, asleep, for the day that they return unchanged.
 """
 
@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dedup_core.base.arrays import Hashes, Ints, column, find, order_of, owners_of, runs_of
+from dedup_core.base.arrays import Flags, Hashes, Ints, column, find, order_of, owners_of, runs_of
 from dedup_core.base.hashing import MISSING, combine
 
 CLAIMS = pa.schema(
@@ -20,12 +20,15 @@ CLAIMS = pa.schema(
         "content": pa.uint64(),
         "entity": pa.uint64(),
         "successor": pa.uint64(),  # The id itself while it lives, and MISSING if it is gone.
-        "founder": pa.uint64(),  # The key of the id's founding record.
+        "founder": pa.uint64(),  # The key of the record that the id was made from.
         "born": pa.int32(),  # The generation that issued the id.
         "native": pa.bool_(),  # The record did not come to this id by a merge.
         "asleep": pa.bool_(),
     }
 )
+
+APART = pa.schema({"key": pa.uint64(), "other": pa.uint64(), "removed": pa.bool_()})
+"""The keys of two records that were decided to be different, and whether the first was taken out of their entity."""
 
 
 def meet(records: pa.Table, claims: pa.Table) -> tuple[pa.Table, pa.Table]:
@@ -47,8 +50,11 @@ def meet(records: pa.Table, claims: pa.Table) -> tuple[pa.Table, pa.Table]:
     return _set(records, former=former), _set(claims, cluster=look_up(column(records, "cluster"), holders))
 
 
-def award(claims: pa.Table) -> tuple[pa.Table, pa.Table, pa.Table]:
-    """Give each id to one cluster: its founder's, else the one with most of its own records.
+def award(claims: pa.Table, apart: pa.Table) -> tuple[pa.Table, pa.Table, pa.Table]:
+    """Give each id to the cluster that has most of its records; in a tie, not to one that was removed.
+
+    Where a merge comes undone and no decision parts its records, the id stays with those that had it before, as the
+    others have an id of their own to return to.
 
     Returns the claims that won, the claims that sleep, and for each id in order: `entity`, `successor`, `size` (0
     unless it lived) and `pieces`, the number of clusters that its records are now in.
@@ -58,11 +64,14 @@ def award(claims: pa.Table) -> tuple[pa.Table, pa.Table, pa.Table]:
     ids = runs_of(entities)
     pieces = runs_of(combine(entities, clusters))
     first = pieces[:-1]
-    weights = (keys == column(claims, "founder")) * (1 << 62) + column(claims, "native") * (1 << 31) + 1
-    present = clusters[first] != MISSING
-    support = np.add.reduceat(weights, first) * present
-    id_of_piece = owners_of(ids)[first]
-    best = _first_by(id_of_piece, -support, np.minimum.reduceat(keys, first))
+    present, id_of_piece = clusters[first] != MISSING, owners_of(ids)[first]
+    has_native, has_founder, has_parted, has_removed = (
+        np.logical_or.reduceat(flags, first)
+        for flags in (column(claims, "native"), keys == column(claims, "founder"), *_parted(claims, apart))
+    )
+    eligible = has_native | np.isin(id_of_piece, id_of_piece[has_parted])
+    ties = (has_removed, ~has_native, ~has_founder, np.minimum.reduceat(keys, first))
+    best = _first_by(id_of_piece, ~present, ~eligible, -np.diff(pieces), *ties)
     winners = clusters[first[best]][owners_of(ids)]
     sleeping = claims.filter(winners == MISSING).drop_columns("cluster")
     successors = np.where(lives(sleeping), MISSING, column(sleeping, "successor"))
@@ -77,7 +86,7 @@ def award(claims: pa.Table) -> tuple[pa.Table, pa.Table, pa.Table]:
 
 
 def settle(records: pa.Table, won: pa.Table, generation: int) -> tuple[pa.Table, pa.Table]:
-    """Give each cluster the oldest id that it won, or a new one.
+    """Give each cluster the oldest id that it won, or a new one. An id in use goes before a retired one.
 
     Returns every claim that is awake, the first being the records' own, in order; and for each id that came to a
     cluster: `entity`, `successor`, `size` (0 if retired) and `origin`, a former id of its records.
@@ -97,12 +106,16 @@ def settle(records: pa.Table, won: pa.Table, generation: int) -> tuple[pa.Table,
 
     won = won.take(order_of(column(won, "cluster")))
     winners = find(labels, column(won, "cluster"))
-    oldest = _first_by(winners, *(column(won, name) for name in ("asleep", "born", "entity")))
+    ids = runs_of(column(won, "entity"))
+    claimants = np.diff(ids)[owners_of(ids)]
+    oldest = _first_by(
+        winners, column(won, "asleep"), ~lives(won), column(won, "born"), -claimants, column(won, "entity")
+    )
     for values, name in ((entities, "entity"), (founders, "founder"), (born, "born")):
         values[winners[oldest]] = column(won, name)[oldest]
     retired = _set(won, successor=entities[winners]).select(CLAIMS.names)
     retired = retired.filter(~lives(retired))
-    # An id that woke to find its records in a living entity must not displace that entity's id in the next run.
+    # An id that woke to find its records in a living entity counts as new, so it displaces none that was in use.
     reborn = np.where(column(retired, "asleep"), np.int32(generation), column(retired, "born"))
     retired = _set(retired, born=reborn, asleep=np.zeros(len(retired), bool))
 
@@ -129,6 +142,19 @@ def lives(table: pa.Table) -> NDArray[np.bool_]:
 def look_up(values: NDArray[Any], positions: Ints, absent: int = 0) -> NDArray[Any]:
     """The values at these positions, and `absent` for the position -1."""
     return np.append(values, np.array(absent, values.dtype))[positions]
+
+
+def _parted(claims: pa.Table, apart: pa.Table) -> tuple[Flags, Flags]:
+    """The claims of records that were decided to differ from another claimant of their id, and those removed so."""
+    keys = np.union1d(column(apart, "key"), column(apart, "other"))
+    positions = np.flatnonzero(find(keys, column(claims, "key")) >= 0)
+    named = claims.select(["entity", "key"]).take(positions)
+    found = named.append_column("position", [positions]).join(apart, "key", join_type="inner")
+    found = found.join(named, ["entity", "other"], ["entity", "key"], join_type="left semi")
+    parted, removed = np.zeros((2, len(claims)), np.bool_)
+    parted[column(found, "position")] = True
+    removed[column(found.filter(found["removed"]), "position")] = True
+    return parted, removed
 
 
 def _order_by(major: Hashes, minor: Hashes) -> Ints:

@@ -14,15 +14,18 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import column
 from dedup_core.base.errors import DedupError
-from dedup_core.base.hashing import MISSING, combine, range_of
+from dedup_core.base.hashing import MISSING, combine, hash_text, range_of
 from dedup_core.base.parallel import fan_out
-from dedup_core.inputs.rows import Rows
+from dedup_core.inputs.rows import Rows, record_keys
+from dedup_core.inputs.text import TEXT
 from dedup_core.publish.changes import compare_ids
-from dedup_core.publish.claims import CLAIMS, award, meet, settle
+from dedup_core.publish.claims import APART, CLAIMS, award, meet, settle
 from dedup_core.stages.stage import Stage
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import IDENTIFY, ClusterFacts, IdentifyFacts, ReadFacts
+from dedup_core.store.decision_log import read_log
 from dedup_core.store.job import Job
+from dedup_core.store.versions import read_version
 
 _NO_CLAIMS = CLAIMS.append(pa.field("cluster", pa.uint64())).empty_table()
 
@@ -65,7 +68,7 @@ def _build(out: Artifact, job: Job, rows: Artifact[ReadFacts], clusters: Artifac
     if base:
         fan_out(_send_claims, range(base.facts["groups"]), work, base)
         fan_out(_meet, groups, work, base.facts["groups"])
-        sleeping = sum(fan_out(_award, groups, work))
+        sleeping = sum(fan_out(_award, groups, work, _decided_apart(job)))
     awake = sum(fan_out(_settle, groups, work))
     counts: Counter[str] = Counter()
     for group_counts in fan_out(_compare, groups, work):
@@ -97,9 +100,21 @@ def _intact(job: Job, name: str) -> Artifact:
     if parent and name == parent.ids:
         inputs = [Artifact.named(job.store, name) for name in (parent.rows, parent.clusters)]
         if all(artifact.is_complete() for artifact in inputs):
-            ids.seal(_build(ids, job, *inputs), 0)
+            decisions = read_version(job.store, job.pin.parent).pin.decisions
+            then = job.model_copy(update={"pin": job.pin.model_copy(update={"decisions": decisions})})
+            ids.seal(_build(ids, then, *inputs), 0)
             return ids
     raise DedupError(f"{ids.url}: the entity ids are damaged; restore that folder, or roll back to an earlier version")
+
+
+def _decided_apart(job: Job) -> pa.Table:
+    """The name of the clusters depends on the standing decisions, and so this stage's does too."""
+    log = read_log(job.store, job.pin.decisions)
+    different, removals = log.pairs("different"), log.removals
+    records = [record for pair in (*different, *removals) for record in pair]
+    sources, ids = pa.array([one.source for one in records], TEXT), pa.array([one.id for one in records], TEXT)
+    keys, removed = record_keys(hash_text(sources), ids), np.repeat([False, True], [len(different), len(removals)])
+    return pa.table([keys[::2], keys[1::2], removed], schema=APART)
 
 
 def _send_records(part: int, work: _Work) -> None:
@@ -127,8 +142,8 @@ def _meet(group: int, work: _Work, senders: int) -> None:
     work.send("votes", group, claims, by="entity")
 
 
-def _award(group: int, work: _Work) -> int:
-    won, sleeping, before = award(work.out.gather("votes", group, work.groups))
+def _award(group: int, work: _Work, apart: pa.Table) -> int:
+    won, sleeping, before = award(work.out.gather("votes", group, work.groups), apart)
     work.send("won", group, won, by="cluster")
     work.out.write(f"asleep-{group}", sleeping)
     work.out.write(f"before-{group}", before)
@@ -148,7 +163,7 @@ def _settle(group: int, work: _Work) -> int:
 
 
 def _compare(group: int, work: _Work) -> dict[str, int]:
-    before = work.out.read(f"before-{group}") if work.base else award(_NO_CLAIMS)[2]
+    before = work.out.read(f"before-{group}") if work.base else award(_NO_CLAIMS, APART.empty_table())[2]
     after = work.out.gather("after", group, work.groups)
     register, changes, counts = compare_ids(before, after)
     work.out.write(f"register-{group}", register)

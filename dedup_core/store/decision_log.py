@@ -2,7 +2,7 @@
 
 import getpass
 import hashlib
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -46,6 +46,8 @@ class Entry(BaseModel):
     decisions: list[Decision]
     labels: str | None = None
     """The hash of the labels that this entry imported."""
+    removed: list[Record] = []
+    """The records that these decisions take out of their entity. In a tie, its id stays with the others."""
 
 
 class Contradiction(InputError):
@@ -53,6 +55,8 @@ class Contradiction(InputError):
 
     chain: list[Record]
     """Records that are each the same as the next, of which the first and the last are different."""
+    decisions: Sequence[Pair] = ()
+    """The pairs whose standing decisions are in the way."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,19 @@ class Log:
     def digest(self) -> str:
         """A hash of the standing decisions. If it is not a version's `pin.standing`, some are yet to be published."""
         words = sorted((decision, bool(entry.labels)) for decision, entry in self.standing.values())
-        return digest_of(words) if words else ""
+        return digest_of([*words, *self.removals]) if words else ""
+
+    @property
+    def removals(self) -> list[tuple[Record, Record]]:
+        """Each record that a standing decision takes out of its entity, with the one that it leaves behind."""
+        removed = {id(entry): set(entry.removed) for entry in self.entries}
+        return sorted(
+            (record, other)
+            for pair, (decision, entry) in self.standing.items()
+            if decision.verdict == "different"
+            for record, other in (pair, pair[::-1])
+            if record in removed[id(entry)] and other not in removed[id(entry)]
+        )
 
     @property
     def imports(self) -> list[str]:
@@ -112,14 +128,16 @@ def digest_of(content: object) -> str:
     return hashlib.sha256(to_json(content)).hexdigest()[:24]
 
 
-def new_entry(decisions: list[Decision], *, who: str | None = None, labels: str | None = None) -> Entry:
+def new_entry(
+    decisions: list[Decision], *, who: str | None = None, labels: str | None = None, removed: Iterable[Record] = ()
+) -> Entry:
     """An entry made now, by `who` or else by the user of this process."""
     if who is None:
         try:
             who = getpass.getuser()
         except KeyError, OSError:  # A container's user may have no name.
             who = "unknown"
-    return Entry(who=who, when=datetime.now(UTC), decisions=decisions, labels=labels)
+    return Entry(who=who, when=datetime.now(UTC), decisions=decisions, labels=labels, removed=sorted(removed))
 
 
 def read_log(store: str, position: int | None = None, *, known: Log | None = None) -> Log:

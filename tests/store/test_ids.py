@@ -5,6 +5,8 @@ import pytest
 from dedup_core.base.errors import DedupError, InputError
 from dedup_core.publish.identify import resolve_id
 from dedup_core.storage import files
+from dedup_core.store.decide import decide
+from dedup_core.store.decision_log import Decision, Record, append, new_entry
 from dedup_core.store.versions import read_version
 from tests.store.runs import Store
 
@@ -35,14 +37,43 @@ def test_the_older_id_survives_a_merge_and_the_other_returns_when_it_is_undone(s
     assert resolve(store, apart["b"]) == apart["b"]
 
 
-def test_the_founder_keeps_the_id_in_a_split_and_else_the_larger_part_does(store):
-    founded = store.run("a")["a"]
+def test_the_larger_part_keeps_the_id_in_a_split(store):
+    first = store.run("a")["a"]
     store.run("abcd")
-    assert store.run("a bcd")["a"] == founded
-    founded = store.run("e")["e"]
-    store.run("efgh")
-    split = store.run("f gh")
-    assert split["g"] == founded != split["f"]
+    split = store.run("a bcd")
+    assert split["b"] == first != split["a"]
+
+
+@pytest.mark.parametrize(("removed", "stays"), ["ab", "ba"])
+def test_in_a_tie_the_record_that_was_not_removed_keeps_the_id(tmp_path, removed, stays):
+    store = Store(tmp_path.as_posix())
+    first = store.run("ab")
+    decision = Decision((Record("records", "a"), Record("records", "b")), "different")
+    append(store.url, lambda log: new_entry([decision], removed=[Record("records", removed)]))
+    assert store.run("a b")[stays] == first[stays]
+
+
+def test_the_bulk_keeps_the_id_when_a_decision_parts_it_from_the_record_that_had_it_first(tmp_path):
+    store = Store(tmp_path.as_posix())
+    first = store.run("a")["a"]
+    store.run("a bcd")
+    store.run("abcd")
+    decide(store.url, [(Record("records", "a"), Record("records", "b"), "different")])
+    assert store.run("a bcd")["b"] == first
+
+
+def test_of_entities_that_are_equally_old_the_larger_keeps_its_id_in_a_merge(store):
+    apart = store.run("a bc d ef g hi j kl")
+    merged = store.run("abc def ghi jkl")
+    assert [merged[name] for name in "adgj"] == [apart[name] for name in "behk"]
+    assert store.run("a bc d ef g hi j kl") == apart
+
+
+def test_a_record_that_moves_does_not_bring_its_retired_id_to_another_entity(store):
+    store.run("bc")
+    store.run("bc a")
+    before = store.run("abc de")
+    assert store.run("bc ade") == before | {"a": before["d"]}
 
 
 def test_a_merge_can_be_undone_after_both_founders_have_left(store):
