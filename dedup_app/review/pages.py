@@ -20,7 +20,7 @@ from dedup_core.storage import files
 from dedup_core.storage.facts import CLUSTER, IDENTIFY, REPORT
 from dedup_core.store.decide import pair_of, rows_of
 from dedup_core.store.decision_log import Record
-from dedup_core.store.export import REPORT_FILE
+from dedup_core.store.report_page import REPORT_FILE
 
 router = APIRouter()
 Position = Annotated[int, Query(ge=0)]

@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Hashes, Ints, column, find
+from dedup_core.base.arrays import Hashes, Ints, column, find, order_of
 from dedup_core.base.hashing import combine, hash_text
 from dedup_core.inputs.input_file import Format
 from dedup_core.inputs.text import TEXT, as_text
@@ -95,6 +95,15 @@ class Rows:
             found = np.flatnonzero(positions >= 0)
             rows[positions[found]] = part.first_row + found
         return rows[asked]
+
+    def beside(self, artifact: Artifact, table: str, name: str, rows: Ints) -> pa.Array:
+        """The values of these rows in a column that is stored in the same parts as the rows."""
+        parts = self.part_of(rows)
+        pieces = [
+            artifact.read(f"{table}-{part}", [name]).take(rows[parts == part] - self.parts[part].first_row)
+            for part in np.unique(parts).tolist() or [0]
+        ]
+        return pa.concat_tables(pieces)[name].combine_chunks().take(order_of(order_of(parts)))
 
     def take(self, rows: Sequence[int] | Ints) -> pa.Table:
         """A few rows in the order given: `source`, `record_id`, then the columns of all sources as text.

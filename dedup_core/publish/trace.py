@@ -9,7 +9,8 @@ import pyarrow as pa
 from dedup_core.base.arrays import Ints, column
 from dedup_core.config.output import OutputOptions
 from dedup_core.inputs.rows import Rows
-from dedup_core.inputs.text import unmixed
+from dedup_core.inputs.text import LIST_SEPARATOR, as_text, is_list, unmixed
+from dedup_core.publish.cells import as_cells
 from dedup_core.publish.columns import Columns
 from dedup_core.publish.entity_ids import parse
 from dedup_core.publish.golden import plan_golden, survivors
@@ -25,6 +26,8 @@ class GoldenValue:
     rule: str
     records: tuple[tuple[str, str], ...]
     """The source and id of the record that it came from. Sums, means, counts and lists may have several, or none."""
+    text: str
+    """The value for a reader: a list's members between semicolons, and an object as JSON."""
 
 
 def rows_of_entity(rows: Rows, ids: Artifact[IdentifyFacts], entity_id: str) -> Ints:
@@ -50,5 +53,11 @@ def trace_golden(rows: Rows, schema: Schema, options: OutputOptions, entity_rows
     for own, rule in plan_golden(columns, options).items():
         golden = survivors(members, own, rule)
         origins = tuple(dict.fromkeys(records[row] for row in golden.origins))
-        traced[own.name] = GoldenValue(unmixed(golden.values)[0].as_py(), rule.rule, origins)
+        traced[own.name] = GoldenValue(unmixed(golden.values)[0].as_py(), rule.rule, origins, _text(golden.values))
     return traced
+
+
+def _text(value: pa.Array) -> str:
+    flat_list = is_list(value.type) and not pa.types.is_nested(value.type.value_type)
+    text: str = (as_text if flat_list else as_cells)(value)[0].as_py() or ""
+    return text.replace(LIST_SEPARATOR, "; ")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Floats, Hashes, Ints, column, order_of, spans
+from dedup_core.base.arrays import Floats, Hashes, Ints, column, spans
 from dedup_core.blocking.rules import rule_of
 from dedup_core.inputs.rows import Rows
 from dedup_core.matchers.choice import matcher_of
@@ -98,12 +98,7 @@ class OpenVersion:
 
     def beside(self, stage: StageName[Any], table: str, name: str, rows: Ints) -> pa.Array:
         """The values of these rows in a column that is stored in the same parts as the rows."""
-        parts, artifact = self.rows.part_of(rows), self.artifact(stage)
-        pieces = [
-            artifact.read(f"{table}-{part}", [name]).take(rows[parts == part] - self.rows.parts[part].first_row)
-            for part in np.unique(parts).tolist() or [0]
-        ]
-        return pa.concat_tables(pieces)[name].combine_chunks().take(order_of(order_of(parts)))
+        return self.rows.beside(self.artifact(stage), table, name, rows)
 
     def record_ids(self, rows: Ints) -> pa.Array:
         return self.beside(READ, "identity", "record_id", rows)

@@ -1,9 +1,9 @@
 """The report's charts, as inline SVG that takes its colours from the page's stylesheet."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, Concatenate
 
 import numpy as np
 import pygal
@@ -18,8 +18,10 @@ SCORE_EDGES = np.arange(71) / 2 - 5
 
 _SIZE_EDGES = (1, 2, 3, 4, 5, 6, 11, 21, 51, 101, 1001)
 _SCORE_TICKS = {"1%": 0.01, "99%": 0.99, "99.99%": 0.9999}
+_LABEL_PIXELS = 56
+_WIDTHS = {"wide": 1180, "medium": 640, "narrow": 320}
+"""Text shrinks with its drawing, so a chart is drawn at each width, and the stylesheet shows one."""
 _LOOK = {
-    "width": 1180,
     "height": 250,
     "margin": 12,
     "js": [],
@@ -31,54 +33,78 @@ _LOOK = {
 }
 
 
-def coverage_chart(rules: Sequence[dict[str, Any]]) -> Markup:
+def _at_each_width[**Values](draw: Callable[Concatenate[int, Values], Any]) -> Callable[Values, Markup]:
+    def drawn(*values: Values.args, **named: Values.kwargs) -> Markup:
+        charts = {name: _svg(draw(width, *values, **named)) for name, width in _WIDTHS.items()}
+        return Markup().join(Markup('<div class="chart {}">{}</div>').format(*chart) for chart in charts.items())
+
+    return drawn
+
+
+@_at_each_width
+def coverage_chart(width: int, rules: Sequence[dict[str, Any]]) -> Any:
     """The share of likely matches covered against the pairs made, with a dot for each rule."""
     pairs = list(accumulate(rule["pairs"] for rule in rules))
     lowest = max(floor for floor in (0, 50, 75, 90) if floor <= 100 * rules[0]["coverage"])
     chart = pygal.XY(
         **_LOOK,
+        width=width,
         x_title="Pairs made by the rules so far",
         y_title="Likely matches covered",
         x_value_formatter=_compact,
         range=(lowest, 100),
         xrange=(0, 1.05 * max(pairs[-1], 10)),
-        max_scale=8,
+        max_scale=min(8, width // 80),
+        min_scale=2,
         dots_size=4,
     )
     chart.y_labels = [{"value": at, "label": f"{at:g}%"} for at in np.linspace(lowest, 100, 6).tolist()]
     chart.add("", [(made, 100 * rule["coverage"]) for made, rule in zip(pairs, rules, strict=True)])
-    return _svg(chart)
+    return chart
 
 
-def score_chart(histogram: Sequence[int], thresholds: Thresholds) -> Markup:
+@_at_each_width
+def score_chart(width: int, histogram: Sequence[int], thresholds: Thresholds) -> Any:
     """Pairs by log-odds, in three colours that meet at the thresholds."""
     low, high = SCORE_EDGES[0], SCORE_EDGES[-1]
     review, merge = (float(np.clip(_log_odds(at), low, high)) for at in (thresholds.review, thresholds.merge))
-    chart = pygal.Histogram(**_LOOK, x_title="Score, on a log-odds scale", y_title="Pairs", xrange=(low, high))
+    chart = pygal.Histogram(
+        **_LOOK, width=width, x_title="Score, on a log-odds scale", y_title="Pairs", xrange=(low, high)
+    )
     for start, stop in ((low, review), (review, merge), (merge, high)):
         edges = np.clip(SCORE_EDGES, start, stop).tolist()
         steps = zip(histogram, edges, edges[1:], strict=False)
         chart.add("", [(_height(count), left, right) for count, left, right in steps if count and left < right])
     marks = {at: f"{probability(np.array(at)):.0%}" for at in (review, merge)}
     ticks = {_log_odds(score): label for label, score in _SCORE_TICKS.items()} | {high - 1: "certain"}
-    ticks = {at: label for at, label in ticks.items() if min(abs(at - mark) for mark in marks) > 1.5} | marks
+    gap = _LABEL_PIXELS * (high - low) / width
+    ticks = {at: label for at, label in ticks.items() if min(abs(at - mark) for mark in marks) > gap} | marks
+    # The key above the chart names both thresholds, so one may go without its label.
+    ticks |= {review: " "} if 0 < merge - review < gap / 2 else {}
     chart.x_labels = [{"value": at, "label": label} for at, label in sorted(ticks.items())]
-    chart.x_labels_major = list(marks.values())
-    return _svg(_on_log_scale(chart, max(histogram)))
+    chart.x_labels_major = [ticks[at] for at in marks]
+    return _on_log_scale(chart, max(histogram))
 
 
-def size_chart(sizes: Sequence[tuple[int, int]]) -> Markup:
+@_at_each_width
+def size_chart(width: int, sizes: Sequence[tuple[int, int]]) -> Any:
     """Entities by their number of records, given (size, entities) in order."""
     size, entities = np.transpose(sizes)
     counts = np.bincount(np.searchsorted(_SIZE_EDGES, size, side="right") - 1, entities, 5).astype(np.int64).tolist()
     ranges = [(first, after - 1) for first, after in pairwise(_SIZE_EDGES)]
     names = [f"{first}–{last:,}" if last > first else f"{first}" for first, last in ranges] + ["more"]
     chart = pygal.Bar(
-        **_LOOK, x_title="Records in the entity", y_title="Entities", print_values=True, print_values_position="top"
+        **_LOOK,
+        width=width,
+        x_title="Records in the entity",
+        y_title="Entities",
+        print_values=True,
+        print_values_position="top",
     )
     chart.x_labels = names[: len(counts)]
+    chart.x_label_rotation = 45 if len(counts) * _LABEL_PIXELS > 1.2 * width else 0
     chart.add("", [{"value": _height(count), "formatter": lambda _, count=count: f"{count:,}"} for count in counts])
-    return _svg(_on_log_scale(chart, max(counts)))
+    return _on_log_scale(chart, max(counts))
 
 
 def _log_odds(score: float) -> float:

@@ -15,6 +15,7 @@ from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
 from dedup_core.report.examples import notable_entities
 from dedup_core.report.field_weights import field_weights
+from dedup_core.report.filled import filled_shares
 from dedup_core.report.placeholders import as_written
 from dedup_core.report.records import Shown, show
 from dedup_core.stages.search_rules import search_rules
@@ -34,8 +35,8 @@ from dedup_core.storage.facts import (
     TABULATE,
     ReportFacts,
 )
-from dedup_core.store.export import REPORT_FILE
 from dedup_core.store.job import Job
+from dedup_core.store.report_page import REPORT_FILE
 
 _MISSED_PAIRS = 5
 
@@ -75,6 +76,7 @@ def report(out: Artifact, job: Job, made: Sequence[Artifact]) -> ReportFacts:
             schema=schema,
             thresholds=job.config.thresholds,
             cautions=found,
+            filled=filled_shares(nodes, schema) if learned else [],
             written=as_written(rows, schema),
             missed=_missed_pairs(job, by_stage, rows, schema) if learned else None,
             field_weights=field_weights(nodes, by_stage[PROFILE], by_stage[LEARN]) if learned else [],

@@ -18,9 +18,8 @@ from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import REPORT, TABULATE
 from dedup_core.storage.location import open_store
+from dedup_core.store.report_page import REPORT_FILE, report_page
 from dedup_core.store.versions import Version, read_version, version_numbers
-
-REPORT_FILE = "report.html"
 
 
 class _Receipt(BaseModel):
@@ -79,25 +78,43 @@ def exported_files(version: Version) -> dict[str, Artifact]:
     return origins | ({REPORT_FILE: version.artifact(REPORT)} if version.key_of(REPORT) else {})
 
 
+def is_exported(version: Version) -> bool:
+    """Whether each of a version's files was put in place. It may have been edited since."""
+
+    def was_written(item: tuple[str, Artifact]) -> bool:
+        try:
+            receipt = _Receipt.model_validate_json(files.read_bytes(_receipt_url(version.store, item[0])))
+        except FileNotFoundError, ValidationError:
+            return False
+        return bool(receipt.stamp) and any(made.startswith(item[1].name) for made in receipt.contents.values())
+
+    return all(map_ahead(was_written, exported_files(version).items()))
+
+
+def _made_from(name: str, origin: Artifact, version: Version) -> str:
+    """What a receipt calls a file's origin. The report names its version, so no two versions share that file."""
+    return f"{origin.name} of version {version.number}" if name == REPORT_FILE else origin.name
+
+
 def _export_file(item: tuple[str, Artifact], version: Version) -> tuple[bool, str | None]:
     """Whether the file is now this version's, and where an edited one went."""
     name, origin = item
     url, moved = f"{version.store}/{name}", None
     seen = files.stamp(url)
     digest, made_from = _recognise(version.store, name, seen)
-    if made_from == origin.name:
+    if made_from == (wanted := _made_from(name, origin, version)):
         return True, None
     _remove_drafts(version.store, name)
     try:
         with files.replacing_unless_changed(url, seen) as file:
-            written = _write(file, name, origin)
+            written = _write(file, name, origin, version)
             # The file was stamped before this check, so a newer version's export fails one or the other.
             if not _is_current(version) or files.stamp(url) != seen:
                 raise _Overtaken
             if digest and not made_from:
                 moved = _set_aside(version.store, name, digest)
             former = {digest: made_from} if digest and made_from else {}
-            _save(version.store, name, _Receipt(contents=former | {written: origin.name}))
+            _save(version.store, name, _Receipt(contents=former | {written: wanted}))
     except _Overtaken:
         return False, None
     except OSError:
@@ -105,16 +122,16 @@ def _export_file(item: tuple[str, Artifact], version: Version) -> tuple[bool, st
             raise
         return False, moved
     if (stamp := files.stamp(url)) and _is_current(version):
-        _save(version.store, name, _Receipt(contents={written: origin.name}, stamp=stamp))
+        _save(version.store, name, _Receipt(contents={written: wanted}, stamp=stamp))
     return True, moved
 
 
-def _write(file: BinaryIO, name: str, origin: Artifact) -> str:
+def _write(file: BinaryIO, name: str, origin: Artifact, version: Version) -> str:
     """Write a file's content, and return its hash."""
     hashing = _Hashing(file)
     with io.BufferedWriter(hashing, 1 << 16) as buffered:
         if name == REPORT_FILE:
-            buffered.write(files.read_bytes(f"{origin.url}/{REPORT_FILE}"))
+            buffered.write(report_page(version))
         else:
             table, _, format = name.partition(".")
             parts = (tables.workbook_parts if format == "xlsx" else tables.parts)(origin, table)

@@ -1,4 +1,4 @@
-"""A version's report. Several versions may share the report's artifact, so what it says of the version is added here."""
+"""A version's report. Versions may share the report's artifact, so what it says of the version is added here."""
 
 from html import escape
 

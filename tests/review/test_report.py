@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from dedup_core.store.commit import rollback
 from dedup_core.store.decide import decide
 from dedup_core.store.decision_log import Record
+from dedup_core.store.export import export
 from tests.review.stores import CUSTOMERS, HEADER, MARKUP, PEOPLE, read, run, table, words
 
 
@@ -23,6 +25,7 @@ def test_the_report_opens_with_the_figures_of_the_tables(customers):
     answer = section(customers, "answer")
     assert answer.startswith(f"1,000records {entities}entities {1000 - entities}duplicates")
     assert f"{suggestions}suggestions" in answer
+    assert f"has {len(table(customers, 'duplicates'))} rows" in answer
 
 
 def test_the_largest_and_weakest_entities_are_those_of_the_tables(customers):
@@ -36,7 +39,7 @@ def test_the_largest_and_weakest_entities_are_those_of_the_tables(customers):
 
 def test_the_report_draws_its_charts_and_fetches_nothing(customers):
     page = read(customers, "report.html")
-    assert page.count("<svg") == 3
+    assert page.count('<div class="chart wide"><svg') == 3
     assert not re.search(r"\b(src|href)=|url\(|@import", page)
     differing, agreeing = map(float, re.search(r"dob (\S+) (\S+)", section(customers, "worth")).groups())
     assert differing < 0 < agreeing
@@ -48,7 +51,32 @@ def test_an_identical_run_keeps_the_report_and_a_change_is_reported(tmp_path):
     assert Path(run(tmp_path, records=PEOPLE).artifact("report").url, "report.html").stat().st_mtime_ns == made
     decide(first.store, [(Record("records", "3"), Record("records", "4"), "same")])
     run(tmp_path, records=PEOPLE)
-    assert "since the last version: 1 merged, 1 grown" in section(first.store, "answer")
+    assert "since the last version: 1 merged, 1 grown" in section(first.store, "version")
+
+
+def test_the_report_names_its_version_date_and_input_and_a_rollback(tmp_path):
+    first = run(tmp_path, records=PEOPLE)
+    about = section(first.store, "version")
+    assert about.startswith(f"Version 1, made on {first.created:%Y-%m-%d}")
+    assert "records.csv. This is the first version" in about
+    run(tmp_path, records=PEOPLE + "8,Ilse Brandt,ib@example.com,1980-02-02\n")
+    rollback(first.store, 1)
+    export(first.store)
+    assert re.match("Version 3.*rollback to the entities of version 1.$", section(first.store, "version"))
+
+
+def test_a_split_counts_once_and_a_rerun_tells_of_the_pairs_that_it_reused(tmp_path):
+    store = run(tmp_path, records=CUSTOMERS).store
+    twos = [row["merged_from"].split("; ") for row in table(store, "golden") if row["merged_from"].count(";") == 1]
+    decide(store, [(Record("records", left), Record("records", right), "different") for left, right in twos[:2]])
+    scored = run(tmp_path, records=CUSTOMERS).facts("score")
+    assert section(store, "version").endswith("since the last version: 2 split.")
+    assert f"reused the scores of {scored['emitted'] - scored['compared']:,} " in section(store, "blocking")
+
+
+def test_filled_counts_every_record_and_not_the_distinct_ones(tmp_path):
+    copies = "".join(f"{n},Tobin Quist,tq@example.net,\n" for n in range(10, 23))
+    assert "born date 35%" in section(run(tmp_path, records=PEOPLE + copies).store, "columns")
 
 
 def test_overlap_counts_each_entity_under_its_sources(tmp_path):
