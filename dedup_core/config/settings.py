@@ -1,5 +1,6 @@
 """The config. Every key is optional: what is not set is inferred from the data."""
 
+import codecs
 import tomllib
 from collections.abc import Mapping
 from typing import Any, Self
@@ -133,7 +134,9 @@ def parse_config(settings: Mapping[str, Any], origin: str = "config") -> Config:
 def read_settings(url: str) -> dict[str, Any]:
     """The content of a TOML config file."""
     try:
-        return tomllib.loads(files.read_bytes(url).decode("utf-8-sig"))
+        content = files.read_bytes(url)
+        # Windows PowerShell's `>` writes UTF-16.
+        return tomllib.loads(content.decode("utf-16" if content.startswith(codecs.BOM_UTF16_LE) else "utf-8-sig"))
     except FileNotFoundError, IsADirectoryError:
         raise InputError(f"{url}: no such config file; `dedup init` prints one to start from") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

@@ -14,10 +14,14 @@ class SourceOptions(Section):
     """The sheet of a workbook to read."""
     header_row: int | None = Field(None, ge=0)
     """The row that names the columns, counted from 1, or 0 if none does. Rows above it are not read."""
+    names: tuple[str, ...] = ()
+    """The names of the columns, for files that have no header."""
     delimiter: str | None = Field(None, pattern=r"^[\t\x01\x1f !#-~]$")
     """The character between the cells of a text file."""
     quoted: bool = True
     """Whether double quotes may enclose a cell of a text file. If not, they are ordinary characters."""
+    escaped: bool | None = None
+    """Whether a backslash in a text file escapes a quote, a delimiter or a line break. By default, if it must."""
     encoding: str | None = None
     """The encoding of a text file, such as "cp1251" or "shift_jis"."""
 

@@ -82,7 +82,11 @@ def _loses_zones(values: Sequence[Any], kind: type) -> bool:
 
 
 def plain_type(kind: pa.DataType) -> pa.DataType:
-    """The type that holds the same values without a dictionary or 32-bit offsets."""
+    """The type that holds the same values without a dictionary, an extension or 32-bit offsets."""
+    if isinstance(kind, pa.BaseExtensionType):
+        return plain_type(kind.storage_type)
+    if pa.types.is_map(kind):
+        return pa.map_(plain_type(kind.key_type), plain_type(kind.item_type))
     if pa.types.is_dictionary(kind):
         return plain_type(kind.value_type)
     if kind in (pa.string(), pa.string_view()):

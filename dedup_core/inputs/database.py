@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import batched, chain
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,12 @@ from dedup_core.inputs.columns import column_of
 PASSWORD_VARIABLE = "DEDUP_DATABASE_PASSWORD"
 
 _SECRET_SETTING = re.compile("passw|pwd|secret|token|private_key|odbc_connect", re.IGNORECASE)
-_QUERY = re.compile(r"[\s(]*(select|with)[\s*(]", re.IGNORECASE)
+_QUERY = re.compile(r"([\s(]|--[^\n]*+|/\*.*?\*/)*+(select|with)[\s*(/]", re.IGNORECASE | re.DOTALL)
 _REFUSED_LOGIN = re.compile("password|denied|authenticat|does not exist", re.IGNORECASE)
+
+_DRIVERS = {"postgresql": "dedup-pipeline[postgres]", "redshift": "dedup-pipeline[redshift]"}
+_REDSHIFT_FETCH_ROWS = 1_000
+"""The most that a cursor on a single node gives at once."""
 
 _full_urls: dict[str, sql.URL] = {}
 """The URLs that came with secrets, by their public spelling."""
@@ -53,14 +58,26 @@ def _parse(address: str) -> sql.URL:
     except ArgumentError, ValueError:
         url = None
     # An unescaped @ or # would leave part of the password in the host, so the message shows none of the URL.
-    if url is None or "/" not in address.partition("://")[2] or (url.host and "@" in f"{url.host}{url.database}"):
+    misplaced = url and url.get_backend_name() != "sqlite" and "@" in f"{url.host}{url.database}"
+    if url is None or "/" not in address.partition("://")[2] or misplaced:
         raise InputError(
             "a database URL has the form postgresql://USER@HOST/DATABASE#TABLE; "
             f"percent-encode any password in it, or give that in {PASSWORD_VARIABLE}"
         )
+    if url.drivername == "redshift":  # The dialect's default driver is not the one that the extra installs.
+        url = url.set(drivername="redshift+redshift_connector")
     if url.get_backend_name() == "sqlite" and url.database and "uri" not in url.query:
         url = url.set(database=str(Path(url.database).absolute()))
     return url
+
+
+def dialect_of(location: str) -> str:
+    return _parse(location.partition("#")[0]).get_backend_name()
+
+
+def streaming(dialect: str) -> dict[str, int]:
+    """The execution options under which rows are fetched in chunks."""
+    return {"yield_per": _REDSHIFT_FETCH_ROWS if dialect == "redshift" else BATCH_ROWS}
 
 
 def is_query(location: str) -> bool:
@@ -83,7 +100,7 @@ def connect(location: str) -> Iterator[sql.Connection]:
             connected = True
             yield connection
     except (NoSuchModuleError, ModuleNotFoundError) as error:
-        fix = "dedup-pipeline[postgres]" if url.get_backend_name() == "postgresql" else "its SQLAlchemy driver"
+        fix = _DRIVERS.get(url.get_backend_name(), "its SQLAlchemy driver")
         raise InputError(f"no driver for {url.drivername} ({error}); check the spelling, or install {fix}") from None
     except ImportError as error:
         fix = "; import dedup_core before NumPy and pandas" if "libstdc++" in str(error) else ""
@@ -101,6 +118,8 @@ def connect(location: str) -> Iterator[sql.Connection]:
 def find_table(connection: sql.Connection, location: str) -> tuple[str | None, str]:
     """The schema (None for the default) and the name of the table or view at a location."""
     target, inspector = location.partition("#")[2], sql.inspect(connection)
+    if connection.dialect.name == "redshift":
+        target = target.lower()
     if inspector.has_table(target):
         return None, target
     schema, _, name = target.partition(".")
@@ -117,19 +136,23 @@ def read_tables(location: str) -> Iterator[pa.Table]:
             connection.exec_driver_sql("PRAGMA query_only = ON")
         elif connection.dialect.name == "postgresql":
             connection.execution_options(postgresql_readonly=True)
+        if connection.dialect.driver == "psycopg":
+            from dedup_core.inputs.postgres import keep_times_exact
+
+            keep_times_exact(connection.connection.driver_connection)
         with _select(connection, location) as result:
-            names = list(result.keys())
+            names, fetched = list(result.keys()), streaming(connection.dialect.name)["yield_per"]
             yield pa.table([pa.nulls(0)] * len(names), names)
-            for rows in result.partitions(BATCH_ROWS):
+            for rows in batched(chain.from_iterable(result.partitions(fetched)), BATCH_ROWS, strict=False):
                 yield pa.table([column_of(values) for values in zip(*rows, strict=True)], names)
 
 
 def _select(connection: sql.Connection, location: str) -> sql.CursorResult[Any]:
     if is_query(location):
-        as_written = {"stream_results": True, "no_parameters": True}
+        as_written = streaming(connection.dialect.name) | {"no_parameters": True}
         return connection.exec_driver_sql(location.partition("#")[2], execution_options=as_written)
     schema, name = find_table(connection, location)
     key = sql.inspect(connection).get_pk_constraint(name, schema)["constrained_columns"]
     # Columns are left untyped, so values come as the driver gives them, even those that belie their declared type.
     statement = sql.select(sql.text("*")).select_from(sql.table(name, schema=schema)).order_by(*map(sql.column, key))
-    return connection.execute(statement, execution_options={"stream_results": True})
+    return connection.execute(statement, execution_options=streaming(connection.dialect.name))

@@ -12,9 +12,13 @@ from dedup_core.inputs.input_file import InputFile
 
 BLOCK_BYTES = 1 << 22
 _SAMPLE_BYTES = 1 << 16
-# A column of names is too little to tell code pages apart, so the others have to be stated.
-_DETECTED = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-_UTF8_ACCENT = re.compile(rb"\xc3[\xa1-\xbf]")  # Windows-1252 would silently turn each into two letters.
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_WESTERN = "cp1252"
+_CODE_PAGES = [*(f"cp{number}" for number in range(1250, 1258)), "cp874", "cp932", "gb18030", "cp949", "big5hkscs"]
+_NEAR_TIE = 1.1
+"""A few accents fit several code pages. Another must be this many times as likely as the Western one."""
+_CONTROLS = bytes([0, 1, 2, 3, 0x1F])  # Hive's delimiters, and stray NULs. The detector takes them for binary.
+_UTF8_ACCENT = re.compile(rb"[a-zA-Z]\xc3[\xa1-\xbf]")  # A code page would silently turn each into two letters.
 _FIX = 'save it as UTF-8, or set `encoding` (such as "cp1252", "cp1251" or "shift_jis")'
 
 
@@ -22,19 +26,32 @@ def choose_encoding(file: InputFile, stated: str | None) -> tuple[str, tuple[str
     """The encoding, and a note for the user if it was a guess."""
     if stated:
         return stated, ()
-    with file.open() as stream:
-        # Plain ASCII says nothing, so the sample starts where the file stops being that.
-        while (sample := stream.read(_SAMPLE_BYTES)) and sample.isascii() and b"\0" not in sample:
-            pass
-        sample += stream.read(_SAMPLE_BYTES)
-    encoding = chardet.detect(sample, include_encodings=_DETECTED, compat_names=False)["encoding"]
+    if not (sample := _sample(file)):
+        return "utf-8", ()
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
+    )
+    encoding = max(guesses, key=lambda guess: guess["confidence"] * _NEAR_TIE ** (guess["encoding"] == _WESTERN))[
+        "encoding"
+    ]
     if encoding is None:
-        raise InputError(f"it is not text in UTF-8, UTF-16 or Windows-1252; {_FIX}")
-    if encoding != "cp1252":
+        raise InputError(f"it is not text in a known encoding; {_FIX}")
+    if encoding in _UNICODE:
         return encoding, ()
-    if _UTF8_ACCENT.search(sample):
+    if encoding.startswith("cp125") and _UTF8_ACCENT.search(sample):
         raise InputError(f"line {_first_bad_line(file, 'utf-8')} is not valid utf-8, though others are; {_FIX}")
-    return encoding, ("read as Windows-1252; if letters look wrong, set `encoding`",)
+    return encoding, (f"read as {encoding.replace('cp125', 'Windows-125')}; if letters look wrong, set `encoding`",)
+
+
+def _sample(file: InputFile) -> bytes:
+    """Plain ASCII says nothing, so the sample starts where the file stops being that."""
+    with file.open() as stream:
+        sample = stream.read(_SAMPLE_BYTES)
+        if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or 8 * sample.count(0) > len(sample):
+            return sample
+        while sample and sample.isascii():
+            sample = stream.read(_SAMPLE_BYTES)
+        return (sample + stream.read(_SAMPLE_BYTES)).translate(None, _CONTROLS)
 
 
 def text_blocks(file: InputFile, encoding: str) -> Iterator[str]:

@@ -3,9 +3,11 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,12 +20,14 @@ from dedup_core.base.parallel import map_ahead
 from dedup_core.config.sources import SourceOptions
 from dedup_core.inputs.batch import Batch
 from dedup_core.inputs.decoding import choose_encoding, text_blocks
+from dedup_core.inputs.escapes import has_escapes, unescape_rows
 from dedup_core.inputs.header import HEADER_SEARCH_ROWS, Header, find_header
 from dedup_core.inputs.input_file import InputFile
 from dedup_core.inputs.limits import MAX_ROW_BYTES
 from dedup_core.inputs.text import TEXT
 
 _SAMPLE_BYTES = 8_000
+_HIVE_DELIMITER = "\x01"
 
 
 @dataclass(frozen=True)
@@ -54,17 +58,38 @@ class _Dialect:
         return match.end() if match else 0
 
 
-def read_delimited(file: InputFile, options: SourceOptions) -> Iterator[Batch]:
-    """Every cell as text. Rows are numbered as a spreadsheet numbers them, and those with no value are skipped."""
+class _Start(NamedTuple):
+    """An opened file: its first rows, and its chunks from the first on."""
+
+    dialect: _Dialect
+    head: list[tuple[int, list[str]]]
+    first_chunk: bytes
+    chunks: Iterator[tuple[int, bytes]]
+    notes: tuple[str, ...]
+
+
+def first_rows(file: InputFile, options: SourceOptions) -> tuple[str, list[list[str]]]:
+    """A file's delimiter, and the rows among which its header would be."""
+    start = _start(file, options)
+    return start.dialect.delimiter, [cells for _, cells in start.head]
+
+
+def _start(file: InputFile, options: SourceOptions) -> _Start:
     encoding, notes = choose_encoding(file, options.encoding)
     blocks = map(str.encode, text_blocks(file, encoding))
     first_block = next(blocks)
-    usual = "\t" if file.format == "tsv" else ","
-    dialect = _Dialect(options.delimiter or _sniff_delimiter(first_block, usual), options.quoted)
-    chunks = _chunks(chain([first_block], blocks), dialect)
+    delimiter = options.delimiter or _sniff_delimiter(first_block, "\t" if file.format == "tsv" else ",")
+    dialect = _Dialect(delimiter, options.quoted and delimiter != _HIVE_DELIMITER)
+    chunks = _chunks(chain([first_block], blocks), dialect, options.escaped if dialect.quoted else False)
     _, first_chunk = next(chunks)
     head = list(islice(dialect.rows(first_chunk), HEADER_SEARCH_ROWS + (options.header_row or 0)))
-    header = find_header([cells for _, cells in head], options.header_row)
+    return _Start(dialect, head, first_chunk, chunks, notes)
+
+
+def read_delimited(file: InputFile, options: SourceOptions) -> Iterator[Batch]:
+    """Every cell as text. Rows are numbered as a spreadsheet numbers them, and those with no value are skipped."""
+    dialect, head, first_chunk, chunks, notes = _start(file, options)
+    header = find_header([cells for _, cells in head], options.header_row, options.names)
     header_lines = head[header.row - 1][0] if header.row else 0
     body = re.sub(rb"\A(?:[^\r\n]*+(?:\r\n?+|\n)){%d}" % header_lines, b"", first_chunk, count=1)
     notes += header.notes
@@ -78,6 +103,8 @@ def read_delimited(file: InputFile, options: SourceOptions) -> Iterator[Batch]:
 def _sniff_delimiter(block: bytes, usual: str) -> str:
     lines = block[:_SAMPLE_BYTES].decode(errors="ignore").replace("\0", "")  # The detector refuses a NUL.
     sample = lines[: lines.rfind("\n") + 1] or lines
+    if _HIVE_DELIMITER in sample.partition("\n")[0]:
+        return _HIVE_DELIMITER
     candidates = [delimiter for delimiter in ",;\t|" if delimiter in sample]
     if candidates in ([], [usual]):
         return usual
@@ -87,14 +114,20 @@ def _sniff_delimiter(block: bytes, usual: str) -> str:
     return dialect.delimiter if dialect and dialect.delimiter else usual
 
 
-def _chunks(blocks: Iterable[bytes], dialect: _Dialect) -> Iterator[tuple[int, bytes]]:
-    """Cut the text between rows. Each chunk comes after the number of lines before it."""
+def _chunks(blocks: Iterable[bytes], dialect: _Dialect, escaped: bool | None) -> Iterator[tuple[int, bytes]]:
+    """Cut the text between rows, as standard CSV. Each chunk comes after the number of lines before it."""
     rest, lines = b"", 0
     for block in blocks:
         text = rest + block if block or rest.endswith(b"\n") else rest + b"\n"
         # A carriage return at the end may be half of a line break.
-        end = dialect.whole_rows(text.removesuffix(b"\r"))
-        chunk, rest = text[:end], text[end:]
+        settled = text.removesuffix(b"\r")
+        if escaped is None and has_escapes(settled, dialect.delimiter):
+            escaped = _reads_better_escaped(settled, dialect)
+        if escaped:
+            chunk, end = unescape_rows(settled, dialect.delimiter)
+        else:
+            chunk = settled[: (end := dialect.whole_rows(settled))]
+        rest = text[end:]
         if chunk:
             yield lines, chunk
             lines += chunk.count(b"\n") or chunk.count(b"\r")
@@ -103,8 +136,20 @@ def _chunks(blocks: Iterable[bytes], dialect: _Dialect) -> Iterator[tuple[int, b
         if len(rest) > MAX_ROW_BYTES or (rest and not block):
             raise InputError(
                 f"line {lines + 1} has a quote that does not close at the end of its cell; "
-                'mend it (a quote inside a quoted cell is written ""), or set `quoted = false`'
+                'mend it (a quote inside a quoted cell is written ""), or set `quoted = false` or `escaped`'
             )
+
+
+def _reads_better_escaped(text: bytes, dialect: _Dialect) -> bool:
+    """A backslash may just end a path. It is an escape only if more rows then come out with the same width."""
+
+    def regular_rows(chunk: bytes) -> tuple[int, int]:
+        widths = Counter(len(cells) for _, cells in dialect.rows(chunk) if cells)
+        regular = max(widths.values(), default=0)
+        return regular, regular - widths.total()
+
+    standard = text[: dialect.whole_rows(text)]
+    return regular_rows(unescape_rows(text, dialect.delimiter)[0]) > regular_rows(standard)
 
 
 def _parse(lines_before: int, chunk: bytes, header: Header, dialect: _Dialect) -> pa.Table:

@@ -3,26 +3,26 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import accumulate, count, pairwise
 from statistics import median_high
 
 from dedup_core.base.errors import InputError
 from dedup_core.inputs.limits import check_columns
+from dedup_core.inputs.row_kinds import Row, is_record, is_second_header
 
 HEADER_SEARCH_ROWS = 100
-_EMAIL_OR_DATE = re.compile(r"[^@\s]+@[^@\s.]+\.[^@\s]+|\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}")
 
 
 @dataclass(frozen=True)
 class Header:
     row: int
-    """Counted from 1; 0 if the table has no header."""
+    """The last row that is no record, counted from 1; 0 if the table has no header."""
     names: list[str]
     notes: tuple[str, ...]
 
 
-def find_header(rows: Sequence[Sequence[str]], stated_row: int | None) -> Header:
-    """The header among the first rows of a table.
+def find_header(rows: Sequence[Row], stated_row: int | None, stated_names: Sequence[str] = ()) -> Header:
+    """The header among the first rows of a table. `stated_names` serve if it has none.
 
     >>> find_header([["Customers"], [], ["name", "name", ""], ["Orla", "Venn", "1984"]], None).names
     ['name', 'name_2', 'column_3']
@@ -30,20 +30,63 @@ def find_header(rows: Sequence[Sequence[str]], stated_row: int | None) -> Header
     filled = [[position for position, cell in enumerate(row) if cell.strip()] for row in rows]
     if not any(filled):
         raise InputError("it is empty; the first row must name the columns")
-    row = _first_full_row(filled) if stated_row is None else stated_row
-    if row and not any(filled[row - 1 : row]):
+    first = next(cells for cells, own in zip(rows, filled, strict=True) if own)
+    if stated_row is None and stated_names:
+        headerless = set(map(fold_name, first)).isdisjoint(map(fold_name, stated_names))
+    else:
+        headerless = stated_row == 0 or (stated_row is None and _starts_with_a_record(first, rows))
+    if headerless:
+        return _no_header(len(first), stated_names, stated=stated_row == 0)
+    row = stated_row or _first_full_row(filled)
+    if not any(filled[row - 1 : row]):
         raise InputError(f"row {row} is empty; set `header_row` to the row that names the columns")
-    given = rows[row - 1] if row else [""] * len(next(cells for cells in rows if cells))
-    names = unique_names(given)
-    if stated_row is None and any(map(_EMAIL_OR_DATE.fullmatch, given)):
+    given = rows[row - 1]
+    notes = [f"the header is row {row}; rows above it were not read"] if any(filled[: row - 1]) else []
+    if stated_row is None and notes and is_record(given, rows[row:]):
         raise InputError(
             f"row {row} looks like a record, not a header; set `header_row` to the row that names the columns, "
             "or to 0 if none does"
         )
-    notes = [f"the header is row {row}; rows above it were not read"] if row and any(filled[: row - 1]) else []
-    if row:
-        notes += [f"column {at + 1} is called {name!r}" for at, name in enumerate(names) if name != given[at]]
+    if stated_row is None and (joined := _with_second_header(given, rows[row:])):
+        notes.append(f"rows {row} and {row + 1} are both the header")
+        row, given = row + 1, joined
+    names = unique_names(given)
+    notes += [f"column {at + 1} is called {name!r}" for at, name in enumerate(names) if name != given[at]]
     return Header(row, names, tuple(notes))
+
+
+def _starts_with_a_record(first: Row, rows: Sequence[Row]) -> bool:
+    """A title with a date in it is no record: it is narrower than the table."""
+    width = median_high(sum(bool(cell.strip()) for cell in row) for row in rows if any(row))
+    return 2 * sum(bool(cell.strip()) for cell in first) > width and is_record(first, rows)
+
+
+def _no_header(width: int, names: Sequence[str], *, stated: bool) -> Header:
+    if names and len(names) != width:
+        raise InputError(f"it has no header, and {width} columns where {len(names)} are expected; set `names`")
+    guessed = not (stated or names)
+    notes = ["the first row is a record, so the columns are numbered; `names` can name them"] if guessed else []
+    return Header(0, unique_names(names or [""] * width), tuple(notes))
+
+
+def _with_second_header(upper: Row, below: Sequence[Row]) -> list[str] | None:
+    """The names, if the header goes on in the next row. Under a name that spans columns, that row has theirs."""
+    if not below or len(lower := below[0]) != len(upper):
+        return None
+    grouped = any(name.strip() and following in (name, "") for name, following in pairwise(upper))
+    if not is_second_header(lower, below[1:], under_groups=grouped):
+        return None
+    if not grouped:
+        return [name or unit for name, unit in zip(upper, lower, strict=True)]
+    groups = accumulate(upper, _name_or_group)
+    return [
+        own if own and lower.count(own) == 1 else f"{group} {own}".strip()
+        for group, own in zip(groups, lower, strict=True)
+    ]
+
+
+def _name_or_group(group: str, name: str) -> str:
+    return name or group
 
 
 def _first_full_row(filled: list[list[int]]) -> int:

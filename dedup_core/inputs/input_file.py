@@ -3,48 +3,19 @@
 import io
 import lzma
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import PurePosixPath
-from typing import IO, Any, Literal, Self
+from typing import IO, Any, Self
 
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
 
 from dedup_core.base.errors import InputError
+from dedup_core.inputs.batch import blaming
+from dedup_core.inputs.formats import HEAD_BYTES, Format, compression_of, format_of, split_name
 from dedup_core.inputs.limits import check_unpacked
 from dedup_core.storage import files
-
-type Format = Literal["csv", "tsv", "xlsx", "jsonl", "json", "parquet", "database", "frame"]
-
-_FORMATS: dict[str, Format] = {
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".tab": "tsv",
-    ".xlsx": "xlsx",
-    ".xlsm": "xlsx",
-    ".xlsb": "xlsx",
-    ".xls": "xlsx",
-    ".ods": "xlsx",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "json",
-    ".parquet": "parquet",
-    ".pq": "parquet",
-}
-_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".xz": "xz", ".zip": "zip"}
-
-
-def split_name(url: str) -> tuple[str, Format | None, str | None]:
-    """A file's stem, and the format and compression that its name states.
-
-    >>> split_name("exports/crm.2024.CSV.gz")
-    ('crm.2024', 'csv', 'gzip')
-    """
-    name = PurePosixPath(url)
-    if compression := _COMPRESSIONS.get(name.suffix.lower()):
-        name = name.with_suffix("")
-    return name.stem, _FORMATS.get(name.suffix.lower()), compression
 
 
 class InputFile(BaseModel):
@@ -56,10 +27,12 @@ class InputFile(BaseModel):
     size: int
     fingerprint: str
     """A hash of the content, or the ETag that an object store gives it."""
+    partition: dict[str, str | None] = {}
+    """The columns that its folders stand for, as `country=GB/` does."""
 
     @classmethod
     def at(cls, url: str, listing: dict[str, Any] | None = None) -> Self:
-        """Fingerprint the file at `url`. A name that states no format is taken for CSV."""
+        """Fingerprint the file at `url`. If its name states no format, its content does."""
         filesystem, path = files.locate(url)
         _, stated_format, compression = split_name(path)
         try:
@@ -71,28 +44,52 @@ class InputFile(BaseModel):
             raise InputError(f"{url}: no such file; check the path") from None
         except PermissionError:
             raise InputError(f"{url}: permission denied; make it readable, or close the program that has it") from None
-        return cls(
+        file = cls(
             url=url,
             format=stated_format or "csv",
             compression=compression,
             size=listing["size"],
             fingerprint=fingerprint,
         )
+        return file if stated_format else file._by_content()
+
+    def _by_content(self) -> Self:
+        file = self.model_copy(update={"compression": self.compression or compression_of(self.head())})
+        head = file.head()
+        with blaming(self.url):
+            return file.model_copy(update={"format": format_of(head)})
+
+    def head(self) -> bytes:
+        """The first bytes of the content."""
+        with blaming(self.url), self.refusing_damage(), self.open(cache_type="none") as stream:
+            return stream.read(HEAD_BYTES)
+
+    @contextmanager
+    def refusing_damage(self) -> Iterator[None]:
+        """Turn what the libraries say of bad content into one `InputError`."""
+        try:
+            yield
+        except (pa.ArrowInvalid, OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as error:
+            # Arrow reports damaged data as a bare OSError; a fault of the disk or the network has a number or a class.
+            if isinstance(error, OSError) and (error.errno or type(error) is not OSError):
+                raise
+            expected = self.compression or self.format
+            raise InputError(f"it is damaged, cut short or not {expected}; export it again or mend its name") from None
 
     @property
     def is_snapshot(self) -> bool:
-        return self.format in ("database", "frame")
+        return self.format in ("database", "frame", "delta")
 
     def check_unchanged(self) -> None:
         if not self.is_snapshot and self.at(self.url).fingerprint != self.fingerprint:
             raise InputError(f"{self.url}: the file changed during the run; run again once it is fully written")
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def open(self, **options: str) -> Iterator[IO[bytes]]:
         """The content, unpacked. Only a file that is not compressed can seek."""
         filesystem, path = files.locate(self.url)
         with ExitStack() as stack:
-            stream = stack.enter_context(filesystem.open(path))
+            stream = stack.enter_context(filesystem.open(path, **options))
             if self.compression:
                 unpacked = stack.enter_context(_unpack(stream, self.compression))
                 stream = io.BufferedReader(_Metered(unpacked, self.size))

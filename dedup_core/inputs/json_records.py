@@ -31,10 +31,15 @@ def read_json(file: InputFile, options: SourceOptions) -> Iterator[Batch]:
     in_array = cursor.skip("[")
     records = _elements(cursor) if in_array else _lines(cursor)
     yield Batch.of_no_rows([], notes)
+    is_first = True
     while numbered := list(islice(records, BATCH_ROWS)):
         numbers, objects = zip(*numbered, strict=True)
-        if file.format == "json" and not in_array and len(objects) == 1:
-            _refuse_wrapper(objects[0])
+        if not in_array and is_first and len(objects) == 1:
+            if rows := _rows_of_frame(objects[0]):
+                numbers, objects = tuple(range(1, len(rows) + 1)), tuple(rows)
+            elif file.format == "json":
+                _refuse_wrapper(objects[0])
+        is_first = False
         columns = columns_of(objects)
         yield Batch(pa.table(list(columns.values()), unique_names(list(columns))), np.array(numbers))
 
@@ -58,7 +63,31 @@ def _elements(cursor: _Cursor) -> Iterator[tuple[int, dict[str, Any]]]:
         raise cursor.fault("goes on after the array; give one array of objects, or one object a line")
 
 
+def _rows_of_frame(only_object: dict[str, Any]) -> list[dict[str, Any]]:
+    """The rows, if a file's one object is a whole table as pandas writes it: by column, by row label, or split."""
+    members = list(only_object.values())
+    if only_object.keys() - {"index"} == {"columns", "data"} and all(isinstance(own, list) for own in members):
+        names, rows = unique_names(list(map(str, only_object["columns"]))), only_object["data"]
+        if all(isinstance(row, list) and len(row) == len(names) for row in rows):
+            return [dict(zip(names, row, strict=True)) for row in rows]
+    if not all(isinstance(own, dict) and own.keys() == members[0].keys() for own in members):
+        return []
+    if all(map(str.isdigit, members[0])):
+        return _labelled({label: {name: own[label] for name, own in only_object.items()} for label in members[0]})
+    return _labelled(only_object) if all(map(str.isdigit, only_object)) else []
+
+
+def _labelled(rows: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
+    """Labels that do more than count the rows are kept, as a column."""
+    if list(rows) == list(map(str, range(len(rows)))):
+        return list(rows.values())
+    return [_object_of([("index", label), *row.items()]) for label, row in rows.items()]
+
+
 def _refuse_wrapper(only_object: dict[str, Any]) -> None:
+    kinds = set(map(type, only_object.values()))
+    if kinds == {dict} or (kinds == {list} and len(only_object) > 1):
+        raise InputError('it holds one object, not a list of records; save it as to_json(orient="records") does')
     for key, value in only_object.items():
         if isinstance(value, list) and value and isinstance(value[0], dict):
             raise InputError(f"it holds one object, with a list under {key!r}; save that list as the whole file")

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from dedup_core.base.arrays import Ints
 from dedup_core.base.errors import InputError
-from dedup_core.inputs.text import unmixed
+from dedup_core.inputs.text import ENTRY, unmixed
 
 MAX_CELL_BYTES = 1_000_000
 MAX_ROW_BYTES = 16_000_000
@@ -33,11 +33,11 @@ def check_unpacked(unpacked_bytes: int, packed_bytes: int) -> None:
 
 
 def check_table(table: pa.Table, input_rows: Ints) -> None:
-    """Refuse too many columns, values nested too deep, and cells that are too long."""
+    """Refuse too many columns, values nested too deep, and cells that are too long. A whole vCard may hold a photo."""
     check_columns(table.num_columns)
     for name, values in zip(table.column_names, map(unmixed, table.columns), strict=True):
         _check_depth(values.type, 0)
-        if values.nbytes > MAX_CELL_BYTES and values.type in (pa.large_string(), pa.large_binary()):
+        if name != ENTRY and values.nbytes > MAX_CELL_BYTES and values.type in (pa.large_string(), pa.large_binary()):
             lengths = pc.binary_length(values)
             if (longest := pc.max(lengths)).as_py() and longest.as_py() > MAX_CELL_BYTES:
                 row = input_rows[pc.index(lengths, longest).as_py()]

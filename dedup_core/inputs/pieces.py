@@ -12,6 +12,7 @@ from dedup_core.config.sources import SourceOptions
 from dedup_core.inputs.alignment import concatenate
 from dedup_core.inputs.batch import Batch, blaming
 from dedup_core.inputs.input_file import InputFile
+from dedup_core.inputs.part_files import options_for_parts
 from dedup_core.inputs.readers import read_file
 from dedup_core.inputs.sources import Source
 from dedup_core.storage.artifacts import Artifact
@@ -43,6 +44,8 @@ class Portion:
 
 def portions_of(number: int, source: Source, options: SourceOptions) -> list[Portion]:
     """Group small files, so that a thousand of them make few parts."""
+    options, notes = options_for_parts(source, options)
+    source = source.model_copy(update={"notes": source.notes + notes})
     starts, size = [0], 0
     for position, file in enumerate(source.files):
         if position and size + file.size > _TASK_BYTES:
@@ -110,6 +113,6 @@ class _PieceWriter:
         origins = {"file": np.concatenate(file_numbers), "input_row": np.concatenate([b.input_rows for b in batches])}
         self._out.write(name, table)
         self._out.write(f"{name}-origins", pa.table(origins))
-        notes = tuple(dict.fromkeys(note for batch in batches for note in batch.notes))
+        notes = (*self._portion.source.notes, *dict.fromkeys(note for batch in batches for note in batch.notes))
         self.pieces.append(Piece(name, self._rows, table.schema, notes))
         self._waiting, self._rows, self._bytes = [], 0, 0

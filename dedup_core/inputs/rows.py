@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import Hashes, Ints, column, find, order_of
 from dedup_core.base.hashing import combine, hash_text
-from dedup_core.inputs.input_file import Format
-from dedup_core.inputs.text import TEXT, as_text
+from dedup_core.inputs.formats import Format
+from dedup_core.inputs.text import ENTRY, TEXT, as_text
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import ReadFacts, StoredSource
 
@@ -78,7 +78,7 @@ class Rows:
         """Every column but the id column, as `as_text` spells it."""
         number = self._number(part)
         originals, id_column = self.originals(number), self.sources[self.parts[number].source].id_column
-        names = [name for name in originals.column_names if name != id_column]
+        names = [name for name in originals.column_names if name not in (id_column, ENTRY)]
         # Selecting no columns keeps the number of rows.
         return pa.table([as_text(originals[name]) for name in names], names) if names else originals.select([])
 

@@ -9,7 +9,8 @@ from dedup_core.base.errors import InputError
 from dedup_core.inputs.batch import BATCH_ROWS
 from dedup_core.inputs.columnar import plain_table
 from dedup_core.inputs.columns import column_of
-from dedup_core.inputs.input_file import Format, InputFile
+from dedup_core.inputs.formats import Format
+from dedup_core.inputs.input_file import InputFile
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 

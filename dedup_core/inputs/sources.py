@@ -1,5 +1,6 @@
 """What the user gave as input."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -11,15 +12,19 @@ from pydantic import BaseModel, ConfigDict
 
 from dedup_core.base.errors import InputError
 from dedup_core.inputs.batch import blaming
-from dedup_core.inputs.input_file import Format, InputFile, split_name
-from dedup_core.inputs.listing import exists, list_files
+from dedup_core.inputs.formats import REFERENCE_FORMATS, Format, split_name
+from dedup_core.inputs.input_file import InputFile
+from dedup_core.inputs.lake import is_delta, read_delta
+from dedup_core.inputs.listing import list_files
 from dedup_core.inputs.snapshots import snapshot, tables_of
 
 LONE_SOURCE = "records"
 
 _NAMED = re.compile(r"(\w[\w .-]*)=(.+)", re.DOTALL)
 _URL = re.compile(r"([\w+:-]{2,}?)://")
-_FILE_URL = re.compile(r"(file|memory)://|s3a?://[\w.-]+(/|$)(?!.*Signature=)")
+_HADOOP_S3 = re.compile(r"^s3[an]://")
+_PASSWORD = re.compile(r"(?<!^[A-Za-z]):.*@|\b(password|pwd) *=", re.IGNORECASE | re.DOTALL)
+_FILE_URL = re.compile(r"(file|memory)://|s3://[\w.-]+(/|$)(?!.*Signature=)")
 
 
 class Source(BaseModel):
@@ -33,21 +38,23 @@ class Source(BaseModel):
     files: tuple[InputFile, ...]
     sheet: str | None = None
     """The sheet, if the INPUT names one as `FILE#SHEET`."""
+    notes: tuple[str, ...] = ()
+    """What was settled in finding its files."""
 
     @property
     def format(self) -> Format:
-        """The format of its files; Parquet, which can hold them all, if they differ."""
+        """The format of its files. If they differ, one that can hold them all."""
         formats = {file.format for file in self.files}
-        return formats.pop() if len(formats) == 1 else "parquet"
+        return formats.pop() if len(formats) == 1 else "ris" if formats <= set(REFERENCE_FORMATS) else "parquet"
 
     @property
     def is_delimited(self) -> bool:
         return all(file.format in ("csv", "tsv") for file in self.files)
 
     @property
-    def content(self) -> list[tuple[str, str | None, str]]:
-        """What decides its rows. File names do not."""
-        return [(file.format, file.compression, file.fingerprint) for file in self.files]
+    def content(self) -> list[object]:
+        """What decides its rows and notes. The names of its files do not."""
+        return [*((file.format, file.compression, file.fingerprint, file.partition) for file in self.files), self.notes]
 
 
 def find_sources(inputs: Sequence[str], *, store: str) -> tuple[Source, ...]:
@@ -73,7 +80,9 @@ def frame_source(name: str, frame: Any, *, store: str) -> Source:
 def without_passwords(inputs: Sequence[str]) -> list[str]:
     """The INPUTs, safe to show or to pass as parameters. In this process they still open their databases."""
     public = []
-    for name, location in map(_split, inputs):
+    for text in inputs:
+        name, location = _split(text)
+        location = _HADOOP_S3.sub("s3://", location)
         if _is_database(location):
             from dedup_core.inputs.database import public_location
 
@@ -83,8 +92,18 @@ def without_passwords(inputs: Sequence[str]) -> list[str]:
                 "an input URL must be s3://BUCKET/PATH, with its keys in the usual AWS settings, or a database; "
                 "download anything else first"
             )
+        elif not _URL.match(location) and _may_hold_a_password(text, location):
+            raise InputError(
+                "an input is no file, and is not shown as it may hold a password; "
+                "a database URL has the form postgresql://USER@HOST/DATABASE#TABLE"
+            )
         public.append(f"{name}={location}" if name else location)
     return public
+
+
+def _may_hold_a_password(text: str, location: str) -> bool:
+    """Whether an INPUT could be a mistyped URL, or a driver's own connection string."""
+    return bool(_PASSWORD.search(location) or re.match("(?i)(password|pwd) *=", text)) and not os.path.lexists(location)
 
 
 def _is_database(location: str) -> bool:
@@ -93,7 +112,7 @@ def _is_database(location: str) -> bool:
 
 def _split(text: str) -> tuple[str | None, str]:
     """A path such as `day=5/part.csv` is a path if it exists."""
-    if (match := _NAMED.fullmatch(text)) and ("://" in text or not exists(text)):
+    if (match := _NAMED.fullmatch(text)) and ("://" in text or not os.path.lexists(text)):
         return match[1], match[2]
     return None, text
 
@@ -124,7 +143,10 @@ def _source(name: str, location: str, store: str) -> Source:
 
         return _snapshot_source(name, location, read_tables(location), "database", store)
     path, sheet = _split_sheet(location)
-    return Source(name=name, location=location, files=list_files(path, store), sheet=sheet)
+    if is_delta(path):
+        return _snapshot_source(name, location, read_delta(path), "delta", store)
+    files, notes = list_files(path, store)
+    return Source(name=name, location=location, files=files, sheet=sheet, notes=notes)
 
 
 def _snapshot_source(name: str, location: str, tables: Iterable[pa.Table], format: Format, store: str) -> Source:

@@ -1,5 +1,6 @@
 """Values of any type as the text that is matched."""
 
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ import pyarrow.compute as pc
 
 LIST_SEPARATOR = "\x1f"
 TEXT = pa.large_string()
+ENTRY = "dedup:entry"
+"""The column that holds a reference or a vCard whole. It is no evidence, and is in no published table."""
 MIXED = pa.struct(
     {
         "cell_text": TEXT,
@@ -37,6 +40,15 @@ def unmixed(values: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     return pc.struct_field(values, "cell_text") if values.type == MIXED else values
 
 
+def decimals_as_text(values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Decimals with all their places. Arrow would write a zero with ten of them as 0E-10."""
+    text = pa.chunked_array(values.cast(TEXT)).combine_chunks()
+    scientific = pc.match_substring(text, "E").fill_null(False)
+    distinct = text.filter(scientific).dictionary_encode()
+    plain = pa.array([f"{Decimal(value):f}" for value in distinct.dictionary.to_pylist()], TEXT)
+    return pc.replace_with_mask(text, scientific, plain.take(distinct.indices))
+
+
 def is_list(kind: pa.DataType) -> bool:
     return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType) and not pa.types.is_map(kind)
 
@@ -48,11 +60,13 @@ def _spell(values: pa.Array) -> pa.Array:
     if pa.types.is_floating(kind):
         return _spell_floats(values.cast(pa.float32()) if pa.types.is_float16(kind) else values)
     if pa.types.is_decimal(kind):
-        return _without_trailing_zeros(values.cast(TEXT))
+        return _without_trailing_zeros(decimals_as_text(values))
     if pa.types.is_time(kind) or pa.types.is_timestamp(kind):
         clock = pc.local_timestamp(values) if getattr(kind, "tz", None) else values
         text = pc.replace_substring_regex(_without_trailing_zeros(clock.cast(TEXT)), " 00:00:00$", "")
-        return pc.replace_substring(text, " ", "T")
+        return pc.replace_substring(_with_infinities(text), " ", "T")
+    if pa.types.is_date(kind):
+        return _with_infinities(values.cast(TEXT))
     if is_list(kind):
         return _join(as_text(values.flatten()), pc.list_value_length(values).fill_null(0).to_numpy(), LIST_SEPARATOR)
     if pa.types.is_struct(kind) and kind.num_fields:
@@ -60,7 +74,7 @@ def _spell(values: pa.Array) -> pa.Array:
         members = pa.concat_arrays([as_text(pc.struct_field(values, [name])) for name in sorted(kind.names)])
         by_row = np.arange(len(members)).reshape(kind.num_fields, -1).T.ravel()
         return _join(members.take(by_row), np.full(len(values), kind.num_fields), " ")
-    if kind in (TEXT, pa.string(), pa.string_view(), pa.null(), pa.bool_(), pa.date32(), pa.date64()):
+    if kind in (TEXT, pa.string(), pa.string_view(), pa.null(), pa.bool_()):
         return values
     if pa.types.is_integer(kind):
         return values
@@ -71,6 +85,13 @@ def _spell_floats(values: pa.Array) -> pa.Array:
     whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**63))
     digits = pc.if_else(whole, values, None).cast(pa.int64(), safe=False).cast(TEXT)
     return pc.coalesce(digits, pc.if_else(pc.or_(whole, pc.is_nan(values)), None, values).cast(TEXT))
+
+
+def _with_infinities(text: pa.Array) -> pa.Array:
+    """Databases export an infinite date as the largest number that its type holds."""
+    if not pc.starts_with(text, "<").true_count:
+        return text
+    return pc.replace_substring_regex(text, r"^<value out of range: (-?)\d+>$", r"\1infinity")
 
 
 def _without_trailing_zeros(text: pa.Array) -> pa.Array:

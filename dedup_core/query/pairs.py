@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import Floats, column, find, owners_of, runs_of
 from dedup_core.base.errors import InputError
-from dedup_core.inputs.input_file import split_name
+from dedup_core.inputs.formats import split_name
 from dedup_core.inputs.text import TEXT
 from dedup_core.model.levels import describe
 from dedup_core.publish.writers import write_table

@@ -10,6 +10,7 @@ from dedup_core.inputs.pieces import copy_portion, portions_of
 from dedup_core.inputs.record_ids import StoredPart, write_identities
 from dedup_core.inputs.rows import SourceFacts
 from dedup_core.inputs.sources import Source
+from dedup_core.inputs.text import ENTRY
 from dedup_core.stages.stage import stage
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import READ, ReadFacts
@@ -55,7 +56,7 @@ def read(out: Artifact, job: Job) -> ReadFacts:
         sources.append(
             SourceFacts(
                 name=source.name,
-                columns=schema.names,
+                columns=[name for name in schema.names if name != ENTRY],
                 id_column=id_column,
                 format=source.format,
                 rows=sum(piece.size for piece in pieces),

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from dedup_core.base.errors import InputError
 from dedup_core.base.section import suggest
+from dedup_core.inputs.formats import split_name
 from dedup_core.inputs.header import match_column
-from dedup_core.inputs.input_file import split_name
 from dedup_core.inputs.small import read_text_table
 from dedup_core.publish.cells import unguard_formulas
 from dedup_core.store.decide import pair_of

@@ -1,7 +1,7 @@
 import subprocess
 import sys
 import traceback
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
@@ -129,3 +129,35 @@ def test_a_driver_that_cannot_be_loaded_shows_why(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     failed = dedup("run", "mysql+pymysql://etl@127.0.0.1/crm#t", "--out", tmp_path / "out", "--direct")
     assert "cannot be loaded: libssl.so.3" in error_of(failed, 1)
+
+
+@pytest.mark.parametrize("comment", ["-- nightly\n", "/* a\n b */ ", "/* a */ -- b\n"])
+def test_a_query_may_start_with_a_comment(desk, comment):
+    assert desk.values(f"sqlite:///{desk.save('a.db', '')}#{comment}SELECT 1 AS n") == [{"n": 1}]
+
+
+def test_times_that_python_lacks_keep_the_servers_words(desk, postgres):  # noqa: F811
+    query = """VALUES (interval '1 month', date 'infinity', timestamptz '-infinity', interval '2 days'),
+        ('1 year 1 day', '1984-03-09', NULL, '1 hour')"""
+    assert [list(row.values()) for row in desk.values(f"{postgres}#SELECT * FROM ({query}) AS t")] == [
+        ["1 mon", "infinity", "-infinity", timedelta(days=2)],
+        ["1 year 1 day", "1984-03-09", None, timedelta(hours=1)],
+    ]
+
+
+@pytest.mark.parametrize(
+    "typo",
+    [
+        "postgresql:/etl:SECRET@127.0.0.1/crm#t",
+        "crm=postgresql//etl:SECRET@127.0.0.1/crm#t",
+        "postgresql:///etl:SECRET@127.0.0.1/crm#t",
+        " postgresql://etl:SECRET@127.0.0.1/crm#t",
+        "etl:SECRET@127.0.0.1",
+        "host=127.0.0.1 password=SECRET",
+        "password=SECRET host=127.0.0.1",
+    ],
+)
+def test_a_mistyped_url_does_not_show_its_password(tmp_path, typo):
+    failed = dedup("run", typo, "--out", tmp_path / "out", "--direct")
+    assert "USER@HOST" in error_of(failed, 2)
+    assert "SECRET" not in failed.stderr

@@ -4,13 +4,16 @@ import subprocess
 import sys
 
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
 READ_UNDER_A_CAP = """
 import resource, sys
 from dedup_core.base.errors import InputError
 from dedup_core.inputs.small import read_text_table
-resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30))
+resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 for path in sys.argv[1:]:
     try:
@@ -31,8 +34,15 @@ def test_input_past_a_limit_is_refused_within_a_cap_on_memory_and_time(desk):
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1048576"] = "name", "stray"
     book.save(desk.folder / "corner.xlsx")
+    text = pa.DictionaryArray.from_arrays([0] * 20_000, ["word " * 96_000])
+    nested = pa.ListArray.from_arrays(range(20_001), text)
+    for name, values in {"shared": text, "nested": nested}.items():
+        pq.write_table(pa.table({"a": values}), desk.folder / f"{name}.parquet", compression="zstd", store_schema=False)
+    with xlsxwriter.Workbook(desk.folder / "shared.xlsx") as shared:
+        shared.add_worksheet().write_column(0, 0, ["word " * 6_000] * 20_000)
     megabyte = gzip.compress((b"x" * 999 + b"\n") * 1000)
     causes = {
+        **{desk.folder / name: "unpacks" for name in ("shared.parquet", "nested.parquet", "shared.xlsx")},
         desk.folder / "corner.xlsx": "cell XFD1048576",
         desk.save("cell.csv", "a,b\n1,2\n3," + "x" * 1_000_001): "row 3: the cell in column 'b'",
         desk.save("row.csv", "a\n" + "x" * 17_000_000): "for a row",

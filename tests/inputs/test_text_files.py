@@ -133,7 +133,6 @@ def test_an_accent_after_much_plain_text_decides_the_encoding(desk):
 @pytest.mark.parametrize(
     ("content", "option", "first"),
     [
-        ("id,name\n1,、山田\n".encode("shift_jis"), {"encoding": "shift_jis"}, "、山田"),
         ("name\nOrla\nOxbow; Sons\nTarn\n", {"delimiter": ","}, "Orla"),
         ('id,name\n1,"Big" Joe\n', {"quoted": False}, '"Big" Joe'),
         ("From,CRM\nid,name,a,b,c\n1,Orla,x,y,z\n", {"header_row": 2}, "Orla"),
@@ -148,7 +147,7 @@ def test_the_option_that_a_refusal_names_settles_it(desk, content, option, first
 
 def test_a_file_without_a_header_keeps_its_first_row(desk):
     path = desk.save("a.csv", "Orla,orla@example.org\nTobin,tq@example.net\n")
-    assert "`header_row`" in desk.refusal(path)
+    assert desk.values(path) == desk.values(path, header_row=0)
     assert desk.values(path, header_row=0)[0] == {"column_1": "Orla", "column_2": "orla@example.org"}
 
 
