@@ -27,6 +27,9 @@ class _Lines(Watcher):
             shards = f"  {activity.done} of {activity.shards} shards" if activity.shards > 1 else ""
             self._spinner.update(text=Text.assemble(doing, (shards, "dim")))
 
+    def notified(self, news: str) -> None:
+        err.print(Text(f"! {news}", "yellow"), soft_wrap=True)
+
 
 @contextmanager
 def terminal_progress() -> Iterator[Watcher]:

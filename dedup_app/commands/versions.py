@@ -7,7 +7,7 @@ from rich.table import Table
 from typer import Argument, Option
 
 from dedup_app.commands.options import AsJson, Store
-from dedup_app.terminal import out, print_json, say
+from dedup_app.terminal import err, out, plain, print_json, say
 from dedup_core.storage.facts import IDENTIFY, TABULATE
 
 if TYPE_CHECKING:
@@ -16,11 +16,16 @@ if TYPE_CHECKING:
 
 def history(store: Store, as_json: AsJson = False) -> None:
     """List the versions of a store, oldest first."""
+    from dedup_core.storage.location import open_store
     from dedup_core.store import commit, versions
     from dedup_flows.outcome import spell_changes
 
-    current = versions.read_version(store)
-    entries = [_entry(version, _state(version, current)) for version in versions.history(store)]
+    store = open_store(store)
+    found = versions.history(store) or [versions.read_version(store)]
+    last = versions.version_numbers(store)[-1]
+    for number in sorted(set(range(1, last + 1)) - {version.number for version in found}):
+        err.print(plain(f"warning: {versions.journal(store).damaged(number)}"), soft_wrap=True)
+    entries = [_entry(version, _state(version, last)) for version in found]
     if waiting := commit.held(store):
         entries.append(_entry(waiting, "held"))
     if as_json:
@@ -72,8 +77,8 @@ def _export(version: Version, news: str) -> None:
     print_set_aside(set_aside)
 
 
-def _state(version: Version, current: Version) -> str:
-    if version.number == current.number:
+def _state(version: Version, current: int) -> str:
+    if version.number == current:
         return "current"
     return "kept" if version.artifact(TABULATE).is_complete() else "pruned"
 

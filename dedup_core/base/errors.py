@@ -10,3 +10,7 @@ class InputError(DedupError, ValueError):
 
     The message is one line that names the file, the column or value, and the fix.
     """
+
+
+class Damaged(DedupError):
+    """A file of a store is lost or altered. The message names it, and what to do."""

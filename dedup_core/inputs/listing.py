@@ -13,7 +13,7 @@ from dedup_core.inputs.formats import split_name
 from dedup_core.inputs.input_file import InputFile
 from dedup_core.inputs.lake import refuse_table_formats
 from dedup_core.storage import files
-from dedup_core.storage.location import MARKER
+from dedup_core.storage.modes import MARKER
 
 PART_NAME = re.compile(r"(^|[/_-])part[_-]?([mr]-)?\d[^/]*$|(?<!\d)00\d+(_\d+)?(\.\w+)?$|/\d{8}_\d{6}_[^/]*$")
 """How Spark, Hive, Redshift and Athena name the parts of one table."""

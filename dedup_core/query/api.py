@@ -35,6 +35,7 @@ from dedup_core.storage.facts import IDENTIFY, READ, TABULATE
 from dedup_core.storage.location import open_store
 from dedup_core.store.decide import parse_record
 from dedup_core.store.decision_log import Record
+from dedup_core.store.leases import leased
 from dedup_core.store.start import start
 from dedup_core.store.versions import Version, read_version
 
@@ -222,8 +223,8 @@ def _resolve(
 ) -> Result:
     url = open_store(_scratch() if store is None else os.fspath(store), create=True)
     try:
-        sources = [frame_source(name, frame, store=url) for name, frame in frames.items()]
-        with nullcontext() if labels is None else _as_file(labels, "labels") as labels_url:
+        with leased(url), nullcontext() if labels is None else _as_file(labels, "labels") as labels_url:
+            sources = [frame_source(name, frame, store=url) for name, frame in frames.items()]
             result = Result(
                 run(partial(start, url, sources, config, labels=labels_url, retrain=retrain), Step()).version
             )

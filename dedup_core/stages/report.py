@@ -20,7 +20,6 @@ from dedup_core.report.placeholders import as_written
 from dedup_core.report.records import Shown, show
 from dedup_core.stages.search_rules import search_rules
 from dedup_core.stages.stage import stage
-from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import (
     CLEAN,
@@ -87,7 +86,7 @@ def report(out: Artifact, job: Job, made: Sequence[Artifact]) -> ReportFacts:
             charts=charts,
         )
     )
-    files.write_bytes(f"{out.url}/{REPORT_FILE}", page.encode())
+    out.write_once(REPORT_FILE, page.encode())
     return {"cautions": [caution._asdict() for caution in found]}
 
 

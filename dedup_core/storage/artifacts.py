@@ -10,11 +10,12 @@ import numpy as np
 import pyarrow as pa
 
 from dedup_core.base.arrays import Ints, offsets_of, order_of
+from dedup_core.base.errors import Damaged
 from dedup_core.base.parallel import map_ahead
-from dedup_core.storage import files
+from dedup_core.storage import files, integrity
+from dedup_core.storage.integrity import MANIFEST
 from dedup_core.storage.scratch import IN_MEMORY
 
-MANIFEST = "manifest.json"
 _SMALL_BYTES = 1 << 18
 """A remote file up to this size is fetched whole, which is quicker than a request for each piece."""
 
@@ -26,6 +27,8 @@ class Artifact[F = Any]:
     url: str
     scratch: str | None = field(default=None, compare=False, kw_only=True)
     """While the artifact is being built, the folder for its shuffles. It is deleted when the stage ends."""
+    checked: set[str] | None = field(default=None, compare=False, kw_only=True, repr=False)
+    """If it is a set, each file is checked against the manifest when it is first read, and is then named here."""
 
     @classmethod
     def named(cls, store: str, name: str) -> Self:
@@ -48,7 +51,8 @@ class Artifact[F = Any]:
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
-        manifest: dict[str, Any] = self.read_json(MANIFEST)
+        if (manifest := integrity.read_manifest(self.url)) is None:
+            raise self._damaged(MANIFEST)
         return manifest
 
     @property
@@ -57,29 +61,34 @@ class Artifact[F = Any]:
         return facts
 
     def is_complete(self) -> bool:
-        """Whether the manifest is there, and every file that it lists, at its full size."""
-        try:
-            listed = self.read_json(MANIFEST)["files"]
-        except FileNotFoundError, json.JSONDecodeError:
-            return False
-        return bool(listed.items() <= self._sizes().items())
+        """Whether the manifest is there, and every file that it lists is as it was written."""
+        return integrity.first_damaged(self.url) is None
+
+    def require_complete(self) -> None:
+        if name := integrity.first_damaged(self.url):
+            raise self._damaged(name)
 
     def seal(self, facts: object, seconds: float) -> None:
         """Mark the artifact complete."""
-        self.write_json(MANIFEST, {"facts": facts, "seconds": round(seconds, 3), "files": self._sizes()})
+        integrity.write_manifest(self.url, {"facts": facts, "seconds": round(seconds, 3)})
+
+    def write_once(self, name: str, content: bytes) -> None:
+        """Write a file that differs from one build to the next. Racing builds keep the first, so their hashes agree."""
+        rebuilding = files.stamp(f"{self.url}/{MANIFEST}") and not self.is_complete()
+        (files.write_bytes if rebuilding else files.create)(f"{self.url}/{name}", content)
 
     def write_json(self, name: str, content: Any) -> None:
         files.write_bytes(f"{self.url}/{name}", json.dumps(content, ensure_ascii=False).encode())
 
     def read_json(self, name: str) -> Any:
-        return json.loads(files.read_bytes(f"{self.url}/{name}"))
+        return json.loads(files.read_bytes(self._url_to_read(name)))
 
     def write(self, name: str, table: pa.Table, batch_rows: int | None = None) -> None:
         self._write_batches(name, table.schema, table.combine_chunks().to_batches(batch_rows))
 
     def read(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
         """A table, or some of its columns. On local disk it is mapped, so rows that are not used cost nothing."""
-        url = f"{self.url}/{name}.arrow"
+        url = self._url_to_read(f"{name}.arrow")
         with _open(url, whole=columns is None) as source:
             reader = pa.ipc.open_file(source)
             if columns and files.is_remote(url):
@@ -116,7 +125,7 @@ class Artifact[F = Any]:
 
     def read_batch(self, name: str, number: int) -> pa.RecordBatch:
         """One record batch of a table, without fetching the others."""
-        with _open(f"{self.url}/{name}.arrow", whole=False) as source:
+        with _open(self._url_to_read(f"{name}.arrow"), whole=False) as source:
             return pa.ipc.open_file(source).get_batch(number)
 
     @property
@@ -128,11 +137,15 @@ class Artifact[F = Any]:
             for batch in batches:
                 writer.write_batch(batch)
 
-    def _sizes(self) -> dict[str, int]:
-        filesystem, path = files.locate(self.url)
-        found = filesystem.find(path, detail=True)
-        sizes = {name.rsplit("/", 1)[-1]: entry["size"] for name, entry in sorted(found.items())}
-        return {name: size for name, size in sizes.items() if name != MANIFEST and not name.startswith(".")}
+    def _url_to_read(self, name: str) -> str:
+        if self.checked is not None and name not in self.checked:
+            if not integrity.is_sound(self.url, name, self.manifest):
+                raise self._damaged(name)
+            self.checked.add(name)
+        return f"{self.url}/{name}"
+
+    def _damaged(self, name: str) -> Damaged:
+        return Damaged(f"{self.url}/{name} was pruned or is damaged; `dedup run` makes the current version's again")
 
 
 def _open(url: str, *, whole: bool) -> Any:

@@ -2,13 +2,15 @@
 
 import io
 import os
+import shutil
 import threading
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import locket
 from fsspec import AbstractFileSystem
@@ -16,6 +18,8 @@ from fsspec.core import split_protocol, url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 from fsspec.implementations.memory import MemoryFileSystem
 from xxhash import xxh3_128
+
+from dedup_core.storage import modes
 
 ContentHash = xxh3_128
 """Tells whether a file has changed, at several times the speed of SHA-256."""
@@ -25,6 +29,7 @@ _S3_OPTIONS = {
     "config_kwargs": {"retries": {"mode": "standard", "max_attempts": 10}},  # Rides out a refusal of 10 s or more.
 }
 _DELETIONS_AT_ONCE = 10
+_PAUSES_AFTER_CONFLICTS = (0.1, 0.2, 0.5, 1, 2, 5)
 _MEMORY_LOCK = threading.RLock()
 
 
@@ -82,9 +87,13 @@ def stamp(url: str) -> str | None:
     """A token that changes when a file is written, or None if there is no such file."""
     filesystem, path = locate(url)
     try:
-        details = filesystem.info(path)
+        return stamp_of(filesystem.info(path))
     except FileNotFoundError:
         return None
+
+
+def stamp_of(details: dict[str, Any]) -> str:
+    """The `stamp` of a file, from what a listing says of it."""
     return details.get("ETag") or " ".join(str(details.get(key)) for key in ("size", "ino", "created", "mtime"))
 
 
@@ -107,10 +116,10 @@ def replacing(url: str) -> Iterator[BinaryIO]:
     """Write a file that appears whole or not at all, in place of any that is there."""
     filesystem, path = locate(url)
     if target := local_path(url):
-        target.parent.mkdir(parents=True, exist_ok=True)
+        modes.make_folder(target.parent)
         draft = target.with_name(f".{target.name}.{uuid.uuid4().hex}.tmp")
         try:
-            with draft.open("wb") as file:
+            with modes.new_file(draft, target) as file:
                 yield file
             draft.replace(target)
         finally:
@@ -130,6 +139,16 @@ def write_bytes(url: str, content: bytes) -> None:
         file.write(content)
 
 
+def copy(url: str, to: str) -> None:
+    """Copy a file within one file system, for the same readers."""
+    filesystem, path = locate(url)
+    if target := local_path(to):
+        with Path(path).open("rb") as source, modes.new_file(target, Path(path)) as file:
+            shutil.copyfileobj(source, file)
+    else:
+        filesystem.cp_file(path, locate(to)[1])
+
+
 def replacing_unless_changed(url: str, seen: str | None) -> AbstractContextManager[BinaryIO]:
     """As `replacing`, for writers that take turns by `locked`.
 
@@ -143,6 +162,33 @@ def replacing_unless_changed(url: str, seen: str | None) -> AbstractContextManag
 
 def create(url: str, content: bytes) -> bool:
     """Write a small file unless it exists, and say whether it now holds `content`. Of racing writers, one wins."""
+    return despite_conflicts(lambda: _create(url, content))
+
+
+def despite_conflicts[Outcome](write: Callable[[], Outcome]) -> Outcome:
+    """Start a conditional write again while S3 answers that it met another request, as Amazon asks."""
+    for pause in _PAUSES_AFTER_CONFLICTS:
+        try:
+            return write()
+        except OSError as error:
+            if "ConditionalRequestConflict" not in str(error.__cause__):
+                raise
+        time.sleep(pause)
+    return write()
+
+
+def locked(folder: str) -> AbstractContextManager[object]:
+    """Keep other writers of a folder waiting, except on S3. The lock ends with the process that holds it."""
+    if path := local_path(folder):
+        modes.make_folder(path)
+        with suppress(FileExistsError):
+            modes.new_file(path / ".lock", path / ".lock").close()
+        lock: AbstractContextManager[object] = locket.lock_file(str(path / ".lock"))
+        return lock
+    return _MEMORY_LOCK if in_memory(folder) else nullcontext()
+
+
+def _create(url: str, content: bytes) -> bool:
     try:
         with locked(url.rpartition("/")[0]):
             if stamp(url) is None:
@@ -156,15 +202,6 @@ def create(url: str, content: bytes) -> bool:
         if stamp(url) is None:
             raise
     return read_bytes(url) == content  # A request that was sent again may have lost to itself.
-
-
-def locked(folder: str) -> AbstractContextManager[object]:
-    """Keep other writers of a folder waiting, except on S3. The lock ends with the process that holds it."""
-    if path := local_path(folder):
-        path.mkdir(parents=True, exist_ok=True)
-        lock: AbstractContextManager[object] = locket.lock_file(str(path / ".lock"))
-        return lock
-    return _MEMORY_LOCK if in_memory(folder) else nullcontext()
 
 
 @contextmanager

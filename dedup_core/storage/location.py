@@ -5,11 +5,11 @@ import re
 
 from fsspec.core import split_protocol
 
-from dedup_core.base.errors import InputError
+from dedup_core.base.errors import Damaged, InputError
 from dedup_core.storage import files
+from dedup_core.storage.modes import MARKER, make_folder
 
 FORMAT = 1
-MARKER = "dedup-store.json"
 
 
 def absolute(store: str) -> str:
@@ -23,10 +23,12 @@ def absolute(store: str) -> str:
 def open_store(store: str, *, create: bool = False) -> str:
     """The absolute URL of a store whose format this release knows."""
     store = absolute(store)
-    marker = f"{store}/{MARKER}"
+    marker, content = f"{store}/{MARKER}", json.dumps({"format": FORMAT})
     try:
         if create and not files.stamp(marker):
-            files.write_bytes(marker, json.dumps({"format": FORMAT}).encode())
+            if folder := files.local_path(store):
+                make_folder(folder, private=True)
+            files.write_bytes(marker, content.encode())
         found = json.loads(files.read_bytes(marker))["format"]
     except FileExistsError, NotADirectoryError:
         raise InputError(f"{store}: a store is a folder, and this is a file; choose another name") from None
@@ -35,6 +37,8 @@ def open_store(store: str, *, create: bool = False) -> str:
         raise InputError(f"{store}: no store is there; {fix}") from None
     except PermissionError:
         raise InputError(f"{store}: access is denied; check the permissions, or the AWS credentials") from None
+    except ValueError, LookupError, TypeError:
+        raise Damaged(f"{marker} is damaged; unless a later release made this store, write {content} in it") from None
     if found != FORMAT:
         raise InputError(f"{store}: the store has format {found} and this release reads {FORMAT}; upgrade dedup")
     return store

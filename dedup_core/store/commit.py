@@ -1,9 +1,10 @@
 """Make a version current: a run's result if it passes the guards, one that was held back, or an earlier one."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 
-from dedup_core.base.errors import DedupError, InputError
+from dedup_core.base.errors import Damaged, DedupError, InputError
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.code_version import code_version
@@ -11,7 +12,7 @@ from dedup_core.storage.facts import IDENTIFY, READ
 from dedup_core.storage.location import open_store
 from dedup_core.store.job import Job
 from dedup_core.store.leases import finish
-from dedup_core.store.versions import Superseded, Version, append, latest, load, read_version
+from dedup_core.store.versions import Superseded, Version, append, latest, load, read_version, version_numbers
 
 
 class HeldBack(DedupError):
@@ -57,9 +58,9 @@ def held(store: str) -> Version | None:
     store = open_store(store)
     try:
         version = load(store, _held_url(store))
-    except FileNotFoundError:
+    except FileNotFoundError, Damaged:  # The run that made it would make it again.
         return None
-    return version if version.pin.parent == read_version(store).number else None
+    return version if version.pin.parent == version_numbers(store)[-1] else None
 
 
 def approve(store: str) -> Version:
@@ -71,12 +72,14 @@ def approve(store: str) -> Version:
 
 def rollback(store: str, number: int) -> Version:
     """Publish an earlier version's tables, ids and model again, as a new version. Call `export` next."""
-    earlier, current = read_version(store, number), read_version(store)
-    if _same(earlier, current):
-        return current
+    earlier = read_version(store, number)
+    last = version_numbers(earlier.store)[-1]
+    with suppress(Damaged):  # A rollback is also the way on from a version that cannot be read.
+        if _same(earlier, current := read_version(store, last)):
+            return current
     if not all(Artifact.named(earlier.store, name).is_complete() for name in earlier.artifacts.values()):
         raise InputError(f"{store}: version {number} was pruned or is damaged; choose a later one")
-    renumbered = {"number": current.number + 1, "created": datetime.now(UTC), "restores": number}
+    renumbered = {"number": last + 1, "created": datetime.now(UTC), "restores": number}
     return append(earlier.model_copy(update=renumbered))
 
 

@@ -15,6 +15,8 @@ from pydantic_core import to_json
 
 from dedup_core.base.errors import InputError
 from dedup_core.storage import files
+from dedup_core.storage.journal import Content, Journal, read_signed, sign
+from dedup_core.store import versions
 
 type Verdict = Literal["same", "different", "forget"]
 
@@ -142,17 +144,11 @@ def new_entry(
 
 def read_log(store: str, position: int | None = None, *, known: Log | None = None) -> Log:
     """The log of an open store, or its first `position` entries. Those of a `known` log are not read again."""
-    entries = list(known.entries) if known else []
-    if position != 0 and not known:
-        with suppress(FileNotFoundError, ValidationError):  # The checkpoint only saves requests.
-            entries = _ENTRIES.validate_json(files.read_bytes(f"{store}/decisions/checkpoint.json"))
-    while position is None or len(entries) < position:
-        try:
-            entries.append(Entry.model_validate_json(files.read_bytes(_url(store, len(entries) + 1))))
-        except FileNotFoundError:
-            if position is not None:
-                raise
-            break
+    entries = list(known.entries) if known else _checkpoint(store) if position != 0 else []
+    if position is None:
+        current = None if known else versions.latest(store)  # It notices the loss of the last entries.
+        position = max(len(entries), current.pin.decisions if current else 0, *_journal(store).numbers())
+    entries += [_read(store, number) for number in range(len(entries) + 1, position + 1)]
     return Log(tuple(entries[:position]))
 
 
@@ -163,11 +159,42 @@ def append(store: str, propose: Callable[[Log], Entry | None], *, known: Log | N
         if (entry := propose(log)) is None:
             return log
         log = log.extended(entry)
-        if files.create(_url(store, len(log.entries)), entry.model_dump_json().encode()):
+        if _journal(store).add(len(log.entries), _content(entry)):
             if len(log.entries) % _CHECKPOINT_EVERY == 0:
-                files.write_bytes(f"{store}/decisions/checkpoint.json", _ENTRIES.dump_json(list(log.entries)))
+                files.write_bytes(_checkpoint_url(store), sign({"entries": list(map(_content, log.entries))}))
             return log
 
 
-def _url(store: str, number: int) -> str:
-    return f"{store}/decisions/{number:08}.json"
+def mend(store: str) -> None:
+    """Write the lost files of the log and of the list of versions again, from their copies."""
+    _journal(store).mend()
+    versions.journal(store).mend()
+
+
+def _journal(store: str) -> Journal:
+    return Journal(f"{store}/decisions", "restore it from a backup, or write {} in it to go on without its decisions")
+
+
+def _read(store: str, number: int) -> Entry:
+    content = _journal(store).read(number)
+    try:
+        return Entry.model_validate(content) if content else new_entry([], who="unknown")
+    except ValidationError:
+        raise _journal(store).damaged(number) from None
+
+
+def _content(entry: Entry) -> Content:
+    return entry.model_dump(mode="json")
+
+
+def _checkpoint(store: str) -> list[Entry]:
+    """The first entries, in one request."""
+    with suppress(FileNotFoundError, ValidationError):
+        if signed := read_signed(url := _checkpoint_url(store)):
+            return _ENTRIES.validate_python(signed.get("entries"))
+        return _ENTRIES.validate_json(files.read_bytes(url))  # As the first release wrote it.
+    return []
+
+
+def _checkpoint_url(store: str) -> str:
+    return f"{store}/decisions/checkpoint.json"

@@ -63,7 +63,8 @@ def export(store: str) -> list[str]:
             ours = [name.removesuffix(".json") for name in files.names_in(f"{store}/exports") if name.endswith(".json")]
             if strangers := [name for name in present if name not in ours]:
                 raise InputError(f"{store}/{strangers[0]}: dedup did not write this file; move it away and run again")
-            outcomes = list(map_ahead(partial(_export_file, version=version), origins.items()))
+            writes = [partial(_export_file, name, origin, version) for name, origin in origins.items()]
+            outcomes = list(map_ahead(files.despite_conflicts, writes))
             moved += [url for _, url in outcomes if url]
             if all(done for done, _ in outcomes) and _is_current(version):
                 for name in set(ours) - set(origins):
@@ -96,14 +97,14 @@ def _made_from(name: str, origin: Artifact, version: Version) -> str:
     return f"{origin.name} of version {version.number}" if name == REPORT_FILE else origin.name
 
 
-def _export_file(item: tuple[str, Artifact], version: Version) -> tuple[bool, str | None]:
+def _export_file(name: str, origin: Artifact, version: Version) -> tuple[bool, str | None]:
     """Whether the file is now this version's, and where an edited one went."""
-    name, origin = item
     url, moved = f"{version.store}/{name}", None
     seen = files.stamp(url)
     digest, made_from = _recognise(version.store, name, seen)
     if made_from == (wanted := _made_from(name, origin, version)):
         return True, None
+    origin.require_complete()
     _remove_drafts(version.store, name)
     try:
         with files.replacing_unless_changed(url, seen) as file:
@@ -159,8 +160,7 @@ def _set_aside(store: str, name: str, digest: str) -> str:
     aside = f"{store}/{stem}.edited-{digest[:8]}.{suffix}"
     while files.stamp(aside):  # The user may have gone on working in an earlier copy.
         aside = f"{aside.removesuffix(f'.{suffix}')}-again.{suffix}"
-    filesystem, path = files.locate(f"{store}/{name}")
-    filesystem.cp_file(path, files.locate(aside)[1])
+    files.copy(f"{store}/{name}", aside)
     return aside
 
 

@@ -5,7 +5,8 @@ import os
 import socket
 import time
 import uuid
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from dedup_core.storage import files
 from dedup_core.store.job import Job
@@ -21,6 +22,16 @@ def take_lease(store: str) -> str:
     return name
 
 
+@contextmanager
+def leased(store: str) -> Iterator[None]:
+    """Hold a lease for work that is not yet a job, such as the copy of a database."""
+    name = take_lease(store)
+    try:
+        yield
+    finally:
+        files.remove(f"{store}/runs/{name}")
+
+
 def finish(job: Job) -> None:
     """End a job's lease, whether or not it committed. A second call does nothing."""
     if job.pin.lease:
@@ -33,7 +44,7 @@ def running_jobs(store: str) -> int:
 
     running = 0
     for name in files.names_in(f"{store}/runs"):
-        with suppress(FileNotFoundError, NotADirectoryError):
+        with suppress(FileNotFoundError, NotADirectoryError, ValueError):
             holder = json.loads(files.read_bytes(f"{store}/runs/{name}/lease.json"))
             died = holder["host"] == socket.gethostname() and not psutil.pid_exists(holder["process"])
             if died or time.time() - holder["since"] > _LONGEST_RUN_SECONDS:

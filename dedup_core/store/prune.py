@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from dedup_core.base.errors import InputError
 from dedup_core.storage import files
-from dedup_core.storage.artifacts import MANIFEST, Artifact
+from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import IDENTIFY
+from dedup_core.storage.integrity import MANIFEST
 from dedup_core.storage.location import open_store
 from dedup_core.store.commit import held
 from dedup_core.store.leases import running_jobs

@@ -13,7 +13,7 @@ from dedup_core.storage.code_version import code_version
 from dedup_core.storage.facts import IDENTIFY, LEARN, PROFILE, READ, SEARCH_RULES, StageName
 from dedup_core.storage.location import open_store
 from dedup_core.store.decide import with_traces
-from dedup_core.store.decision_log import Contradiction, append, read_log
+from dedup_core.store.decision_log import Contradiction, append, mend, read_log
 from dedup_core.store.job import Job
 from dedup_core.store.labels import import_entry, read_labels
 from dedup_core.store.leases import take_lease, trial_labels_url
@@ -43,6 +43,7 @@ def start(
             raise InputError(f"config: sources: no input is called {name!r}; {suggest(name, names)}")
     imported = read_labels(labels, names) if labels else []
     store = open_store(store, create=True)
+    mend(store)
     parent = latest(store)
     if imported and parent and parent.artifact(READ).is_complete():
         imported = with_traces(imported, Rows(parent.artifact(READ)))

@@ -1,17 +1,20 @@
 """A version is a small manifest that names immutable artifacts. The one with the highest number is current."""
 
+import json
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 
-from dedup_core.base.errors import DedupError, InputError
+from dedup_core.base.errors import Damaged, DedupError, InputError
 from dedup_core.base.section import STORED
 from dedup_core.config.settings import Config
 from dedup_core.inputs.sources import Source
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import StageName
+from dedup_core.storage.journal import Journal
 from dedup_core.storage.location import open_store
 from dedup_core.store.pin import Pin
 
@@ -46,8 +49,8 @@ class Version(BaseModel):
         return stage if stage in self.artifacts else next(made_by, None)
 
     def artifact[F](self, stage: StageName[F]) -> Artifact[F]:
-        """An artifact, by its key or its stage."""
-        return Artifact.named(self.store, self.artifacts[self.key_of(stage) or stage])
+        """An artifact, by its key or its stage. Reading a damaged file of it raises `Damaged`."""
+        return Artifact(Artifact.named(self.store, self.artifacts[self.key_of(stage) or stage]).url, checked=set())
 
     def facts[F](self, stage: StageName[F]) -> F:
         """The facts of an artifact, which outlast it."""
@@ -61,14 +64,13 @@ class Version(BaseModel):
 
 def version_numbers(store: str) -> list[int]:
     """The numbers of a store's versions, oldest first."""
-    stems = (name.removesuffix(".json") for name in files.names_in(f"{store}/versions"))
-    return sorted(int(stem) for stem in stems if stem.isdecimal())
+    return journal(store).numbers()
 
 
 def latest(store: str) -> Version | None:
     """The current version of an open store, if it has one."""
     numbers = version_numbers(store)
-    return load(store, _url(store, numbers[-1])) if numbers else None
+    return _read(store, numbers[-1]) if numbers else None
 
 
 def read_version(store: str, number: int | None = None) -> Version:
@@ -78,29 +80,46 @@ def read_version(store: str, number: int | None = None) -> Version:
         raise InputError(f"{store}: no run has finished here; `dedup run INPUT --out STORE` publishes a version")
     if number is not None and number not in numbers:
         raise InputError(f"{store}: no version {number}; `dedup history` lists them")
-    return load(store, _url(store, number or numbers[-1]))
+    return _read(store, number or numbers[-1])
 
 
 def history(store: str) -> list[Version]:
-    """Every version, oldest first."""
-    store = open_store(store)
-    return [load(store, _url(store, number)) for number in version_numbers(store)]
+    """Every version that can be read, oldest first."""
+    store, found = open_store(store), []
+    for number in version_numbers(store):
+        with suppress(Damaged):
+            found.append(_read(store, number))
+    return found
 
 
 def load(store: str, url: str) -> Version:
-    """Read a manifest. Keys that this release does not know are passed over."""
-    return Version.model_validate_json(files.read_bytes(url), context=STORED).model_copy(update={"store": store})
+    """Read the manifest of a version that is not published."""
+    try:
+        return _parse(store, json.loads(files.read_bytes(url)))
+    except ValueError:
+        raise Damaged(f"{url} is damaged; delete it, and run again") from None
 
 
 def append(version: Version) -> Version:
     """Make a version current, by one write that fails if its number is taken."""
     for name in version.artifacts.values():
-        if not Artifact.named(version.store, name).is_complete():
-            raise DedupError(f"{version.store}: {name} was pruned or is damaged; `dedup run` makes a new version")
-    if not files.create(_url(version.store, version.number), version.as_bytes()):
+        Artifact.named(version.store, name).require_complete()
+    if not journal(version.store).add(version.number, json.loads(version.as_bytes())):
         raise Superseded(f"{version.store}: version {version.number} was published meanwhile; run again")
     return version
 
 
-def _url(store: str, number: int) -> str:
-    return f"{store}/versions/{number:08}.json"
+def journal(store: str) -> Journal:
+    return Journal(f"{store}/versions", "restore it from a backup, or go on from another version with `dedup rollback`")
+
+
+def _read(store: str, number: int) -> Version:
+    try:
+        return _parse(store, journal(store).read(number))
+    except ValidationError:
+        raise journal(store).damaged(number) from None
+
+
+def _parse(store: str, manifest: object) -> Version:
+    """Keys that this release does not know are passed over."""
+    return Version.model_validate(manifest, context=STORED).model_copy(update={"store": store})

@@ -27,6 +27,9 @@ class PrefectArtifacts(Watcher):
             with _optional():
                 self._show_progress(100 * done / (len(STAGE_NAMES) + 1), activity.name)
 
+    def notified(self, news: str) -> None:
+        get_run_logger().warning(news)
+
     def finished(self, summary: Summary) -> None:
         version = "Dry run" if summary["dry_run"] else f"Version {summary['version']}"
         lines = [*figures(summary), *((kind.title(), ", ".join(summary[kind])) for kind in ("computed", "cached"))]

@@ -2,14 +2,15 @@
 
 import errno
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 
-from dedup_core.base.errors import InputError
+from dedup_core.base.errors import Damaged, InputError
 from dedup_core.store.commit import HeldBack
 from dedup_core.store.versions import Superseded
 
 _BUGS = (ArithmeticError, AssertionError, AttributeError, ImportError, LookupError, TypeError, ValueError)
-_LASTING = (InputError, HeldBack, Superseded, PermissionError, *_BUGS)
+_LASTING = (InputError, Damaged, CancelledError, HeldBack, Superseded, PermissionError, *_BUGS)
 
 
 class Concealed(Exception):
@@ -23,10 +24,10 @@ class Concealed(Exception):
 
 @contextmanager
 def concealing(label: str) -> Iterator[None]:
-    """Raise `Concealed` in place of any error but the system's own, which name files and no more."""
+    """Raise `Concealed` in place of any error but those that name files and no more."""
     try:
         yield
-    except OSError:
+    except OSError, Damaged:
         raise
     except Exception as error:
         reason = "bad input" if isinstance(error, InputError) else type(error).__name__

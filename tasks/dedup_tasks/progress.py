@@ -33,6 +33,9 @@ class Watcher:
     def advanced(self, activity: Activity) -> None:
         """An activity began, or one of its shards is done."""
 
+    def notified(self, news: str) -> None:
+        """Something holds the run up. This call may come from another thread."""
+
     def finished(self, summary: Summary) -> None:
         """The run succeeded."""
 

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -10,8 +11,9 @@ from dedup_core.base.section import suggest
 from dedup_core.config.settings import Config, parse_config, read_settings
 from dedup_core.inputs.sources import find_sources, without_passwords
 from dedup_core.stages.pipeline import STAGES
-from dedup_core.storage.location import absolute
+from dedup_core.storage.location import absolute, open_store
 from dedup_core.store.job import Job
+from dedup_core.store.leases import leased
 from dedup_core.store.start import LEARNING_STAGES, start
 
 STAGE_NAMES = [str(stage.name) for stage in STAGES]
@@ -59,14 +61,19 @@ class Request:
     @property
     def pin_reads_records(self) -> bool:
         """Whether `pin` opens labels or a database, so that its errors may quote a record."""
-        return bool(self.labels_file) or any(re.search(r"(?<!s3)://", text) for text in self.inputs)
+        return bool(self.labels_file) or self._copies_a_database
+
+    @property
+    def _copies_a_database(self) -> bool:
+        return any(re.search(r"(?<!s3)://", text) for text in self.inputs)
 
     def pin(self) -> Job:
         """Fingerprint the inputs, and fix the state of the store that the run starts from."""
         config, store = self._config(), absolute(self.store)
         retrain = self.retrain or any(stage in LEARNING_STAGES for stage in self.stale_stages)
-        sources = find_sources(self.inputs, store=store)
-        return start(store, sources, config, labels=self.labels_file or None, retrain=retrain, dry_run=self.dry_run)
+        with leased(open_store(store, create=True)) if self._copies_a_database else nullcontext():
+            sources = find_sources(self.inputs, store=store)
+            return start(store, sources, config, labels=self.labels_file or None, retrain=retrain, dry_run=self.dry_run)
 
     def _config(self) -> Config:
         settings = read_settings(self.config_file) if self.config_file else {}

@@ -1,9 +1,12 @@
 """Use an existing Dask cluster, once it is sure that its workers can do the work."""
 
 import re
+import threading
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from importlib.metadata import version
 from platform import python_version_tuple
 from typing import TYPE_CHECKING
@@ -11,31 +14,83 @@ from typing import TYPE_CHECKING
 from dedup_core.base.errors import DedupError, InputError
 from dedup_core.storage import files
 from dedup_core.storage.code_version import code_version
+from dedup_tasks.failures import revealed
 
 if TYPE_CHECKING:
     from distributed import Client
 
 _PATIENCE_SECONDS = 15
 _FIRST_WORKER_SECONDS = 300
+_NEXT_WORKER_SECONDS = 60
+_LOOK_EVERY_SECONDS = 1
 
 
 @contextmanager
-def connect(address: str, store: str) -> Iterator[Client]:
-    """A client of the scheduler at `address`, whose workers run this code and see the open `store`."""
+def connect(address: str, store: str, notify: Callable[[str], None]) -> Iterator[Client]:
+    """A client of the scheduler at `address`, whose workers run this code and see the open `store`.
+
+    If the cluster loses its scheduler or all its workers, the block ends with an error that says so.
+    """
     from distributed import Client
 
     try:
         client = Client(address, timeout=_PATIENCE_SECONDS, set_as_default=False)
     except OSError, ValueError:
         raise InputError(f"{address}: no Dask scheduler answers; check the address, or leave out --scheduler") from None
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
-        except TimeoutError:
-            raise DedupError(f"{address}: the cluster has no workers; start one with `dask worker {address}`") from None
+    with client, _watched(client, address, notify):
+        client.wait_for_workers(1)
         _require_same_software(client, address)
         _require_shared_store(client, store)
         yield client
+
+
+@contextmanager
+def _watched(client: Client, address: str, notify: Callable[[str], None]) -> Iterator[None]:
+    """Dask waits for a worker for ever. Closing the client is what ends the wait."""
+    from distributed import KilledWorker
+
+    done, deserted = threading.Event(), threading.Event()
+
+    def watch() -> None:
+        patience, deadline = _FIRST_WORKER_SECONDS, None
+        while True:
+            if (workers := _count_workers(client)) is None:
+                break
+            if workers:
+                patience, deadline = _NEXT_WORKER_SECONDS, None
+            elif deadline is None:
+                deadline = time.monotonic() + patience
+                notify(f"{address} has no workers; waiting {patience} s for one")
+            elif time.monotonic() > deadline:
+                deserted.set()
+                break
+            if done.wait(_LOOK_EVERY_SECONDS):
+                return
+        client.close()
+
+    threading.Thread(target=copy_context().run, args=[watch], daemon=True).start()
+    try:
+        yield
+    except Exception as error:
+        if deserted.is_set():
+            fault = f"the cluster has no workers; start one with `dask worker {address}`"
+        elif isinstance(revealed(error), KilledWorker):
+            fault = "a task killed every worker that took it; give them more memory, or lower layout.part_rows"
+        elif _count_workers(client) is None:
+            fault = "the Dask scheduler stopped answering; start it"
+        else:
+            raise
+        raise DedupError(f"{address}: {fault}, and run again: finished stages are kept") from error
+    finally:
+        done.set()
+
+
+def _count_workers(client: Client) -> int | None:
+    """None if the scheduler does not answer."""
+    try:
+        return len(client.nthreads()) if client.status == "running" else None
+    except OSError, RuntimeError, AttributeError:  # The last two, if the client closes meanwhile.
+        return None
 
 
 def workers_see(client: Client, url: str) -> bool:

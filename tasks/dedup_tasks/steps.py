@@ -82,7 +82,7 @@ class WatchedStep(Step):
                 pool.shutdown(wait=False, cancel_futures=True)
             return
         try:
-            with connect(self.scheduler, store) as self._client:
+            with connect(self.scheduler, store, self._notify) as self._client:
                 yield
         finally:
             self._client = None
@@ -105,6 +105,10 @@ class WatchedStep(Step):
             client = client if all(workers_see(client, url) for url in local) else None
         with on_cluster(client) if client else nullcontext():
             yield
+
+    def _notify(self, news: str) -> None:
+        for watcher in self.audience:
+            watcher.notified(news)
 
     def _begin(self, name: str, doing: str, shards: int) -> Callable[[bool], None]:
         """Announce an activity, and return what to call when a shard of it is done."""

@@ -74,6 +74,6 @@ def error_of(finished, code):
     """The one line with which a command failed."""
     assert (finished.returncode, finished.stdout) == (code, ""), finished.stderr
     *progress, error = finished.stderr.splitlines()
-    assert all(line[0] in "✓+" for line in progress), finished.stderr
+    assert all(line[0] in "✓+!" for line in progress), finished.stderr
     assert error.startswith("error: ")
     return error
