@@ -59,7 +59,7 @@ class OpenVersion:
 
     def __init__(self, version: Version) -> None:
         self.version, self.config = version, version.config
-        self._fetch = lru_cache(_TABLES_KEPT)(lambda read, url, *which: read(Artifact(url), *which))
+        self._fetch = lru_cache(_TABLES_KEPT)(lambda read, url, *which: read(Artifact(url, checked=set()), *which))
         self.rows, self.nodes = Rows(self.artifact(READ)), Nodes(self.artifact(CLEAN))
 
     def artifact[F](self, stage: StageName[F]) -> Artifact[F]:
