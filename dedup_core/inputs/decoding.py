@@ -15,9 +15,8 @@ _SAMPLE_BYTES = 1 << 16
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _WESTERN = "cp1252"
 _CODE_PAGES = [*(f"cp{number}" for number in range(1250, 1258)), "cp874", "cp932", "gb18030", "cp949", "big5hkscs"]
-_NEAR_TIE = 1.1
+_NEAR_TIE = 1.3
 """A few accents fit several code pages. Another must be this many times as likely as the Western one."""
-_CONTROLS = bytes([0, 1, 2, 3, 0x1F])  # Hive's delimiters, and stray NULs. The detector takes them for binary.
 _UTF8_ACCENT = re.compile(rb"[a-zA-Z]\xc3[\xa1-\xbf]")  # A code page would silently turn each into two letters.
 _FIX = 'save it as UTF-8, or set `encoding` (such as "cp1252", "cp1251" or "shift_jis")'
 
@@ -31,27 +30,30 @@ def choose_encoding(file: InputFile, stated: str | None) -> tuple[str, tuple[str
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
     )
-    encoding = max(guesses, key=lambda guess: guess["confidence"] * _NEAR_TIE ** (guess["encoding"] == _WESTERN))[
-        "encoding"
-    ]
+    likeliest = max(guesses, key=lambda guess: guess["confidence"] * _NEAR_TIE ** (guess["encoding"] == _WESTERN))
+    encoding = likeliest["encoding"]
     if encoding is None:
         raise InputError(f"it is not text in a known encoding; {_FIX}")
     if encoding in _UNICODE:
         return encoding, ()
-    if encoding.startswith("cp125") and _UTF8_ACCENT.search(sample):
+    cells = sample.decode(errors="replace").split("\n")
+    mostly_utf8 = 2 * sum("\ufffd" in cell for cell in cells) <= len(cells)
+    if mostly_utf8 or (encoding.startswith("cp125") and _UTF8_ACCENT.search(sample)):
         raise InputError(f"line {_first_bad_line(file, 'utf-8')} is not valid utf-8, though others are; {_FIX}")
     return encoding, (f"read as {encoding.replace('cp125', 'Windows-125')}; if letters look wrong, set `encoding`",)
 
 
 def _sample(file: InputFile) -> bytes:
-    """Plain ASCII says nothing, so the sample starts where the file stops being that."""
+    """Plain ASCII says nothing, so the sample is the first cells that hold more."""
     with file.open() as stream:
         sample = stream.read(_SAMPLE_BYTES)
         if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or 8 * sample.count(0) > len(sample):
             return sample
         while sample and sample.isascii():
             sample = stream.read(_SAMPLE_BYTES)
-        return (sample + stream.read(_SAMPLE_BYTES)).translate(None, _CONTROLS)
+        sample += stream.read(_SAMPLE_BYTES)
+    cells = re.split(rb"[\0-\x1f,;]", sample)
+    return b"\n".join(cell for cell in cells if not cell.isascii())
 
 
 def text_blocks(file: InputFile, encoding: str) -> Iterator[str]:
