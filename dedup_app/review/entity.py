@@ -8,12 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dedup_core.base.arrays import Ints, column
-from dedup_core.base.errors import InputError
-from dedup_core.publish.entity_ids import parse, spell
+from dedup_core.base.hashing import combine
+from dedup_core.publish import trace
+from dedup_core.publish.entity_ids import spell
 from dedup_core.publish.trace import GoldenValue, trace_golden
 from dedup_core.query.opened import OpenVersion
 from dedup_core.report.records import Shown, show
-from dedup_core.storage.facts import CLUSTER, IDENTIFY
+from dedup_core.storage.facts import CLUSTER, IDENTIFY, READ
 
 PAGE = 30
 """How many records of an entity are shown at once."""
@@ -58,22 +59,22 @@ def entity_ids(opened: OpenVersion, rows: Ints) -> list[str]:
 
 def rows_of_entity(opened: OpenVersion, entity_id: str) -> Ints:
     """An entity's rows, the weakest first. There are none if no entity has that id now."""
-    ids, entity = opened.artifact(IDENTIFY), parse(entity_id)
-    found = [
-        part.first_row + np.flatnonzero(column(ids.read(f"ids-{number}"), "entity") == entity)
-        for number, part in enumerate(opened.rows.parts)
-    ]
-    rows = np.concatenate(found)
+    rows = trace.rows_of_entity(opened.rows, opened.artifact(IDENTIFY), entity_id)
     strength = opened.clusterer.strength(_confidences(opened, rows))
     ordered: Ints = rows[np.argsort(strength, kind="stable")]
     return ordered
 
 
+def fingerprint(opened: OpenVersion, rows: Ints) -> str:
+    """A hash of these records' ids and values, in any order, by which to tell later that they have not changed."""
+    keys, content = (opened.beside(READ, "identity", name, rows).to_numpy() for name in ("key", "content"))
+    return f"{np.bitwise_xor.reduce(combine(keys, content)):x}"
+
+
 def describe_entity(opened: OpenVersion, entity_id: str, first: int = 0) -> Entity:
     """An entity, with a page of its records and the links among those."""
     rows = rows_of_entity(opened, entity_id)
-    if not len(shown := rows[first : first + PAGE]):
-        raise InputError(f"entity {entity_id} has no such records in this version; search for one of its records")
+    shown = rows[first : first + PAGE]
     graph = _graph(opened, shown)
     tree = nx.maximum_spanning_tree(graph)
     order = list(nx.dfs_preorder_nodes(tree))
@@ -113,9 +114,13 @@ def _graph(opened: OpenVersion, rows: Ints) -> nx.Graph[int]:
     weights[found >= 0] = column(kept, "log_odds")[found[found >= 0]]
     scores, merges = opened.clusterer.shown(weights), opened.clusterer.merges(weights)
     rivals = opened.config.link & (sources[left] == sources[right]) & (lower != higher)
-    for at in np.flatnonzero(forced | ~rivals):
-        weight = np.inf if forced[at] else np.nan_to_num(weights[at], nan=-np.inf)
-        graph.add_edge(int(left[at]), int(right[at]), weight=weight, score=float(scores[at]), merges=merges[at])
+    content = opened.beside(READ, "identity", "content", rows).to_numpy()
+    identical = (lower == higher) | (content[left] == content[right])
+    # Identical records are joined first, though another may score as high with each, so that one cut parts it from all.
+    ranks = np.argsort(np.lexsort((np.nan_to_num(weights, nan=-np.inf), forced, identical)))
+    for at in np.flatnonzero(forced | identical | ~rivals):
+        facts = {"score": float(scores[at]), "merges": merges[at], "forced": bool(forced[at])}
+        graph.add_edge(int(left[at]), int(right[at]), weight=int(ranks[at]), **facts)
     return graph
 
 
@@ -129,7 +134,7 @@ def _links(graph: nx.Graph[int], tree: nx.Graph[int], sure: float) -> list[Link]
         if tree.has_edge(*ends):
             cut = nx.restricted_view(tree, [], [ends])
             side = min((sorted(nx.node_connected_component(cut, end)) for end in ends), key=len)
-        score, forced = graph.edges[ends]["score"], graph.edges[ends]["weight"] == np.inf
+        score, forced = graph.edges[ends]["score"], graph.edges[ends]["forced"]
         weak = bool(side) and not forced and (score < sure or (len(side) > 1 and frozenset(ends) in bridges))
         links.append(Link(min(ends), max(ends), score, forced, weak, side))
     return sorted(links, key=lambda link: not link.weak)

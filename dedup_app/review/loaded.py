@@ -10,16 +10,20 @@ import numpy as np
 from dedup_app.review.entity import describe_entity, entity_ids
 from dedup_app.review.queue import questions_to_teach, suggestions
 from dedup_app.review.search import Index
+from dedup_core.inputs.rows import Rows
 from dedup_core.query.opened import OpenVersion
-from dedup_core.storage.facts import CLUSTER
+from dedup_core.storage.facts import CLUSTER, READ
 from dedup_core.store.versions import Version
 
 
 class Loaded:
-    def __init__(self, version: Version, loader: Executor) -> None:
+    def __init__(self, version: Version, loader: Executor, previous: Loaded | None = None) -> None:
         self.opened = opened = OpenVersion(version)
         self.suggestions = _once(lambda: suggestions(opened))
-        self.index = _once(lambda: Index(opened.rows))
+        # These rows are read past the version's cache, which would keep all of their text.
+        self.index: Callable[[], Index] = _once(lambda: Index(Rows(version.artifact(READ))))
+        if previous and previous.opened.version.artifact(READ) == version.artifact(READ):
+            self.index = previous.index
         self.questions = _once(lambda: questions_to_teach(opened))
         for load in (self.suggestions, partial(_ask_one_of_each, opened), self.index, self.questions):
             loader.submit(load)  # A failure is not kept, so the page that needs this tries again and reports it.

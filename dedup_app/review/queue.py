@@ -1,5 +1,6 @@
 """Pairs that wait for an answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,18 +9,21 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import Flags, Ints, column
 from dedup_core.base.errors import InputError
+from dedup_core.inputs.rows import Rows
 from dedup_core.query.opened import OpenVersion
 from dedup_core.query.questions import questions
 from dedup_core.storage.facts import CLUSTER
-from dedup_core.store.decide import rows_of
-from dedup_core.store.decision_log import Log
+from dedup_core.store.constraints import rows_of_pairs
+from dedup_core.store.decision_log import Pair
+
+QUEUE_PAGES = ("", "teach")
 
 _QUESTIONS = 50
 
 
 @dataclass(frozen=True)
 class Queue:
-    """A version's pairs in a fixed order, so that a position can stand in a link."""
+    """A version's pairs in the order in which they are asked."""
 
     rows: Ints
     """Two for each pair, the lower first."""
@@ -31,11 +35,11 @@ class Queue:
         rows.sort(axis=1)  # Each source then keeps its side of the page.
         return cls(rows, pairs["reason"] if "reason" in pairs.column_names else None)
 
-    def unanswered(self, opened: OpenVersion, log: Log) -> Flags:
-        """The pairs on which no decision stands."""
-        decided = rows_of(opened.rows, [record for pair in log.standing for record in pair]).reshape(-1, 2)
-        ours, theirs = (pairs[:, 0] * opened.rows.count + pairs[:, 1] for pairs in (self.rows, np.sort(decided)))
-        return ~np.isin(ours, theirs)
+    def among(self, rows: Rows, pairs: Sequence[Pair]) -> Flags:
+        """Which of the queue's pairs are among these."""
+        given = np.sort(rows_of_pairs(rows, pairs))
+        ours, theirs = (some[:, 0] * rows.count + some[:, 1] for some in (self.rows, given))
+        return np.isin(ours, theirs)
 
 
 def suggestions(opened: OpenVersion) -> Queue:

@@ -1,97 +1,136 @@
 """What one reviewer is working on: the current version, the decision log, and what can be undone."""
 
 from asyncio import Lock
-from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import NamedTuple
 
 from dedup_app.review.loaded import Loaded
+from dedup_core.base.errors import InputError
 from dedup_core.query.opened import OpenVersion
-from dedup_core.stages.run import run
-from dedup_core.stages.stage import Step
+from dedup_core.store.commit import held
+from dedup_core.store.constraints import Constraints
 from dedup_core.store.decide import with_traces
-from dedup_core.store.decision_log import Decision, Entry, Log, append, new_entry, read_log
-from dedup_core.store.start import start_again
-from dedup_core.store.versions import read_version, version_numbers
+from dedup_core.store.decision_log import Decision, Entry, Log, Pair, Record, Verdict, append, new_entry, read_log
+from dedup_core.store.export import is_exported
+from dedup_core.store.versions import Version, read_version, version_numbers
 
 
 class Notice(NamedTuple):
+    """A message for the top of the next page."""
+
     text: str
     failed: bool = False
+    decisions: Sequence[Pair] = ()
+    """The standing decisions to link to."""
 
 
-class Undo(NamedTuple):
-    decisions: list[Decision]
-    """Those that put things back."""
+class Action(NamedTuple):
+    """One entry that the reviewer added to the log, with what it takes to undo it."""
+
+    position: int
+    """The length of the log once it was saved, which no other action shares."""
+    description: str
     page: str
-    """Where the reviewer was."""
+    """Where it was taken."""
+    changes: list[tuple[Decision, Decision]]
+    """Each pair's decision before and after."""
+    removed: set[Record]
+    """The records that the decisions before had removed."""
 
 
 class ReviewSession:
-    """Requests take turns by `lock`, and begin with `refresh`."""
+    """The state that all requests share. Each holds `lock` while it runs, and begins with `refresh`."""
 
     def __init__(self, store: str) -> None:
         version = read_version(store)
         self.store, self.lock = version.store, Lock()
         self._loader = ThreadPoolExecutor(1)
         self.loaded, self.log = Loaded(version, self._loader), read_log(self.store)
-        self.undoable: list[Undo] = []
-        self.notice: Notice | None = None
+        self.held: Version | None = None
+        self.exported = False
+        self.undoable: list[Action] = []
+        self.skipped: set[Pair] = set()
+        self.notices: list[Notice] = []
 
     @property
     def opened(self) -> OpenVersion:
         return self.loaded.opened
 
+    @property
+    def published_log(self) -> Log:
+        """The log as the current version applied it."""
+        return Log(self.log.entries[: self.opened.version.pin.decisions])
+
     def refresh(self) -> None:
         """Take up the versions and decisions that were made elsewhere."""
         if version_numbers(self.store)[-1] != self.opened.version.number:
-            self.loaded = Loaded(read_version(self.store), self._loader)
-        self.log = read_log(self.store, known=self.log)
+            self.loaded, self.exported = Loaded(read_version(self.store), self._loader, self.loaded), False
+        self.log, self.held = read_log(self.store, known=self.log), held(self.store)
+        self.exported = self.exported or is_exported(self.opened.version)
 
     def unpublished(self) -> int:
-        """On how many pairs the log's verdict is not the one that the current version applied."""
-        logs = (Log(self.log.entries[: self.opened.version.pin.decisions]), self.log)
-        then, now = ({(pair, word.verdict) for pair, (word, _) in log.standing.items()} for log in logs)
-        return len({pair for pair, _ in then ^ now})
+        """How many decisions the current version has not applied. All the pairs of one split count as one."""
+        then, now = self.published_log, self.log
+        later = list(enumerate(now.entries))[len(then.entries) :]
+        last = {pair: pair if entry.labels else at for at, entry in later for pair, *_ in entry.decisions}
+        return len({action for pair, action in last.items() if verdict_on(then, pair) != verdict_on(now, pair)})
 
-    def standing_by_entry(self) -> dict[int, list[Decision]]:
-        """The decisions that stand, by the position in the log of the entry that made them."""
-        positions, grouped = {id(entry): at for at, entry in enumerate(self.log.entries)}, defaultdict(list)
-        for decision, entry in self.log.standing.values():
-            grouped[positions[id(entry)]].append(decision)
-        return grouped
+    def decide(
+        self,
+        decisions: list[Decision],
+        description: str,
+        page: str,
+        *,
+        removed: Sequence[Record] = (),
+        replacing: Verdict | None = None,
+    ) -> None:
+        """Save decisions as one action. `replacing` is the verdict that the reviewer saw standing on their pairs."""
+        decisions = with_traces(decisions, self.opened.rows)
+        changes: list[tuple[Decision, Decision]] = []
+        formerly_removed: set[Record] = set()
 
-    def decide(self, decisions: list[Decision], page: str) -> None:
-        """Save decisions as one entry, which one `undo` reverses."""
-        if reverse := self._save(with_traces(decisions, self.opened.rows)):
-            self.undoable.append(Undo(reverse, page))
+        def propose(log: Log) -> Entry | None:
+            changes[:] = [
+                (_decision_on(log, new.pair), new) for new in decisions if verdict_on(log, new.pair) != new.verdict
+            ]
+            if replacing and any(old.verdict != replacing for old, _ in changes):
+                raise InputError("the decision on this pair was changed meanwhile, in another tab or by someone else")
+            entries = {id(word[1]): word[1] for old, _ in changes if (word := log.standing.get(old.pair))}
+            formerly_removed.update(record for entry in entries.values() for record in entry.removed)
+            return self._entry(log, [new for _, new in changes], removed)
 
-    def undo(self) -> str:
-        """Reverse the last action, and return the page on which it was taken."""
-        last = self.undoable.pop()
-        self._save(last.decisions)
-        return last.page
+        self.log = append(self.store, propose, known=self.log)
+        if changes:
+            self.undoable.append(Action(len(self.log.entries), description, page, changes, formerly_removed))
 
-    def publish(self, *, retrain: bool) -> Sequence[str]:
-        """Resolve the current version's records under the decisions that stand. Returns the files set aside."""
-        return run(partial(start_again, self.store, retrain=retrain), Step(), writes_back=False).set_aside
+    def undo(self) -> int:
+        """Reverse the last action. Returns how many of its pairs were decided again since, and so stay as they are."""
+        last, restored = self.undoable[-1], list[Decision]()
+
+        def propose(log: Log) -> Entry | None:
+            restored[:] = [old for old, new in last.changes if verdict_on(log, new.pair) == new.verdict]
+            return self._entry(log, restored, sorted(last.removed))
+
+        self.log = append(self.store, propose, known=self.log)
+        self.undoable.pop()
+        return len(last.changes) - len(restored)
 
     def close(self) -> None:
         self._loader.shutdown(cancel_futures=True)
 
-    def _save(self, decisions: Sequence[Decision]) -> list[Decision]:
-        """Log those of the decisions that change anything, and return what they replaced."""
-        replaced: list[Decision] = []
+    def _entry(self, log: Log, decisions: list[Decision], removed: Sequence[Record]) -> Entry | None:
+        if not decisions:
+            return None
+        entry = new_entry(decisions, removed=removed)
+        Constraints(self.opened.version, Log((*log.entries, entry)), self.opened.artifact).check(decisions)
+        return entry
 
-        def propose(log: Log) -> Entry | None:
-            former = [
-                log.standing[d.pair][0] if d.pair in log.standing else Decision(d.pair, "forget") for d in decisions
-            ]
-            changes = [(old, new) for old, new in zip(former, decisions, strict=True) if old.verdict != new.verdict]
-            replaced[:] = [old for old, _ in changes]
-            return new_entry([new for _, new in changes]) if changes else None
 
-        self.log = append(self.store, propose, known=self.log)
-        return replaced
+def verdict_on(log: Log, pair: Pair) -> Verdict:
+    """The verdict that stands on a pair, or "forget" if none does."""
+    return _decision_on(log, pair).verdict
+
+
+def _decision_on(log: Log, pair: Pair) -> Decision:
+    return log.standing[pair][0] if pair in log.standing else Decision(pair, "forget")

@@ -8,11 +8,13 @@ from dedup_core.base.hashing import combine
 from dedup_core.model.model import probability
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.storage.facts import CLEAN, DECISIONS, SCORE
+from dedup_core.store.constraints import Constraints
+from dedup_core.store.decision_log import read_log
 from dedup_core.store.versions import Version
 
 
 def questions(version: Version, count: int) -> pa.Table:
-    """Up to `count` undecided pairs, as `left_row`, `right_row` and `score`, the most instructive first.
+    """Up to `count` pairs that could be the same, as `left_row`, `right_row` and `score`, the most instructive first.
 
     Pairs are drawn at random in proportion to the model's doubt, and no record is asked about twice. Taking only the
     most doubtful would ask the same question many times over.
@@ -24,6 +26,8 @@ def questions(version: Version, count: int) -> pa.Table:
     merit = -np.abs(log_odds) / 1.5 - np.log(-np.log(uniform + 1e-18))
     order = np.argsort(-merit, kind="stable")[: 50 * count + 10 * len(decided)]
     rows = [column(nodes.take(ends[order], ["row"]), "row") for ends in (left, right)]
+    allowed = Constraints(version, read_log(version.store, version.pin.decisions)).are_open(np.column_stack(rows))
+    order, rows = order[allowed], list(np.sort(rows, axis=0)[:, allowed])  # The earlier source goes on the left.
     asked = {*column(decided, "left_row").tolist(), *column(decided, "right_row").tolist()}
     chosen: list[int] = []
     for position, pair in enumerate(zip(*(ends.tolist() for ends in rows), strict=True)):

@@ -6,6 +6,7 @@ from dedup_core.base.arrays import Ints
 from dedup_core.base.errors import InputError
 from dedup_core.inputs.rows import Rows
 from dedup_core.storage.facts import READ
+from dedup_core.store.constraints import Constraints
 from dedup_core.store.decision_log import Decision, Entry, Log, Pair, Record, Verdict, append, new_entry
 from dedup_core.store.traces import traces_of
 from dedup_core.store.versions import read_version
@@ -14,7 +15,7 @@ from dedup_core.store.versions import read_version
 def decide(store: str, verdicts: Iterable[tuple[Record, Record, Verdict]], *, who: str | None = None) -> Log:
     """Save verdicts on pairs of records, all or none. Each replaces the earlier one on its pair.
 
-    Raises `Contradiction` if they cannot hold together with the decisions that stand.
+    Raises `Contradiction` if they cannot hold together with the decisions that stand, the entities and the hard rules.
     """
     version = read_version(store)
     rows = Rows(version.artifact(READ))
@@ -30,7 +31,9 @@ def decide(store: str, verdicts: Iterable[tuple[Record, Record, Verdict]], *, wh
         for (left, right), verdict, _ in decisions:
             if verdict == "forget" and (left, right) not in log.standing:
                 raise InputError(f"{store}: no decision stands on {left} and {right}, so there is none to forget")
-        return new_entry(decisions, who=who) if decisions else None
+        entry = new_entry(decisions, who=who)
+        Constraints(version, Log((*log.entries, entry))).check(decisions)
+        return entry if decisions else None
 
     return append(version.store, propose)
 

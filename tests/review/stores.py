@@ -15,11 +15,13 @@ from dedup_core.inputs.sources import find_sources
 from dedup_core.stages.run import run as run_stages
 from dedup_core.stages.stage import Step
 from dedup_core.storage import files
+from dedup_core.store.decision_log import read_log
 from dedup_core.store.export import export
 from dedup_core.store.start import start
 from tests.cli.command import EXAMPLE
 
 CUSTOMERS = EXAMPLE.read_text()
+CAUTIOUS = {"thresholds": {"merge": 0.9999, "review": 0.01}}  # Leaves suggestions, however good the model is.
 MARKUP = "<script>alert(1)</script> & =1+1"
 HEADER = "id,name,email,born\n"
 PEOPLE = f"""{HEADER}1,Orla Venn,orla.venn@example.org,1984-03-09
@@ -30,6 +32,8 @@ PEOPLE = f"""{HEADER}1,Orla Venn,orla.venn@example.org,1984-03-09
 6,ليلى الخطيب,layla@example.com,1962-08-14
 7,Orla Venn,orla.venn@example.org,1984-03-09
 """
+PLAIN = {"weighted": {"columns": {"name": {"weight": 1, "scorer": "ratio"}}, "merge_above": 85, "suggest_above": 60}}
+"""Settings under which the entities follow from the names alone, whatever a model would learn."""
 
 
 def run(folder, store=None, settings=None, **tables):
@@ -68,3 +72,39 @@ def reviewing(store):
         client = httpx.Client(base_url=link, follow_redirects=True, trust_env=False, timeout=300)
         with client:
             yield client
+
+
+def answer(client, left, right, verdict, **options):
+    return client.post("decide", params={"left": left, "right": right, "verdict": verdict}, **options)
+
+
+def remove(client, store, *records):
+    return client.post("split", params={"entity": entity_of(store)[records[0]], "record": records})
+
+
+def buttons(page, label):
+    """Where the enabled buttons of a page that have this label post to."""
+    found = re.findall(rf'action="([^"]*)"><button(?![^>]*disabled)[^>]*>\s*{label}', page.text)
+    return list(map(html.unescape, found))
+
+
+def press(client, page, label):
+    return client.post(client.base_url.join(buttons(page, label)[0]))
+
+
+def follow(client, page, label):
+    return client.get(client.base_url.join(html.unescape(re.search(rf'href="([^"]*)">{label}', page.text)[1])))
+
+
+def publish(client):
+    """Publish, and agree to whatever the page announces."""
+    page = client.post("publish")
+    return press(client, page, "Publish these changes") if "Nothing is published yet" in page.text else page
+
+
+def shown_pair(page):
+    return tuple(map(words, re.findall(r'<span class="name">(.*?)</span>&ensp;', page.text)))
+
+
+def verdicts(store):
+    return {(a.id, b.id): decision.verdict for (a, b), (decision, _) in read_log(store).standing.items()}

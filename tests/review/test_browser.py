@@ -3,17 +3,19 @@
 import os
 import shutil
 from collections import Counter
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from dedup_app.review.server import listening
 from dedup_core.store.decision_log import read_log
 from dedup_core.store.versions import read_version
-from tests.cli.command import spawn
-from tests.review.stores import CUSTOMERS, entity_of, run, table
+from tests.cli.command import run_flow, spawn
+from tests.review.stores import CAUTIOUS, CUSTOMERS, HEADER, PLAIN, entity_of, run, table, verdicts
+from tests.s3 import s3, s3_endpoint  # noqa: F401
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-CAUTIOUS = {"thresholds": {"merge": 0.9999, "review": 0.01}}  # Leaves suggestions, however good the model is.
 
 pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="chromium is not on PATH")
 
@@ -23,21 +25,29 @@ def store(tmp_path):
     return run(tmp_path, settings=CAUTIOUS, records=CUSTOMERS).store
 
 
-@pytest.fixture
-def page(store):
+@pytest.fixture(scope="module")
+def browser():
     assert CHROMIUM, "CI must install chromium"
-    with spawn("review", store) as server, sync_playwright() as playwright:
-        try:
-            link = server.stdout.readline().split()[-1]
-            page, strays = playwright.chromium.launch(executable_path=CHROMIUM).new_page(), []
-            page.set_default_timeout(120_000)
-            page.on("pageerror", lambda error: strays.append(error))
-            page.on("request", lambda request: request.url.startswith(link) or strays.append(request.url))
-            page.goto(link)
-            yield page
-            assert not strays
-        finally:
-            server.terminate()
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@contextmanager
+def visiting(browser, link):
+    with browser.new_context(base_url=link) as context:
+        page, strays = context.new_page(), []
+        page.set_default_timeout(120_000)
+        page.on("pageerror", lambda error: strays.append(error))
+        page.on("request", lambda request: request.url.startswith(link) or strays.append(request.url))
+        page.goto(link)
+        yield page
+        assert not strays
+
+
+@pytest.fixture
+def page(browser, store):
+    with listening(store) as (link, _), visiting(browser, link) as page:
+        yield page
 
 
 def key(page, letter):
@@ -48,6 +58,16 @@ def key(page, letter):
 def click(page, name):
     with page.expect_navigation():
         page.get_by_role("button", name=name).first.click()
+
+
+def publish(page, name="Publish"):
+    click(page, name)
+    if page.get_by_text("Nothing is published yet").count():
+        click(page, "Publish these changes")
+
+
+def status(page):
+    return page.get_by_role("status").inner_text()
 
 
 def pair(page):
@@ -75,7 +95,7 @@ def test_decisions_reach_the_tables_and_undoing_them_brings_the_entities_and_ids
     key(page, "Enter")
     page.get_by_role("link", name="2 records").click()
     click(page, "Undo this merge")
-    click(page, "Publish 3 decisions")
+    publish(page, "Publish 3 decisions")
     expect(page.get_by_role("status")).to_contain_text("Published version 2")
 
     entities, golden = entity_of(store), golden_groups(store)
@@ -111,5 +131,95 @@ def test_skip_saves_nothing_undo_returns_to_the_pair_and_teaching_retrains(page,
     asked = pair(page)
     key(page, "d")
     assert [{record.id for record in decided} for decided in read_log(store).pairs("different")] == [set(asked)]
-    click(page, "Retrain and publish")
+    publish(page, "Retrain and publish")
     assert read_version(store).artifact("learn") != model
+
+
+def test_a_new_version_moves_neither_the_queue_nor_undo(page, store):
+    answered = pair(page)
+    key(page, "s")
+    waiting = pair(page)
+    publish(page)
+    assert "Published version 2" in status(page)
+    assert pair(page) == waiting
+    key(page, "u")
+    assert pair(page) == answered
+    key(page, "d")
+    assert verdicts(store) == {tuple(sorted(answered)): "different"}
+
+
+def test_a_second_tab_cannot_reverse_an_answer_unawares(page, store):
+    other = page.context.new_page()
+    other.goto(page.url)
+    answered = tuple(sorted(pair(page)))
+    key(page, "s")
+    key(other, "d")
+    assert status(other).startswith("Nothing was saved: the decision on this pair was changed")
+    expect(other.get_by_text("Decided as same")).to_be_visible()
+    key(page, "d")
+    key(other, "u")
+    assert status(other).startswith("Nothing was saved: another tab acted")
+    assert len(verdicts(store)) == 2
+    assert verdicts(store)[answered] == "same"
+
+
+def test_a_page_that_is_open_on_s3_while_a_flow_publishes_refuses_an_answer_on_old_values(browser, tmp_path, s3):  # noqa: F811
+    rows = "1,Orla Venn,,\n2,{},,\n3,Tobin Quist,,\n4,Robin Quest,,\n"
+    store = run(tmp_path, f"{s3}/store", PLAIN, records=HEADER + rows.format("Orla Vance")).store
+    (tmp_path / "dedup.toml").write_text(
+        'id = "id"\n[weighted]\nmerge_above = 85\nsuggest_above = 60\ncolumns.name = {weight = 1, scorer = "ratio"}\n'
+    )
+    with spawn("review", store) as server:
+        try:
+            with visiting(browser, server.stdout.readline().split()[-1]) as page:
+                page.goto("?left=1&right=2")
+                (tmp_path / "records.csv").write_text(HEADER + rows.format("Mirel Sandu"))
+                run_flow(tmp_path / "records.csv", "--out", store, "--config", tmp_path / "dedup.toml")
+                key(page, "s")
+                assert status(page).startswith("Nothing was saved: a record changed")
+                expect(page.get_by_text("Mirel Sandu")).to_be_visible()
+                assert not verdicts(store)
+                key(page, "k")
+                assert pair(page) == ("3", "4")
+                key(page, "s")
+                publish(page)
+                assert "Published version 3" in status(page)
+        finally:
+            server.terminate()
+    assert entity_of(store)["3"] == entity_of(store)["4"]
+
+
+def test_a_long_cell_shows_the_word_that_was_found_and_opens_whole(browser, tmp_path):
+    note = f"{'filler ' * 900}Muñoz {'filler ' * 100}finis"
+    store = run(tmp_path, settings=PLAIN, records=f"id,name,note\n1,Orla Venn,{note}\n2,Tobin Quist,brief\n").store
+    with listening(store) as (link, _), visiting(browser, link) as page:
+        page.goto("search?q=munoz")
+        expect(page.locator("summary mark")).to_have_text("Muñoz")
+        assert "finis" not in page.locator("main").inner_text()
+        page.get_by_text("Muñoz").first.click()
+        assert note in page.locator("main").inner_text()
+        page.goto("pair?left=1&right=2")
+        assert note in page.locator("main").inner_text()
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_every_page_fits_its_window_and_can_be_read(page, store, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    key(page, "s")
+    [(largest, _)] = Counter(entity_of(store).values()).most_common(1)
+    for path in ("", f"entity/{largest}", "search?q=an", "decisions", "preview", "report"):
+        page.goto(path or "?")
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+        labels = page.locator("svg text:visible").evaluate_all(
+            "all => all.map(one => one.getBoundingClientRect().height)"
+        )
+        assert min(labels, default=10) >= 10, path
+        assert labels or path != "report"
+    page.goto("?")
+    assert min(cell.bounding_box()["width"] for cell in page.locator("td.value").all()) > 140
+    page.goto(f"entity/{largest}")
+    button = page.get_by_role("button", name="Remove this record").first.bounding_box()
+    assert button["x"] + button["width"] <= width
+    for cell in page.locator("#records tbody tr").first.locator("td[data-heading]").all():
+        box = cell.bounding_box()
+        assert box["x"] >= button["x"] + button["width"] or box["y"] >= button["y"] + button["height"]

@@ -1,39 +1,16 @@
 import getpass
-import html
 import re
 
 import httpx
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from dedup_core.store.decide import decide
 from dedup_core.store.decision_log import Record, read_log
-from tests.review.stores import MARKUP, PEOPLE, entity_of, reviewing, run, words
+from tests.cli.command import run_directly
+from tests.review.stores import MARKUP, PEOPLE, answer, entity_of, follow, press, reviewing, run, verdicts, words
 from tests.s3 import s3, s3_endpoint  # noqa: F401
-
-
-@pytest.fixture
-def store(tmp_path):
-    return run(tmp_path, records=PEOPLE).store
-
-
-@pytest.fixture
-def client(store):
-    with reviewing(store) as client:
-        yield client
-
-
-def answer(client, left, right, verdict, **options):
-    return client.post("decide", params={"left": left, "right": right, "verdict": verdict}, **options)
-
-
-def press(client, page, label):
-    """Post the first form of a page whose button has this label."""
-    action = re.search(rf'action="([^"]*)"><button[^>]*>{label}', page.text)[1]
-    return client.post(client.base_url.join(html.unescape(action)))
-
-
-def verdicts(store):
-    return {(a.id, b.id): decision.verdict for (a, b), (decision, _) in read_log(store).standing.items()}
 
 
 def test_the_page_needs_its_token_its_host_and_its_origin(client, store):
@@ -78,10 +55,10 @@ def test_decisions_and_versions_from_elsewhere_appear_and_can_be_withdrawn(clien
 def test_a_removed_record_leaves_though_it_has_an_identical_twin(client, store):
     page = client.get(f"entity/{entity_of(store)['1']}")
     assert "An entity of 3 records" in page.text
-    client.post("split", params={"entity": entity_of(store)["1"], "version": 1, "record": "7"})
+    client.post("split", params={"entity": entity_of(store)["1"], "record": "7"})
     assert "Published version 2" in client.post("publish").text
     assert entity_of(store)["1"] == entity_of(store)["2"] != entity_of(store)["7"]
-    assert "nothing was saved" in press(client, page, "Remove this record").text
+    assert "Nothing was saved" in press(client, page, "Remove this record").text
 
 
 def test_a_retired_id_leads_to_its_successor(client, store):
@@ -90,13 +67,6 @@ def test_a_retired_id_leads_to_its_successor(client, store):
     client.post("publish")
     [retired] = {before["3"], before["4"]} - {entity_of(store)["3"]}
     assert client.get("search", params={"q": retired}).url.path.endswith(entity_of(store)["3"])
-
-
-@pytest.mark.parametrize("query", ["ORLA venn", "example 19", "الخطيب", "<script>", "quist mirel", "6"])
-def test_search_finds_the_records_that_hold_every_word(client, query):
-    lines = [line for line in PEOPLE.splitlines()[1:] if all(word in line.lower() for word in query.lower().split())]
-    found = re.findall(r'<td class="tight"><bdi[^>]*>(\d)<', client.get("search", params={"q": query}).text)
-    assert sorted(found) == [line[0] for line in lines]
 
 
 def test_record_text_is_text_on_every_page(client, store):
@@ -110,7 +80,24 @@ def test_record_text_is_text_on_every_page(client, store):
 def test_a_bad_address_is_explained(client, path):
     page = client.get(path)
     assert page.status_code == 404
-    assert re.search('status failed">.+</p>', page.text)
+    assert re.search(r"Not found \S+", words(page.text))
+
+
+def test_the_served_report_links_to_its_entities(client, store):
+    [link, *_] = re.findall(r'href="([^"]*/entity/[^"]*)"', client.get("report").text)
+    assert link.endswith(entity_of(store)["1"])
+    assert "An entity of 3 records" in client.get(client.base_url.join(link)).text
+
+
+def test_golden_values_of_any_type_read_as_they_are_published(tmp_path):
+    columns = {"id": ["1"], "name": ["Orla Venn"], "height": pa.array([7.7], pa.float32()), "tags": [["a", "b"]]}
+    pq.write_table(pa.table(columns | {"extra": [{"k": "size", "v": "M"}]}), tmp_path / "typed.parquet")
+    run_directly(tmp_path / "typed.parquet", "--out", tmp_path / "store", "--id", "id")
+    with reviewing(str(tmp_path / "store")) as client:
+        page = client.get("search?q=orla")
+        golden = words(follow(client, page, "1 record").text).partition("Golden record")[2]
+    for value in ("height 7.7 ", "tags a; b ", 'extra {"k":"size","v":"M"} '):
+        assert value in golden
 
 
 def test_a_store_matched_by_stated_weights_can_be_reviewed(tmp_path):
