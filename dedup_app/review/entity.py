@@ -115,10 +115,10 @@ def _graph(opened: OpenVersion, rows: Ints) -> nx.Graph[int]:
     scores, merges = opened.clusterer.shown(weights), opened.clusterer.merges(weights)
     rivals = opened.config.link & (sources[left] == sources[right]) & (lower != higher)
     content = opened.beside(READ, "identity", "content", rows).to_numpy()
-    identical = (lower == higher) | (content[left] == content[right])
+    identical = content[left] == content[right]
     # Identical records are joined first, though another may score as high with each, so that one cut parts it from all.
-    ranks = np.argsort(np.lexsort((np.nan_to_num(weights, nan=-np.inf), forced, identical)))
-    for at in np.flatnonzero(forced | identical | ~rivals):
+    ranks = np.argsort(np.lexsort((np.nan_to_num(weights, nan=-np.inf), forced, lower == higher, identical)))
+    for at in np.flatnonzero(forced | ~rivals):
         facts = {"score": float(scores[at]), "merges": merges[at], "forced": bool(forced[at])}
         graph.add_edge(int(left[at]), int(right[at]), weight=int(ranks[at]), **facts)
     return graph

@@ -159,7 +159,7 @@ def test_only_the_removed_records_are_said_to_leave_and_count_as_one_decision(tm
         page = words(client.get(f"entity/{entity_of(store)['0']}").text)
     assert "Publish 1 decision " in page
     assert page.count("Leaves on publishing") == len(leaving)
-    assert all(f" {record} 100 Leaves" in page for record in leaving)
+    assert all(f" {record} 1 Leaves" in page for record in leaving)
 
 
 @pytest.mark.parametrize("odd", "123")

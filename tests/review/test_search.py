@@ -16,7 +16,7 @@ NAMES = [
     "Ivan Novak",
     MARKUP,
 ]
-RECORDS = "id,name\n" + "".join(f"r{letter},{name}\n" for letter, name in zip("abcdefghij", NAMES, strict=True))
+RECORDS = "id,name\n" + "".join(f"r{number},{name}\n" for number, name in enumerate(NAMES))
 MANY = "".join(f"m{number},Member {number}\n" for number in range(120))
 
 
@@ -34,15 +34,15 @@ def hits(page):
 @pytest.mark.parametrize(
     ("query", "found"),
     [
-        ("jose MUNOZ", ["ra"]),
-        ("O'Brien", ["rb"]),
-        ("احمد", ["rc"]),
-        ("12345", ["rd"]),
-        ("Renée", ["re"]),
-        ("Jackson, Stephen", ["rf"]),
-        ("8869969077", ["rg"]),
-        ("415-555-0188", ["rh"]),
-        ("<script>", ["rj"]),
+        ("jose MUNOZ", ["r0"]),
+        ("O'Brien", ["r1"]),
+        ("احمد", ["r2"]),
+        ("12345", ["r3"]),
+        ("Renée", ["r4"]),
+        ("Jackson, Stephen", ["r5"]),
+        ("8869969077", ["r6"]),
+        ("415-555-0188", ["r7"]),
+        ("<script>", ["r9"]),
         ("ann", []),
         ("jose jackson", []),
         (".*", []),
@@ -67,7 +67,7 @@ def test_search_counts_every_hit_and_pages_through_them(client):
 def test_the_id_of_an_entity_that_is_gone_is_not_taken_for_a_typo(tmp_path):
     settings = PLAIN | {"guards": {"allow_missing": True}}
     store = run(tmp_path, settings=settings, records=RECORDS).store
-    gone = entity_of(store)["ri"]
-    run(tmp_path, settings=settings, records=RECORDS.replace("ri,Ivan Novak\n", ""))
+    gone = entity_of(store)["r8"]
+    run(tmp_path, settings=settings, records=RECORDS.replace("r8,Ivan Novak\n", ""))
     with reviewing(store) as client:
         assert "This entity is gone" in client.get("search", params={"q": gone}).text
