@@ -1,6 +1,6 @@
 """The summary that ends a run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from dedup_app.terminal import out, print_fields, say
@@ -21,7 +21,7 @@ def print_summary(summary: Summary) -> None:
     print_set_aside(summary["set_aside"])
 
 
-def print_set_aside(urls: list[str]) -> None:
+def print_set_aside(urls: Sequence[str]) -> None:
     for url in urls:
         say(f"Your edited file is kept as {_nearby(url)}", "yellow")
 
@@ -56,6 +56,10 @@ def _notes(summary: Summary) -> Iterator[str]:
         elif source["id_column"] is None:
             yield f"{called}no id column, so records are known by their content; {_id_advice(source['name'], summary)}"
         yield from (called + note for note in source["notes"])
+    for old, new in summary["renamed_sources"].items():
+        yield f"source {new!r} was called {old!r}; its records keep their entities and decisions"
+    if moved := summary["ids_moved"]:
+        yield f"ids that now name another record: {moved:,}; entities and decisions stay with the records, not the ids"
     if summary["unused_columns"]:
         yield "not used as evidence: " + ", ".join(map(_unused, summary["unused_columns"]))
     if resting := summary["decisions_resting"]:
@@ -74,7 +78,7 @@ def _notes(summary: Summary) -> Iterator[str]:
 def _id_advice(source: str, summary: Summary) -> str:
     for unused in summary["unused_columns"]:
         if (unused["source"], unused["reason"]) == (source, "a row id"):
-            return f"if {unused['column']!r} is one, name it with --id, in a new store"
+            return f"if {unused['column']!r} is one, name it with --id"
     return "if there is one, name it with --id"
 
 

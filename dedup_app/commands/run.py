@@ -13,6 +13,7 @@ from dedup_app.orchestrator import prefect_server
 from dedup_app.process import importing
 from dedup_app.progress import terminal_progress
 from dedup_app.terminal import print_json
+from dedup_core.base.errors import DedupError
 from dedup_tasks.progress import Summary, Watcher, watched_by
 
 if TYPE_CHECKING:
@@ -46,9 +47,9 @@ def run(
     review_threshold: Annotated[float | None, _share("Suggest pairs from this score up; by default 0.2.")] = None,
     retrain: Annotated[bool, Option("--retrain", help="Learn the model again, in place of the stored one.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would change, and publish nothing.")] = False,
-    allow_missing: Annotated[bool, Option("--allow-missing", help="Accept a source that lost most records.")] = False,
+    allow_missing: Annotated[bool, Option("--allow-missing", help="Accept lost records and emptied columns.")] = False,
     max_changed: Annotated[
-        float | None, _share("Wait for `dedup approve` if more of the entities would merge or split.", "SHARE")
+        float | None, _share("Wait for `dedup approve` if more of the entities would merge, split or go.", "SHARE")
     ] = None,
     scheduler: Scheduler = "",
     direct: Direct = False,
@@ -80,6 +81,8 @@ def run(
         ).without_secrets()
         summary = _run_directly(request, progress) if direct else _run_flow(request, progress, has_ui)
     (print_json if as_json else print_summary)(summary)
+    if reasons := summary["held_for"]:
+        raise DedupError(f"{out}: this run would be held back, as {'; and '.join(reasons)}")
 
 
 def _warm_up() -> None:

@@ -40,22 +40,31 @@ def history(store: Store, as_json: AsJson = False) -> None:
         style = {"current": "bold", "held": "yellow", "pruned": "dim"}.get(entry["state"])
         table.add_row(str(entry["version"]), made, *counts, changes, entry["state"], style=style)
     out.print(table)
+    if waiting and waiting.held_for:
+        say(f"Version {waiting.number} is held, as {'; and '.join(waiting.held_for)}.", "yellow")
 
 
 def rollback(store: Store, version: Annotated[int, Argument(metavar="VERSION", help="A number from history.")]) -> None:
     """Publish an earlier version again, as a new one."""
-    from dedup_core.store import commit
+    from dedup_app.summary import print_set_aside
+    from dedup_core.stages.run import roll_back
 
-    current = commit.rollback(store, version)
-    _export(current, f"Version {current.number} is current, with the entities of version {version}.")
+    current, parted, set_aside = roll_back(store, version)
+    but = f" under today's decisions, as {parted:,} of its pairs were since decided different" if parted else ""
+    say(f"Version {current.number} is current, with the entities of version {version}{but}.")
+    print_set_aside(set_aside)
 
 
 def approve(store: Store) -> None:
-    """Publish the version that --max-changed held back."""
+    """Publish the version that was held back."""
+    from dedup_app.summary import print_set_aside
     from dedup_core.store import commit
+    from dedup_core.store.export import export
 
     current = commit.approve(store)
-    _export(current, f"Published version {current.number}.")
+    set_aside = export(current.store)
+    say(f"Published version {current.number}.")
+    print_set_aside(set_aside)
 
 
 def prune(store: Store, keep: Annotated[int, Option(metavar="N", help="How many versions to keep.")] = 3) -> None:
@@ -66,15 +75,6 @@ def prune(store: Store, keep: Annotated[int, Option(metavar="N", help="How many 
     say(f"Deleted {pruned.artifacts:,} artifacts, {decimal(pruned.bytes)}.")
     if pruned.stopped:
         say("A run is in progress and may need the rest; prune again when it has ended.", "yellow")
-
-
-def _export(version: Version, news: str) -> None:
-    from dedup_app.summary import print_set_aside
-    from dedup_core.store.export import export
-
-    set_aside = export(version.store)
-    say(news)
-    print_set_aside(set_aside)
 
 
 def _state(version: Version, current: int) -> str:
@@ -93,4 +93,5 @@ def _entry(version: Version, state: str) -> dict[str, Any]:
         "entities": identified["entities"],
         "changes": {} if version.restores else identified["changes"],
         "restores": version.restores,
+        "held_for": list(version.held_for),
     }

@@ -29,6 +29,11 @@ def column(table: pa.Table, name: str) -> NDArray[Any]:
     return values
 
 
+def with_columns(table: pa.Table, **columns: NDArray[Any]) -> pa.Table:
+    """The table with these columns replaced or added."""
+    return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)
+
+
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
     """A read-only view. Arrow's arrays are read-only, and numba would compile a kernel again for writable ones."""
     view = np.ascontiguousarray(array).view()

@@ -46,10 +46,15 @@ class _Task:
 
 
 def write_identities(
-    out: Artifact, source: Source, columns: list[str], parts: list[StoredPart], stated: str | None
+    out: Artifact, source: Source, columns: list[str], parts: list[StoredPart], stated: str | None, kept: str | None
 ) -> str | None:
-    """Write each part's identity table, and return the id column, or None if ids are generated."""
-    if stated is None:
+    """Write each part's identity table, and return the id column, or None if ids are generated.
+
+    The column is the one that the user `stated`, or the one `kept` from an earlier version, or else found by its name.
+    """
+    if kept is not None:
+        candidates = [kept]
+    elif stated is None:
         candidates = [name for pattern in _ID_NAMES for name in columns if re.fullmatch(pattern, fold_name(name))]
     elif name := match_column(stated, columns):
         candidates = [name]
@@ -60,6 +65,8 @@ def write_identities(
         if not (fault := _find_fault(task, source, parts)):
             fan_out(_write_identity, parts, task)
             return name
+        if kept is not None:
+            raise InputError(f"{fault}; the store knows these records by that column, so mend it")
         if stated is not None:
             raise InputError(f"{fault}; mend it, or name no id column to have ids generated")
     task = _Task(out, source.name, len(parts), f"contents-{parts[0].number}", None)

@@ -1,6 +1,6 @@
 """A view of what `read` made."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from typing import Any, cast
@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from dedup_core.base.arrays import Hashes, Ints, column, find, order_of
-from dedup_core.base.hashing import combine, hash_text
+from dedup_core.base.hashing import combine, hash_one, hash_text
 from dedup_core.inputs.formats import Format
 from dedup_core.inputs.text import ENTRY, TEXT, as_text
 from dedup_core.storage.artifacts import Artifact
@@ -42,7 +42,7 @@ class Part:
 
 
 def record_keys(source_hashes: Hashes | np.uint64, record_ids: pa.Array | pa.ChunkedArray) -> Hashes:
-    """The lasting identity of records, from the hash of their source's name and their ids."""
+    """The keys that records are first given, from the hash of their source's name and their ids."""
     return combine(hash_text(record_ids), source_hashes)
 
 
@@ -66,6 +66,11 @@ class Rows:
     def count(self) -> int:
         return sum(source.rows for source in self.sources)
 
+    @property
+    def rekeyed(self) -> bool:
+        """Whether some record's key is not the one that its source and id would give it."""
+        return self.artifact.facts.get("rekeyed", False)
+
     def part_of(self, rows: Ints) -> Ints:
         """The number of the part that holds each row."""
         return np.searchsorted([part.first_row + part.size for part in self.parts], rows, side="right")
@@ -83,18 +88,17 @@ class Rows:
         return pa.table([as_text(originals[name]) for name in names], names) if names else originals.select([])
 
     def identity(self, part: int | Part) -> pa.Table:
-        """`record_id`, `key` (a hash of source and id), `content` (a hash of the other values) and `input_row`."""
+        """`record_id`, `key` (its lasting identity), `content` (a hash of the other values) and `input_row`."""
         return self.artifact.read(f"identity-{self._number(part)}")
 
     def find(self, sources: Sequence[str] | pa.Array, record_ids: Sequence[str] | pa.Array) -> Ints:
         """The row of each record, given the name of its source and its id, or -1."""
-        wanted, asked = np.unique(record_keys(hash_text(_text(sources)), _text(record_ids)), return_inverse=True)
-        rows = np.full(len(wanted), -1)
-        for number, part in enumerate(self.parts if len(wanted) else []):
-            positions = find(wanted, column(self.identity(number), "key"))
-            found = np.flatnonzero(positions >= 0)
-            rows[positions[found]] = part.first_row + found
-        return rows[asked]
+        names = record_keys(hash_text(_text(sources)), _text(record_ids))
+        return self._search(names, self._names) if self.rekeyed else self.find_keys(names)
+
+    def find_keys(self, keys: Hashes) -> Ints:
+        """The row of the record that has each key, or -1."""
+        return self._search(keys, lambda part: column(self.identity(part), "key"))
 
     def beside(self, artifact: Artifact, table: str, name: str, rows: Ints) -> pa.Array:
         """The values of these rows in a column that is stored in the same parts as the rows."""
@@ -123,6 +127,18 @@ class Rows:
             ids = as_text(self.identity(number)["record_id"].take(positions))
             pieces.append(pa.record_batch([_text([source.name] * len(own)), ids, *values], schema=schema))
         return pa.Table.from_batches(pieces, schema).take(np.argsort(np.argsort(numbers, kind="stable")))
+
+    def _names(self, part: int) -> Hashes:
+        return record_keys(hash_one(self.sources[self.parts[part].source].name), self.identity(part)["record_id"])
+
+    def _search(self, hashes: Hashes, hashes_of: Callable[[int], Hashes]) -> Ints:
+        wanted, asked = np.unique(hashes, return_inverse=True)
+        rows = np.full(len(wanted), -1)
+        for number, part in enumerate(self.parts if len(wanted) else []):
+            positions = find(wanted, hashes_of(number))
+            found = np.flatnonzero(positions >= 0)
+            rows[positions[found]] = part.first_row + found
+        return rows[asked]
 
     def _number(self, part: int | Part) -> int:
         return self.parts.index(part) if isinstance(part, Part) else part

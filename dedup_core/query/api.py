@@ -222,12 +222,11 @@ def _resolve(
     retrain: bool,
 ) -> Result:
     url = open_store(_scratch() if store is None else os.fspath(store), create=True)
+    begin = partial(start, url, configured=not config.model_fields_set <= {"id", "columns", "kind", "link"})
     try:
         with leased(url), nullcontext() if labels is None else _as_file(labels, "labels") as labels_url:
             sources = [frame_source(name, frame, store=url) for name, frame in frames.items()]
-            result = Result(
-                run(partial(start, url, sources, config, labels=labels_url, retrain=retrain), Step()).version
-            )
+            result = Result(run(partial(begin, sources, config, labels=labels_url, retrain=retrain), Step()).version)
     except BaseException:
         if store is None:
             files.remove(url)

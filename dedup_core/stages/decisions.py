@@ -6,13 +6,12 @@ import pyarrow as pa
 
 from dedup_core.inputs.rows import Rows
 from dedup_core.stages.stage import stage
-from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import DECISIONS, DecisionFacts, ReadFacts
 from dedup_core.store.decide import rows_of
-from dedup_core.store.decision_log import Decision, Entry, Log, Record, chains, read_log
+from dedup_core.store.decision_log import Decision, Record, chains
 from dedup_core.store.job import Job
-from dedup_core.store.leases import trial_labels_url
+from dedup_core.store.labels import pinned_log
 from dedup_core.store.traces import Lost, find_heirs
 
 _PAIRS = pa.schema(
@@ -33,7 +32,8 @@ def decisions(out: Artifact, job: Job, rows: Artifact[ReadFacts]) -> DecisionFac
     A record without an id becomes another when it is edited. Its "different" decisions then pass, as `doubted`, to
     the rows most like it, which are to be kept apart and suggested for review.
     """
-    view, standing = Rows(rows), _pinned_log(job).standing
+    view = Rows(rows)
+    standing = pinned_log(job, view).standing
     records = list({record for pair in standing for record in pair})
     row_of = dict(zip(records, rows_of(view, records).tolist(), strict=True))
     pairs, absent = [], []
@@ -56,18 +56,11 @@ def decisions(out: Artifact, job: Job, rows: Artifact[ReadFacts]) -> DecisionFac
     return facts
 
 
-def _pinned_log(job: Job) -> Log:
-    log = read_log(job.store, job.pin.decisions)
-    if job.pin.trial_labels:
-        return log.extended(Entry.model_validate_json(files.read_bytes(trial_labels_url(job.store, job.pin.lease))))
-    return log
-
-
 def _inherited(rows: Rows, absent: list[Decision], row_of: dict[Record, int]) -> set[tuple[int, int]]:
     """The pairs of rows that decisions on edited records may now be about."""
     traced = [
         (pair, traces)
-        for pair, _, traces in absent
+        for pair, _, traces, _ in absent
         if all(row_of[record] >= 0 or trace for record, trace in zip(pair, traces, strict=True))
     ]
     lost = [

@@ -14,17 +14,16 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import column
 from dedup_core.base.errors import DedupError
-from dedup_core.base.hashing import MISSING, combine, hash_text, range_of
+from dedup_core.base.hashing import MISSING, combine, range_of
 from dedup_core.base.parallel import fan_out
-from dedup_core.inputs.rows import Rows, record_keys
-from dedup_core.inputs.text import TEXT
+from dedup_core.inputs.rows import Rows
 from dedup_core.publish.changes import compare_ids
 from dedup_core.publish.claims import APART, CLAIMS, award, meet, settle
 from dedup_core.stages.stage import Stage
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import IDENTIFY, ClusterFacts, IdentifyFacts, ReadFacts
-from dedup_core.store.decision_log import read_log
 from dedup_core.store.job import Job
+from dedup_core.store.labels import pinned_log
 from dedup_core.store.versions import read_version
 
 _NO_CLAIMS = CLAIMS.append(pa.field("cluster", pa.uint64())).empty_table()
@@ -68,7 +67,7 @@ def _build(out: Artifact, job: Job, rows: Artifact[ReadFacts], clusters: Artifac
     if base:
         fan_out(_send_claims, range(base.facts["groups"]), work, base)
         fan_out(_meet, groups, work, base.facts["groups"])
-        sleeping = sum(fan_out(_award, groups, work, _decided_apart(job)))
+        sleeping = sum(fan_out(_award, groups, work, _decided_apart(job, view)))
     awake = sum(fan_out(_settle, groups, work))
     counts: Counter[str] = Counter()
     for group_counts in fan_out(_compare, groups, work):
@@ -100,20 +99,20 @@ def _intact(job: Job, name: str) -> Artifact:
     if parent and name == parent.ids:
         inputs = [Artifact.named(job.store, name) for name in (parent.rows, parent.clusters)]
         if all(artifact.is_complete() for artifact in inputs):
-            decisions = read_version(job.store, job.pin.parent).pin.decisions
-            then = job.model_copy(update={"pin": job.pin.model_copy(update={"decisions": decisions})})
+            decisions = read_version(job.store, job.pin.restores or job.pin.parent).pin.decisions
+            then = job.pinning(decisions=decisions, trial_labels=False)
             ids.seal(_build(ids, then, *inputs), 0)
             return ids
     raise DedupError(f"{ids.url}: the entity ids are damaged; restore that folder, or roll back to an earlier version")
 
 
-def _decided_apart(job: Job) -> pa.Table:
+def _decided_apart(job: Job, rows: Rows) -> pa.Table:
     """The name of the clusters depends on the standing decisions, and so this stage's does too."""
-    log = read_log(job.store, job.pin.decisions)
+    log = pinned_log(job, rows)
     different, removals = log.pairs("different"), log.removals
     records = [record for pair in (*different, *removals) for record in pair]
-    sources, ids = pa.array([one.source for one in records], TEXT), pa.array([one.id for one in records], TEXT)
-    keys, removed = record_keys(hash_text(sources), ids), np.repeat([False, True], [len(different), len(removals)])
+    keys = np.array([log.keys[record] for record in records], np.uint64)
+    removed = np.repeat([False, True], [len(different), len(removals)])
     return pa.table([keys[::2], keys[1::2], removed], schema=APART)
 
 

@@ -16,6 +16,7 @@ from dedup_core.stages.learn import learn
 from dedup_core.stages.number import entity_column, number
 from dedup_core.stages.profile import profile
 from dedup_core.stages.read import read
+from dedup_core.stages.recognise import carry_keys, recognise
 from dedup_core.stages.report import report
 from dedup_core.stages.score import score
 from dedup_core.stages.search_rules import search_rules
@@ -29,6 +30,7 @@ from dedup_core.storage.facts import (
     LearnFacts,
     ProfileFacts,
     ReadFacts,
+    RecogniseFacts,
     SearchFacts,
 )
 from dedup_core.store.job import Job
@@ -37,6 +39,7 @@ from dedup_core.write_back.request import check_write_back
 
 STAGES: tuple[AnyStage, ...] = (
     read,
+    recognise,
     decisions,
     profile,
     clean,
@@ -64,7 +67,7 @@ class Trained(NamedTuple):
 
 def resolve(job: Job, step: Step) -> dict[str, Artifact]:
     """Run every stage, and return the artifacts for `commit`. Until then, readers of the store see nothing new."""
-    rows = step(read, job)
+    rows, recognised = known_rows(job, step)
     check_write_back(job, Rows(rows))
     decided = step(decisions, job, rows)
     profiled, cleaned, learned, searched = _kept_model(job, step, rows, decided) or new_model(job, step, rows, decided)
@@ -76,10 +79,36 @@ def resolve(job: Job, step: Step) -> dict[str, Artifact]:
     ids = step(identify, job, rows, clusters)
     published = step(number, job, rows, clusters) if entity_column(job) else rows
     tables = step(tabulate, job, published, profiled, clusters, ids)
-    made: list[Artifact] = [rows, decided, profiled, cleaned, learned, searched, index, *shards, scored, clusters, ids]
+    made: list[Artifact] = [rows, recognised, decided, profiled, cleaned, learned, searched]
+    made += [index, *shards, scored, clusters, ids]
     page = step(report, job, [*made, tables])
     by_stage = {artifact.stage: artifact for artifact in (*made, published, tables, page) if artifact not in shards}
     return by_stage | {f"{COMPARE}-{position}": shard for position, shard in enumerate(shards)}
+
+
+def known_rows(job: Job, step: Step) -> tuple[Artifact[ReadFacts], Artifact[RecogniseFacts]]:
+    """The rows under their lasting keys, and the register that the next run knows them by."""
+    known = job.pin.known
+    own = Artifact[ReadFacts].named(job.store, known.rows) if known and job.pin.same_rows else None
+    rows = own if own and own.is_complete() else _read(job, step)
+    recognised = Artifact[RecogniseFacts].named(job.store, known.recognised) if known and known.recognised else None
+    # The parent's rows would be recognised as the parent did it, so a run that repeats it makes nothing new.
+    if not (recognised and recognised.is_complete() and (rows is own or recognised.facts["read"] == rows.name)):
+        recognised = step(recognise, job, rows, known)
+    carried = recognised.facts["rekeyed"] and recognised.facts["read"] == rows.name
+    return (step(carry_keys, job, rows, recognised) if carried else rows), recognised
+
+
+def _read(job: Job, step: Step) -> Artifact[ReadFacts]:
+    """The input. A column that was taken for the id stays the id for as long as it is there."""
+    rows, known = step(read, job), job.pin.known.sources if job.pin.known else {}
+    kept_ids = {
+        source.name: former
+        for source in Rows(rows).sources
+        if source.name in known and (former := known[source.name].inferred_id) in source.columns
+        if former and former != source.id_column and (source.id_inferred or source.id_column is None)
+    }
+    return step(read, job, kept_ids) if kept_ids else rows
 
 
 def new_model(job: Job, step: Step, rows: Artifact[ReadFacts], decided: Artifact[DecisionFacts]) -> Trained:

@@ -1,5 +1,6 @@
 """The first stage: copy every source into parts, and give each row its identity."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from dedup_core.base.parallel import fan_out
@@ -31,8 +32,11 @@ def _settings(job: Job) -> Any:
 
 
 @stage(READ, "Reading records", _settings)
-def read(out: Artifact, job: Job) -> ReadFacts:
-    """Read the sources in order. `Rows` is the view of the result."""
+def read(out: Artifact, job: Job, kept_ids: Mapping[str, str] = {}) -> ReadFacts:
+    """Read the sources in order. `Rows` is the view of the result.
+
+    `kept_ids` are, by source, the id columns that an earlier version chose.
+    """
     portions = [
         portion
         for number, source in enumerate(job.sources)
@@ -52,7 +56,7 @@ def read(out: Artifact, job: Job) -> ReadFacts:
             for position, piece in enumerate(pieces)
         ]
         stated = _options(job, source).id
-        id_column = write_identities(out, source, schema.names, stored, stated)
+        id_column = write_identities(out, source, schema.names, stored, stated, kept_ids.get(source.name))
         sources.append(
             SourceFacts(
                 name=source.name,

@@ -4,14 +4,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from dedup_core.base.errors import Damaged
 from dedup_core.stages.pipeline import resolve
 from dedup_core.stages.stage import Step
 from dedup_core.storage import files
-from dedup_core.store.commit import commit, propose
+from dedup_core.store.commit import commit, propose, restorable, rollback, wrongly_merged
 from dedup_core.store.export import export
+from dedup_core.store.guards import reasons_to_hold
 from dedup_core.store.job import Job
 from dedup_core.store.leases import finish
-from dedup_core.store.versions import Superseded, Version
+from dedup_core.store.start import start_again
+from dedup_core.store.versions import Superseded, Version, read_version
 from dedup_core.write_back.request import write_back
 
 
@@ -34,7 +37,7 @@ def run(start: Callable[[], Job], step: Step, *, dry_run: bool = False, writes_b
             with step.working_in(job.store):
                 artifacts = resolve(job, step)
             if dry_run:
-                return Run(job, propose(job, artifacts))
+                return Run(job, _rehearse(propose(job, artifacts)))
             version = step.uncached("commit", partial(commit, job, artifacts))
         except Superseded:
             continue
@@ -47,3 +50,29 @@ def run(start: Callable[[], Job], step: Step, *, dry_run: bool = False, writes_b
             written = step.uncached("write_back", partial(write_back, version), reads_records=True)
             done = done._replace(written_back=written)
         return done
+
+
+class Rollback(NamedTuple):
+    version: Version
+    parted: int
+    """How many of its pairs were since decided different. If any were, today's decisions were applied to it."""
+    set_aside: Sequence[str]
+
+
+def roll_back(store: str, number: int) -> Rollback:
+    """Publish and export an earlier version again, but no pair of it that was since decided different."""
+    if not (pairs := wrongly_merged(restorable(store, number))):
+        version = rollback(store, number)
+        return Rollback(version, 0, export(version.store))
+    try:
+        read_version(store)
+    except Damaged:  # A run needs a parent that it can read.
+        rollback(store, number)
+    done = run(partial(start_again, store, restores=number), Step(), writes_back=False)
+    return Rollback(done.version, len(pairs), done.set_aside)
+
+
+def _rehearse(version: Version) -> Version:
+    """A dry run's version, with what the guards would say of it."""
+    reasons = reasons_to_hold(version, read_version(version.store, version.pin.parent)) if version.pin.parent else []
+    return version.model_copy(update={"held_for": tuple(reasons)})

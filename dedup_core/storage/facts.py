@@ -27,6 +27,37 @@ class ReadFacts(TypedDict):
     parts: list[tuple[int, int, int]]
     """Each part's source, first row and size."""
     tables: list[str]
+    rekeyed: NotRequired[bool]
+    """Whether some record's key is not the hash of its source and id."""
+
+
+class RecognisedSource(TypedDict):
+    """What became of a source since the parent version. One that has gone stays, with no rows."""
+
+    name: str
+    formerly: str | None
+    columns: list[str]
+    """Those whose cells the register holds."""
+    registered: int
+    """Its records, present or not."""
+    rows: int
+    before: int
+    kept: int
+    """The records that the parent had too, of which `edited` have other evidence now."""
+    edited: int
+    displaced: int
+    """The rows whose id belonged to another record."""
+    in_id_order: bool
+    """Whether the ids are whole numbers that rise from row to row, as row numbers do."""
+    emptied: list[str]
+    """The columns that lost most of their values."""
+
+
+class RecogniseFacts(TypedDict):
+    read: str
+    groups: int
+    rekeyed: bool
+    sources: list[RecognisedSource]
 
 
 class DecisionFacts(TypedDict):
@@ -163,6 +194,7 @@ class ReportFacts(TypedDict):
 
 
 READ = StageName[ReadFacts]("read")
+RECOGNISE = StageName[RecogniseFacts]("recognise")
 DECISIONS = StageName[DecisionFacts]("decisions")
 PROFILE = StageName[ProfileFacts]("profile")
 CLEAN = StageName[CleanFacts]("clean")

@@ -4,19 +4,27 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 
+import numpy as np
+
 from dedup_core.base.errors import Damaged, DedupError, InputError
+from dedup_core.inputs.rows import Rows
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.code_version import code_version
 from dedup_core.storage.facts import IDENTIFY, READ
 from dedup_core.storage.location import open_store
+from dedup_core.store import decision_log
+from dedup_core.store.decide import rows_of
+from dedup_core.store.decision_log import Entry, Log, Pair, read_log
+from dedup_core.store.guards import reasons_to_hold
 from dedup_core.store.job import Job
+from dedup_core.store.labels import waiting_labels
 from dedup_core.store.leases import finish
 from dedup_core.store.versions import Superseded, Version, append, latest, load, read_version, version_numbers
 
 
 class HeldBack(DedupError):
-    """The run merged or split too many entities. Its version waits for `approve`."""
+    """The guards held the run's version back. It waits for `approve`."""
 
 
 def commit(job: Job, artifacts: Mapping[str, Artifact]) -> Version:
@@ -30,10 +38,14 @@ def commit(job: Job, artifacts: Mapping[str, Artifact]) -> Version:
             return current
         if (current.number if current else None) != job.pin.parent:
             raise Superseded(f"{job.store}: another version was published meanwhile; run again")
-        if current and version.artifact(IDENTIFY) != current.artifact(IDENTIFY):
-            _refuse_missing_records(version, current)
-            _hold_if_disturbing(version, current)
-        return append(version)
+        labels = waiting_labels(job, Rows(version.artifact(READ)))
+        if current and (reasons := reasons_to_hold(version, current)):
+            _hold(version.model_copy(update={"held_for": tuple(reasons)}), labels)
+            raise HeldBack(
+                f"{job.store}: held back, as {'; and '.join(reasons)}. Version {current.number} stays current: "
+                "mend the cause and run again or, if this is meant, publish it with `dedup approve`"
+            )
+        return _publish(version, labels)
     finally:
         finish(job)
 
@@ -44,6 +56,7 @@ def propose(job: Job, artifacts: Mapping[str, Artifact]) -> Version:
         store=job.store,
         number=(job.pin.parent or 0) + 1,
         created=datetime.now(UTC),
+        restores=job.pin.restores,
         code=code_version(),
         sources=job.sources,
         config=job.config,
@@ -67,20 +80,50 @@ def approve(store: str) -> Version:
     """Publish the version that was held back. Call `export` next."""
     if not (version := held(store)):
         raise InputError(f"{store}: no version waits for approval; `dedup history` lists those that are published")
-    return append(version.model_copy(update={"created": datetime.now(UTC)}))
+    if pairs := wrongly_merged(version):
+        raise InputError(
+            f"{store}: {pairs[0][0]} and {pairs[0][1]} were decided different after the held version merged them; "
+            "run again"
+        )
+    url = _labels_url(version)
+    labels = Entry.model_validate_json(files.read_bytes(url)) if version.pin.trial_labels else None
+    published = _publish(version.model_copy(update={"created": datetime.now(UTC)}), labels)
+    files.remove(url)
+    return published
+
+
+def wrongly_merged(version: Version) -> list[Pair]:
+    """The pairs in one entity of a version that have been decided different since it was made."""
+    rows = Rows(version.artifact(READ))
+    log = read_log(version.store, known=Log(())).named_by(rows)  # Without `known` it would need the current version.
+    since = {decision.pair for entry in log.entries[version.pin.decisions :] for decision in entry.decisions}
+    pairs = sorted(since.intersection(log.pairs("different")))
+    ends = rows_of(rows, [record for pair in pairs for record in pair]).reshape(-1, 2)
+    present = np.flatnonzero((ends >= 0).all(axis=1))
+    entities = rows.beside(version.artifact(IDENTIFY), "ids", "entity", ends[present].ravel()).to_numpy()
+    return [pairs[at] for at in present[entities[::2] == entities[1::2]]]
 
 
 def rollback(store: str, number: int) -> Version:
-    """Publish an earlier version's tables, ids and model again, as a new version. Call `export` next."""
-    earlier = read_version(store, number)
+    """Publish an earlier version's tables, ids and model again, as a new version. Call `export` next.
+
+    It is restored as it was, whatever was decided since: `stages.run.roll_back` sees to that.
+    """
+    earlier = restorable(store, number)
     last = version_numbers(earlier.store)[-1]
     with suppress(Damaged):  # A rollback is also the way on from a version that cannot be read.
         if _same(earlier, current := read_version(store, last)):
             return current
-    if not all(Artifact.named(earlier.store, name).is_complete() for name in earlier.artifacts.values()):
-        raise InputError(f"{store}: version {number} was pruned or is damaged; choose a later one")
     renumbered = {"number": last + 1, "created": datetime.now(UTC), "restores": number}
     return append(earlier.model_copy(update=renumbered))
+
+
+def restorable(store: str, number: int) -> Version:
+    """A version all of whose artifacts are there."""
+    version = read_version(store, number)
+    if not all(Artifact.named(version.store, name).is_complete() for name in version.artifacts.values()):
+        raise InputError(f"{store}: version {number} was pruned or is damaged; choose a later one")
+    return version
 
 
 def _same(version: Version, other: Version) -> bool:
@@ -88,33 +131,31 @@ def _same(version: Version, other: Version) -> bool:
     return version.artifacts == other.artifacts and len(pins) == 1
 
 
-def _refuse_missing_records(version: Version, parent: Version) -> None:
-    kept = version.facts(IDENTIFY)["kept"]
-    for source, before in parent.facts(IDENTIFY)["records"].items():
-        if 2 * kept.get(source, 0) < before and not version.config.guards.allow_missing:
-            state = f"has only {kept[source]:,} of" if source in kept else "is not among the inputs, with"
-            then, now = (_known_by(one).get(source) for one in (parent, version))
-            fix = f"they were known by {then}, and now by {now}: change that back" if now and now != then else None
-            raise InputError(
-                f"source {source!r} {state} the {before:,} records that it had in version {parent.number}; "
-                f"{fix or 'check the input and its id column'}, or pass --allow-missing to retire their entities"
-            )
+def _publish(version: Version, labels: Entry | None) -> Version:
+    """Add a version's new labels to the log, and then make it current."""
+    if labels is None:
+        return append(version)
+    rows = Rows(version.artifact(READ))
+    log = decision_log.append(version.store, lambda log: None if labels.labels in log.imports else labels, rows=rows)
+    # If others decided meanwhile, the labels count as not yet published, as those decisions do.
+    next_in_line = log.entries[version.pin.decisions].labels == labels.labels
+    pin = version.pin.model_copy(update={"trial_labels": False, "decisions": version.pin.decisions + next_in_line})
+    return append(version.model_copy(update={"pin": pin}))
 
 
-def _known_by(version: Version) -> dict[str, str]:
-    columns = {source["name"]: source["id_column"] for source in version.facts(READ)["sources"]}
-    return {name: "their content" if column is None else f"the column {column!r}" for name, column in columns.items()}
+def _hold(version: Version, labels: Entry | None) -> None:
+    if labels:
+        files.write_bytes(_labels_url(version), labels.model_dump_json().encode())
+    replaced = None
+    with suppress(FileNotFoundError, Damaged):
+        replaced = load(version.store, _held_url(version.store))
+    files.write_bytes(_held_url(version.store), version.as_bytes())
+    if replaced and _labels_url(replaced) != _labels_url(version):
+        files.remove(_labels_url(replaced))
 
 
-def _hold_if_disturbing(version: Version, parent: Version) -> None:
-    limit, entities = version.config.guards.max_changed, parent.facts(IDENTIFY)["entities"]
-    disturbed = version.facts(IDENTIFY)["disturbed"]
-    if limit is not None and disturbed > limit * entities:
-        files.write_bytes(_held_url(version.store), version.as_bytes())
-        raise HeldBack(
-            f"{version.store}: {disturbed:,} of {entities:,} entities would merge or split, more than the limit of "
-            f"{100 * limit:g}%; version {parent.number} stays current until `dedup approve`"
-        )
+def _labels_url(held: Version) -> str:
+    return f"{held.store}/versions/held-labels-{held.pin.lease}.json"
 
 
 def _held_url(store: str) -> str:

@@ -28,14 +28,14 @@ def decide(store: str, verdicts: Iterable[tuple[Record, Record, Verdict]], *, wh
     decisions = with_traces(decisions, rows)
 
     def propose(log: Log) -> Entry | None:
-        for (left, right), verdict, _ in decisions:
+        for (left, right), verdict, *_ in decisions:
             if verdict == "forget" and (left, right) not in log.standing:
                 raise InputError(f"{store}: no decision stands on {left} and {right}, so there is none to forget")
         entry = new_entry(decisions, who=who)
         Constraints(version, Log((*log.entries, entry))).check(decisions)
         return entry if decisions else None
 
-    return append(version.store, propose)
+    return append(version.store, propose, rows=rows)
 
 
 def parse_record(text: str, sources: Sequence[str]) -> Record:
@@ -67,12 +67,12 @@ def rows_of(rows: Rows, records: Sequence[Record]) -> Ints:
 def with_traces(decisions: list[Decision], rows: Rows) -> list[Decision]:
     """The decisions, with traces on those that must outlast the edit of a record without an id."""
     idless = {source.name for source in rows.sources if source.id_column is None}
-    records = [record for pair, verdict, _ in decisions if verdict == "different" for record in pair]
+    records = [record for pair, verdict, *_ in decisions if verdict == "different" for record in pair]
     records = [record for record in records if record.source in idless]
     traces = dict(zip(records, traces_of(rows, rows_of(rows, records)), strict=True))
     return [
-        Decision((left, right), verdict, (traces.get(left, ()), traces.get(right, ())))
-        if verdict == "different"
-        else Decision((left, right), verdict)
-        for (left, right), verdict, _ in decisions
+        one._replace(traces=(traces.get(one.pair[0], ()), traces.get(one.pair[1], ())))
+        if one.verdict == "different"
+        else one
+        for one in decisions
     ]

@@ -2,9 +2,9 @@
 
 import getpass
 import hashlib
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import pairwise
@@ -14,21 +14,16 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from dedup_core.base.errors import InputError
+from dedup_core.inputs.rows import Rows
 from dedup_core.storage import files
 from dedup_core.storage.journal import Content, Journal, read_signed, sign
 from dedup_core.store import versions
+from dedup_core.store.names import Record as Record
+from dedup_core.store.names import first_keys, keys_in, names_in
 
 type Verdict = Literal["same", "different", "forget"]
 
 _CHECKPOINT_EVERY = 16
-
-
-class Record(NamedTuple):
-    source: str
-    id: str
-
-    def __str__(self) -> str:
-        return f"{self.source}:{self.id}"
 
 
 type Pair = tuple[Record, Record]
@@ -40,6 +35,8 @@ class Decision(NamedTuple):
     verdict: Verdict
     traces: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
     """For each record that has no id of its own, the hashes of its words, by which it is found after an edit."""
+    keys: tuple[int, int] = (0, 0)
+    """The records that it is about, whatever they are called later. 0 stands for the first record to have the name."""
 
 
 class Entry(BaseModel):
@@ -64,6 +61,31 @@ class Contradiction(InputError):
 @dataclass(frozen=True)
 class Log:
     entries: tuple[Entry, ...]
+    stored: tuple[Entry, ...] | None = field(default=None, compare=False)
+    """The entries as they were written, if `entries` calls their records by later names."""
+
+    @cached_property
+    def keys(self) -> dict[Record, int]:
+        """The key of each record that is named."""
+        return dict(self._mentions)
+
+    @cached_property
+    def _mentions(self) -> list[tuple[Record, int]]:
+        decisions = [decision for entry in self.entries for decision in entry.decisions]
+        records = [record for decision in decisions for record in decision.pair]
+        stated = (key for decision in decisions for key in decision.keys)
+        return [(record, key or first) for record, key, first in zip(records, stated, first_keys(records), strict=True)]
+
+    def named_by(self, rows: Rows | None) -> Log:
+        """This log with each record under one name, which is the one that it has among the rows if it is there."""
+        last_names = {key: record for record, key in self._mentions}
+        if not (rows and rows.rekeyed) and list(last_names) == first_keys(list(last_names.values())):
+            rows = None  # They could only confirm these names.
+        names = names_in(rows, last_names)
+        if all(names[key] == record for record, key in self._mentions):
+            return self
+        keys = (key for _, key in self._mentions)
+        return Log(tuple(_renamed(entry, keys, names) for entry in self.entries), self.stored or self.entries)
 
     @cached_property
     def standing(self) -> dict[Pair, tuple[Decision, Entry]]:
@@ -74,8 +96,13 @@ class Log:
     @property
     def digest(self) -> str:
         """A hash of the standing decisions. If it is not a version's `pin.standing`, some are yet to be published."""
-        words = sorted((decision, bool(entry.labels)) for decision, entry in self.standing.values())
-        return digest_of([*words, *self.removals]) if words else ""
+        log = self.named_by(None)
+        words = sorted(
+            (sorted(map(log.keys.__getitem__, pair)), decision.verdict, bool(entry.labels))
+            for pair, (decision, entry) in log.standing.items()
+        )
+        removals = sorted((log.keys[record], log.keys[other]) for record, other in log.removals)
+        return digest_of([*words, *removals]) if words else ""
 
     @property
     def removals(self) -> list[tuple[Record, Record]]:
@@ -98,9 +125,9 @@ class Log:
         """The pairs on which this verdict stands."""
         return [pair for pair, (decision, _) in self.standing.items() if decision.verdict == verdict]
 
-    def extended(self, entry: Entry) -> Log:
-        """This log with one more entry, unless that would be a contradiction."""
-        log = Log((*self.entries, entry))
+    def extended(self, entry: Entry, rows: Rows | None = None) -> Log:
+        """This log with one more entry, named by the rows, unless that would be a contradiction."""
+        log = Log((*(self.stored or self.entries), entry)).named_by(rows)
         for chain in chains(log.pairs("same"), log.pairs("different")):
             links = ", ".join(f"{left} = {right}" for left, right in pairwise(chain))
             error = Contradiction(
@@ -125,6 +152,30 @@ def chains[Node: Hashable](same: list[tuple[Node, Node]], pairs: list[tuple[Node
         yield from (nx.shortest_path(graph, left, right) for left, right in suspects if groups[left] == groups[right])
 
 
+def _renamed(entry: Entry, keys: Iterator[int], names: Mapping[int, Record]) -> Entry:
+    """An entry under other names. `keys` yields the key of each record that it mentions."""
+    decisions = []
+    called: dict[Record, Record] = {}
+    for pair, verdict, traces, _ in entry.decisions:
+        own = next(keys), next(keys)
+        called |= {record: names[key] for record, key in zip(pair, own, strict=True)}
+        left, right = sorted(zip((names[key] for key in own), traces, own, strict=True))
+        decisions.append(Decision((left[0], right[0]), verdict, (left[1], right[1]), (left[2], right[2])))
+    removed = sorted(called.get(record, record) for record in entry.removed)
+    return entry.model_copy(update={"decisions": decisions, "removed": removed})
+
+
+def with_keys(entry: Entry, rows: Rows | None, known: Mapping[Record, int] = {}) -> Entry:
+    """The entry with the keys that it lacked: those of the records among the rows, or else `known` ones."""
+    records = [record for decision in entry.decisions for record in decision.pair]
+    keys = {**known, **(keys_in(rows, records) if rows else {})}
+    decisions = [
+        Decision((left, right), verdict, traces, (first or keys.get(left, 0), second or keys.get(right, 0)))
+        for (left, right), verdict, traces, (first, second) in entry.decisions
+    ]
+    return entry.model_copy(update={"decisions": decisions})
+
+
 def digest_of(content: object) -> str:
     """A short hash of plain values."""
     return hashlib.sha256(to_json(content)).hexdigest()[:24]
@@ -144,7 +195,7 @@ def new_entry(
 
 def read_log(store: str, position: int | None = None, *, known: Log | None = None) -> Log:
     """The log of an open store, or its first `position` entries. Those of a `known` log are not read again."""
-    entries = list(known.entries) if known else _checkpoint(store) if position != 0 else []
+    entries = list(known.stored or known.entries) if known else _checkpoint(store) if position != 0 else []
     if position is None:
         current = None if known else versions.latest(store)  # It notices the loss of the last entries.
         position = max(len(entries), current.pin.decisions if current else 0, *_journal(store).numbers())
@@ -152,16 +203,23 @@ def read_log(store: str, position: int | None = None, *, known: Log | None = Non
     return Log(tuple(entries[:position]))
 
 
-def append(store: str, propose: Callable[[Log], Entry | None], *, known: Log | None = None) -> Log:
-    """Add the entry that `propose` makes of the log, if any. If another writer gets in first, it is asked again."""
+def append(
+    store: str, propose: Callable[[Log], Entry | None], *, known: Log | None = None, rows: Rows | None = None
+) -> Log:
+    """Add the entry that `propose` makes of the log, if any. If another writer gets in first, it is asked again.
+
+    The log that it is shown, its entry and the log that is returned call records as `rows` does.
+    """
     while True:
-        log = read_log(store, known=known)
+        log = read_log(store, known=known).named_by(rows)
         if (entry := propose(log)) is None:
             return log
-        log = log.extended(entry)
+        entry = with_keys(entry, rows, log.keys)
+        log = log.extended(entry, rows)
         if _journal(store).add(len(log.entries), _content(entry)):
             if len(log.entries) % _CHECKPOINT_EVERY == 0:
-                files.write_bytes(_checkpoint_url(store), sign({"entries": list(map(_content, log.entries))}))
+                entries = list(map(_content, log.stored or log.entries))
+                files.write_bytes(_checkpoint_url(store), sign({"entries": entries}))
             return log
 
 

@@ -15,3 +15,7 @@ class Job(BaseModel):
     sources: tuple[Source, ...]
     config: Config = Config()
     pin: Pin = Pin()
+
+    def pinning(self, **values: object) -> Job:
+        """This job with other values in its pin."""
+        return self.model_copy(update={"pin": self.pin.model_copy(update=values)})

@@ -1,4 +1,4 @@
-"""Read a labels file, and add to the decision log only what is new in it."""
+"""Read a labels file. What is new in it waits beside a run's lease, and joins the log when the run is published."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,25 @@ from dedup_core.base.errors import InputError
 from dedup_core.base.section import suggest
 from dedup_core.inputs.formats import split_name
 from dedup_core.inputs.header import match_column
+from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.small import read_text_table
 from dedup_core.publish.cells import unguard_formulas
+from dedup_core.storage import files
 from dedup_core.store.decide import pair_of
-from dedup_core.store.decision_log import Decision, Entry, Log, Pair, Record, Verdict, digest_of, new_entry
+from dedup_core.store.decision_log import (
+    Decision,
+    Entry,
+    Log,
+    Pair,
+    Record,
+    Verdict,
+    digest_of,
+    new_entry,
+    read_log,
+    with_keys,
+)
+from dedup_core.store.job import Job
+from dedup_core.store.leases import trial_labels_url
 
 _VERDICTS: dict[str, Verdict] = {
     **dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "same", "match"], "same"),
@@ -52,3 +67,16 @@ def import_entry(log: Log, labels: list[Decision]) -> Entry | None:
     imported = {label.pair: label.verdict for entry in log.entries if entry.labels for label in entry.decisions}
     new = [label for label in labels if imported.get(label.pair) != label.verdict]
     return new_entry(new, labels=digest) if new and digest not in log.imports else None
+
+
+def waiting_labels(job: Job, rows: Rows) -> Entry | None:
+    """A job's new labels. They name records as the parent version did, and as `rows` does if that lacked them."""
+    if not job.pin.trial_labels:
+        return None
+    return with_keys(Entry.model_validate_json(files.read_bytes(trial_labels_url(job.store, job.pin.lease))), rows)
+
+
+def pinned_log(job: Job, rows: Rows) -> Log:
+    """The log as it stood when the job began, with its new labels, and named by its rows."""
+    log, labels = read_log(job.store, job.pin.decisions), waiting_labels(job, rows)
+    return log.extended(labels, rows) if labels else log.named_by(rows)

@@ -15,6 +15,28 @@ class Lineage(BaseModel):
     """The `identify` artifact whose ids it carried over."""
 
 
+class KnownSource(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    inferred_id: str | None
+    """Its id column, if that was chosen by its name."""
+    evidence: tuple[str, ...]
+    telling: tuple[str, ...]
+    """The columns of evidence in which strangers seldom agree."""
+
+
+class Known(BaseModel):
+    """The parent's records: the names of its `read` and `recognise` artifacts, and how it took each source."""
+
+    model_config = ConfigDict(frozen=True)
+
+    rows: str
+    recognised: str | None
+    """None for a version of the first release."""
+    rekeyed: bool
+    sources: dict[str, KnownSource]
+
+
 class Pin(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -22,6 +44,11 @@ class Pin(BaseModel):
     """The version that was current."""
     lineage: Lineage | None = None
     """Where the parent's ids are, and how to make them again."""
+    known: Known | None = None
+    same_rows: bool = False
+    """Whether the run takes the rows of `known`, and reads no input."""
+    restores: int | None = None
+    """The earlier version whose rows, ids and model the run starts from, in place of the parent's."""
     learned: dict[str, str] = {}
     """The names of the parent's `profile`, `learn` and `search_rules` artifacts, if its model is to be kept."""
     compared: tuple[str, ...] = ()
@@ -33,6 +60,12 @@ class Pin(BaseModel):
     imports: int = 0
     """How many labels files had been imported."""
     trial_labels: bool = False
-    """Whether this is a dry run with labels, which are kept beside its lease and not in the log."""
+    """Whether the run has new labels. They wait beside its lease, and join the log only if it is published."""
+    retrain: bool = False
+    """Whether the user asked for a new model."""
+    configured: bool = True
+    """Whether a config was given."""
+    options: tuple[str, ...] = ()
+    """The settings that were given as options, such as `thresholds.merge`."""
     lease: str | None = None
     """The name of the file that tells `prune` of this run."""

@@ -1,27 +1,31 @@
 """The first step of a run, which is never cached: pin the state of the store."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from dedup_core.base.errors import InputError
+from dedup_core.base.roles import Role
 from dedup_core.base.section import suggest
 from dedup_core.config.settings import Config
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.sources import Source
+from dedup_core.records.profile.schema import Schema
 from dedup_core.storage import files
 from dedup_core.storage.code_version import code_version
-from dedup_core.storage.facts import IDENTIFY, LEARN, PROFILE, READ, SEARCH_RULES, StageName
+from dedup_core.storage.facts import IDENTIFY, LEARN, PROFILE, READ, RECOGNISE, SEARCH_RULES, StageName
 from dedup_core.storage.location import open_store
 from dedup_core.store.decide import with_traces
-from dedup_core.store.decision_log import Contradiction, append, mend, read_log
+from dedup_core.store.decision_log import Contradiction, mend, read_log, with_keys
 from dedup_core.store.job import Job
 from dedup_core.store.labels import import_entry, read_labels
-from dedup_core.store.leases import take_lease, trial_labels_url
-from dedup_core.store.pin import Lineage, Pin
+from dedup_core.store.leases import finish, take_lease, trial_labels_url
+from dedup_core.store.pin import Known, KnownSource, Lineage, Pin
 from dedup_core.store.versions import Version, latest, read_version
 
 LEARNING_STAGES: tuple[StageName[Any], ...] = (PROFILE, LEARN, SEARCH_RULES)
 _NO_PART_IN_LEARNING = {"thresholds", "output", "guards", "layout"}
+_COMMON_ROLES = {role for role in Role if role.handling.chance >= 0.01}
+"""Those in which strangers often agree."""
 
 
 def start(
@@ -31,11 +35,12 @@ def start(
     *,
     labels: str | None = None,
     retrain: bool = False,
-    dry_run: bool = False,
+    configured: bool = True,
+    options: Iterable[str] = (),
 ) -> Job:
-    """Open or make the store, import `labels`, and pin the parent version, its model and the decision log.
+    """Open or make the store, and pin the parent version, its model, the decision log and what is new in `labels`.
 
-    A dry run uses its labels without importing them. The job holds a lease until `commit` or `leases.finish`.
+    `configured` and `options` say where the settings came from. The job holds a lease until `commit` or `finish`.
     """
     names = [source.name for source in sources]
     for name in config.sources:
@@ -45,40 +50,87 @@ def start(
     store = open_store(store, create=True)
     mend(store)
     parent = latest(store)
-    if imported and parent and parent.artifact(READ).is_complete():
-        imported = with_traces(imported, Rows(parent.artifact(READ)))
-    try:
-        log = read_log(store) if dry_run else append(store, lambda log: import_entry(log, imported))
-        position, trial = len(log.entries), import_entry(log, imported) if dry_run else None
-        log = log.extended(trial) if trial else log
-    except Contradiction as error:
-        error.args = (f"{labels}: {error}",)
-        raise
+    rows = Rows(parent.artifact(READ)) if imported and parent and parent.artifact(READ).is_complete() else None
+    log = read_log(store)
+    position = len(log.entries)
+    if trial := import_entry(log, with_traces(imported, rows) if rows else imported):
+        try:
+            log = log.extended(trial := with_keys(trial, rows), rows)
+        except Contradiction as error:
+            error.args = (f"{labels}: {error}",)
+            raise
     lease = take_lease(store)
     if trial:
         files.write_bytes(trial_labels_url(store, lease), trial.model_dump_json().encode())
-    imports = len(log.imports)
     pin = Pin(
         parent=parent.number if parent else None,
-        lineage=Lineage(**parent.facts(IDENTIFY)["lineage"]) if parent else None,
-        learned=_learned(parent, sources, config, imports) if parent and not retrain else {},
-        compared=tuple(name for name in parent.artifacts.values() if name.startswith("compare/")) if parent else (),
         decisions=position,
         standing=log.digest,
-        imports=imports,
+        imports=len(log.imports),
         trial_labels=trial is not None,
+        retrain=retrain,
+        configured=configured,
+        options=tuple(sorted(options)),
         lease=lease,
     )
-    return Job(store=store, sources=tuple(sources), config=config, pin=pin)
+    job = Job(store=store, sources=tuple(sources), config=config, pin=pin)
+    return _going_on_from(parent, job) if parent else job
 
 
-def start_again(store: str, *, retrain: bool = False) -> Job:
-    """A job that publishes the current version's records under the decisions that stand now.
+def start_again(store: str, *, retrain: bool = False, restores: int | None = None) -> Job:
+    """A job that publishes a version's records under the decisions that stand now, and needs no input.
 
-    Its sources have their old fingerprints, so `read` finds its artifact and the inputs are not needed.
+    The version is the current one, or the one that it `restores`.
     """
-    version = read_version(store)
-    return start(version.store, version.sources, version.config, retrain=retrain)
+    version = read_version(store, restores)
+    given = version.pin
+    job = start(
+        version.store,
+        version.sources,
+        version.config,
+        retrain=retrain,
+        configured=given.configured,
+        options=given.options,
+    )
+    if restores:  # Labels that came later bind it, but it keeps its model.
+        return _going_on_from(version, job.pinning(same_rows=True, restores=restores, imports=given.imports))
+    if job.pin.parent != version.number:
+        finish(job)
+        return start_again(store, retrain=retrain)
+    return job.pinning(same_rows=True)
+
+
+def _going_on_from(version: Version, job: Job) -> Job:
+    """The job, with what it takes over from a version."""
+    return job.pinning(
+        lineage=Lineage(**version.facts(IDENTIFY)["lineage"]),
+        known=_known(version),
+        learned={} if job.pin.retrain else _learned(version, job.sources, job.config, job.pin.imports),
+        compared=tuple(name for name in version.artifacts.values() if name.startswith("compare/")),
+    )
+
+
+def _known(version: Version) -> Known:
+    read, profiled = version.facts(READ), version.facts(PROFILE)
+    unused = {(one["source"], one["column"]) for one in profiled["unused"]}
+    common = {name for name, role in profiled["fields"].items() if role in _COMMON_ROLES}
+    # A column that came after the schema was made is not among the unused, but is no evidence either.
+    columns = Schema.load(schema).columns if (schema := version.artifact(PROFILE)).is_complete() else {}
+    sources = {}
+    for source in read["sources"]:
+        profiled_columns = columns.get(source["name"], source["columns"])
+        evidence = tuple(name for name in profiled_columns if (source["name"], name) not in unused)
+        sources[source["name"]] = KnownSource(
+            inferred_id=source["id_column"] if source["id_inferred"] else None,
+            evidence=evidence,
+            telling=tuple(name for name in evidence if name not in common),
+        )
+    return Known(
+        rows=version.artifact(READ).name,
+        recognised=version.artifact(RECOGNISE).name if version.key_of(RECOGNISE) else None,
+        rekeyed=read.get("rekeyed", False),
+        sources=sources,
+    )
 
 
 def _learned(parent: Version, sources: Sequence[Source], config: Config, imports: int) -> dict[str, str]:

@@ -34,6 +34,8 @@ class Version(BaseModel):
     created: datetime
     restores: int | None = None
     """The version that this one is a rollback to."""
+    held_for: tuple[str, ...] = ()
+    """Why the guards held it back. It stays, once the version is approved."""
     code: str
     sources: tuple[Source, ...]
     config: Config

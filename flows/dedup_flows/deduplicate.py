@@ -65,8 +65,8 @@ def deduplicate(
         retrain: Learn the model again, in place of the stored one.
         recompute_from: Compute this stage and all that follow, even if their results are cached.
         dry_run: Report what would change, and publish nothing.
-        allow_missing: Publish even if a source is empty, gone, or has lost most of its records.
-        max_changed: Hold the version back for approval if more than this share of the entities would merge or split.
+        allow_missing: Publish even if a source is gone, or has lost many of its records or the values of a column.
+        max_changed: Hold the version back if more than this share of the entities would merge, split or go.
         scheduler: The address of a Dask scheduler. If empty, the run uses the threads of its own process.
         columns: The only columns that are evidence, between commas. If empty, those that describe the entity.
         kind: What the rows describe. If empty, it is inferred.

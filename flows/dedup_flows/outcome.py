@@ -7,6 +7,7 @@ from dedup_core.publish import tables
 from dedup_core.query.summary import summarise
 from dedup_core.storage.facts import IDENTIFY, TABULATE
 from dedup_core.store.export import exported_files
+from dedup_core.store.guards import changed_sources
 from dedup_core.store.job import Job
 from dedup_core.store.versions import Version, read_version
 from dedup_tasks.progress import Activity, Summary
@@ -19,6 +20,7 @@ def describe(
     """What `--json` prints. `changes` is empty unless the version differs from one before it."""
     parent = read_version(job.store, job.pin.parent) if job.pin.parent else None
     same_ids = parent is None or parent.artifact(IDENTIFY) == version.artifact(IDENTIFY)
+    sources = changed_sources(version, parent) if parent else []
     seconds, computed = dict.fromkeys((activity.name for activity in activities), 0.0), Counter[str]()
     for activity in activities:
         seconds[activity.name] += activity.seconds
@@ -30,6 +32,11 @@ def describe(
         "dry_run": dry_run,
         "new_version": not dry_run and version.number != job.pin.parent,
         "changes": {} if same_ids else version.facts(IDENTIFY)["changes"],
+        "held_for": list(version.held_for) if dry_run else [],
+        "renamed_sources": {
+            one["formerly"]: one["name"] for one in sources if one["formerly"] not in (None, one["name"])
+        },
+        "ids_moved": sum(one["displaced"] for one in sources),
         "seconds": {name: round(took, 3) for name, took in seconds.items()},
         "computed": [name for name in stages if computed[name]],
         "cached": [name for name in stages if not computed[name]],

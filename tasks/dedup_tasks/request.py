@@ -12,6 +12,7 @@ from dedup_core.config.settings import Config, parse_config, read_settings
 from dedup_core.inputs.sources import find_sources, without_passwords
 from dedup_core.stages.pipeline import STAGES
 from dedup_core.storage.location import absolute, open_store
+from dedup_core.store.guards import setting_names
 from dedup_core.store.job import Job
 from dedup_core.store.leases import leased
 from dedup_core.store.start import LEARNING_STAGES, start
@@ -73,21 +74,36 @@ class Request:
         retrain = self.retrain or any(stage in LEARNING_STAGES for stage in self.stale_stages)
         with leased(open_store(store, create=True)) if self._copies_a_database else nullcontext():
             sources = find_sources(self.inputs, store=store)
-            return start(store, sources, config, labels=self.labels_file or None, retrain=retrain, dry_run=self.dry_run)
+            return start(
+                store,
+                sources,
+                config,
+                labels=self.labels_file or None,
+                retrain=retrain,
+                configured=bool(self.config_file),
+                options=setting_names(self._options()),
+            )
 
     def _config(self) -> Config:
         settings = read_settings(self.config_file) if self.config_file else {}
         if self.config_file:
             parse_config(settings, self.config_file)  # Alone first, so that an error names the right culprit.
-        settings |= _given(id=self.id_column or None, link=self.link or None, index_only=self.index_only or None)
-        settings |= _given(kind=self.kind or None, columns=_listed(self.columns) or None)
-        sections = {
-            "thresholds": _given(merge=self.threshold, review=self.review_threshold),
-            "output": _given(format=self.format or None),
-            "guards": _given(allow_missing=self.allow_missing or None, max_changed=self.max_changed),
-        }
-        settings |= {name: settings.get(name, {}) | given for name, given in sections.items() if given}
+        for name, given in self._options().items():
+            settings[name] = settings.get(name, {}) | given if isinstance(given, dict) else given
         return parse_config(settings, "options")
+
+    def _options(self) -> dict[str, Any]:
+        """The settings that were given outside the config file."""
+        return _given(
+            id=self.id_column or None,
+            link=self.link or None,
+            index_only=self.index_only or None,
+            kind=self.kind or None,
+            columns=_listed(self.columns) or None,
+            thresholds=_given(merge=self.threshold, review=self.review_threshold) or None,
+            output=_given(format=self.format or None) or None,
+            guards=_given(allow_missing=self.allow_missing or None, max_changed=self.max_changed) or None,
+        )
 
 
 def _given(**values: Any) -> dict[str, Any]:

@@ -76,6 +76,6 @@ def test_inputs_a_b_a_leave_the_result_of_a_current(folder):
 
 def test_retrain_learns_from_the_new_records(folder):
     run_directly("base.csv", "--out", "store")
-    (folder / "base.csv").write_text(STRANGER)
+    (folder / "base.csv").write_text(BASE + "5,Hugo Baz,hugo.baz@example.net,1955-12-31\n")
     assert "learn" not in run_directly("base.csv", "--out", "store")["computed"]
     assert "learn" in run_directly("base.csv", "--out", "store", "--retrain")["computed"]

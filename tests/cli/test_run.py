@@ -183,13 +183,6 @@ def test_each_cell_of_a_workbook_keeps_its_type_in_a_column_of_several(monkeypat
     assert '"born":"1984-03-09","spent":"183.88"' in Path("store/entities.jsonl").read_text()
 
 
-def test_a_change_of_id_column_is_named_as_the_reason_for_missing_records():
-    Path("keyed.csv").write_text(BASE.replace("id,", "Customer No,", 1))
-    run_directly("keyed.csv", "--out", "store", "--id", "Customer No")
-    error = error_of(dedup("run", "keyed.csv", "--out", "store", "--direct"), 2)
-    assert "known by the column 'Customer No', and now by their content" in error
-
-
 def test_values_that_a_golden_rule_ranked_last_are_counted_in_the_notes():
     Path("base.csv").write_text(BASE.replace("1990-06-17", "17/06/1990"))
     Path("rules.toml").write_text('output.golden.email = { rule = "most_recent", by = "born" }')

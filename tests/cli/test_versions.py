@@ -7,7 +7,7 @@ import pytest
 from tests.cli.command import BASE, dedup, error_of, printed, run_directly
 
 RUN = ("run", "base.csv", "--out", "store", "--direct")
-SPLIT = BASE.replace("Orla Ven,orla.venn@example.org,1984-03-09", "Hugo Baz,hb@example.net,1955-12-31")
+SPLIT = BASE.replace("Orla Ven,orla.venn@example.org,1984-03-09", "Hugo Baz,hb@example.net,1984-03-09")
 
 
 @pytest.fixture(autouse=True)

@@ -70,11 +70,21 @@ def test_records_are_looked_up(old):
 
 
 def test_a_rollback_gives_the_tables_of_that_version(old):
-    finished = dedup("rollback", "store", 1)
+    finished = dedup("rollback", "store", 2)
     assert finished.returncode == 0, finished.stderr
     for table in ("entities", "golden", "duplicates", "changes"):
-        assert holds(rows(f"store/{table}.csv"), rows(f"expected/1/{table}.csv"))
+        assert holds(rows(f"store/{table}.csv"), rows(f"expected/2/{table}.csv"))
     assert not list(Path("store").glob("*.edited-*"))
+
+
+@pytest.mark.parametrize("old", ["people", "products"], indirect=True)
+def test_a_rollback_needs_no_input_to_part_a_pair_that_was_since_decided_different(old):
+    _, records = old
+    Path("records.csv").unlink()
+    assert dedup("rollback", "store", 1).returncode == 0
+    before, after = entity_ids("expected/1"), entity_ids("store")
+    assert before.keys() == after.keys()
+    assert before[records[1]] == before[records[201]] and after[records[1]] != after[records[201]]
 
 
 def test_a_rerun_keeps_decisions_and_ids(old):

@@ -13,8 +13,8 @@ from dedup_core.inputs.sources import find_sources
 from dedup_core.records.profile.schema import Schema
 from dedup_core.stages.decisions import decisions
 from dedup_core.stages.identify import identify
-from dedup_core.stages.read import read
-from dedup_core.stages.stage import stage
+from dedup_core.stages.pipeline import known_rows
+from dedup_core.stages.stage import Step, stage
 from dedup_core.stages.tabulate import tabulate
 from dedup_core.storage import files
 from dedup_core.storage.facts import StageName
@@ -26,7 +26,7 @@ from dedup_core.store.start import start
 @stage(StageName("profile"), "Testing")
 def profile(out, job, rows):
     out.write_json("schema.json", Schema(fields=()).model_dump(mode="json"))
-    return {}
+    return {"fields": {}, "unused": []}
 
 
 @stage(StageName("cluster"), "Testing")
@@ -63,13 +63,13 @@ class Store:
         return start(self.url, sources, parse_config(self.settings | (config or {})), **options)
 
     def build(self, job, entities):
-        rows = read(job)
+        rows, recognised = known_rows(job, Step())
         schema = profile(job, rows)
         clusters = cluster(job, rows, {name: min(word) for word in entities.split() for name in word})
         ids = identify(job, rows, clusters)
         tables = tabulate(job, rows, schema, clusters, ids)
-        labels = decisions(job, rows)
-        return {"rows": rows, "schema": schema, "labels": labels, "clusters": clusters, "ids": ids, "tables": tables}
+        made = {"rows": rows, "known": recognised, "schema": schema, "labels": decisions(job, rows)}
+        return made | {"clusters": clusters, "ids": ids, "tables": tables}
 
     def commit(self, entities, **options):
         job = self.start(entities, **options)

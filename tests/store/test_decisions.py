@@ -89,7 +89,7 @@ def test_labels_imported_again_do_not_undo_later_decisions(store):
         ("a", "b", "match", "imported"),
         ("a", "d", "imported"),
     }
-    store.commit("a b c d")
+    store.commit("a b c d", labels=f"{store.folder}/labels.csv")
     say(store, "ab", "different")
     assert store.start("a b c d", labels=store.file("copy.csv", text)).pin.decisions == 2
     longer = store.start("a b c d", labels=store.file("labels.csv", text + "b,c,true,0.1\n"))

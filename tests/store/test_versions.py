@@ -58,8 +58,8 @@ def test_the_model_is_kept_until_something_that_it_was_learned_under_changes(sto
     assert not store.start("ab c", config={"ignore": ["name"]}).pin.learned
     labels = store.file("labels.csv", "left_id,right_id,match\na,b,1\n")
     assert not store.start("ab c", labels=labels).pin.learned
-    assert not store.start("ab c").pin.learned, "the run that imported the labels never committed"
-    store.commit("ab c")
+    assert store.start("ab c").pin.learned == learned, "the run that had the labels never committed"
+    store.commit("ab c", labels=labels)
     assert store.start("ab c", labels=labels).pin.learned == learned
 
 
@@ -74,14 +74,16 @@ def test_a_source_that_lost_most_records_stops_the_run_unless_that_is_meant(stor
 
 def test_a_source_that_is_gone_stops_the_run(store):
     store.run("a b")
-    job = start(store.url, find_sources([f"other={store.folder}/input.csv"], store=store.url), Config())
+    job = start(
+        store.url, find_sources(["other=" + store.file("other.csv", "id,name\nx,x\n")], store=store.url), Config()
+    )
     with pytest.raises(InputError, match="'records' is not among the inputs"):
         commit(job, store.build(job, "a b"))
 
 
 def test_a_dry_run_shows_the_changes_and_leaves_no_version_or_decision(store):
     store.run("a b c")
-    job = store.start("ab c", labels=store.file("labels.csv", "left_id,right_id,match\na,b,yes\n"), dry_run=True)
+    job = store.start("ab c", labels=store.file("labels.csv", "left_id,right_id,match\na,b,yes\n"))
     proposed = propose(job, store.build(job, "ab c"))
     finish(job)
     assert (proposed.facts("identify")["changes"]["merged"], proposed.facts("decisions")["same"]) == (1, 1)
