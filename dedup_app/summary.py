@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from dedup_app.terminal import out, print_fields, say
-from dedup_flows.outcome import figures
+from dedup_core.query.summary import figures
 from dedup_tasks.progress import Summary
 
 _MOST_RULES = 5

@@ -6,9 +6,10 @@ from pydantic import Field, model_validator
 
 from dedup_core.base.section import Section, suggest
 
-type Format = Literal["csv", "tsv", "xlsx", "jsonl", "json", "parquet"]
+type Format = Literal["csv", "tsv", "xlsx", "jsonl", "json", "parquet", "ris", "bib", "vcf"]
 type RuleName = Literal[
     "most_frequent",
+    "unanimous",
     "fullest_record",
     "longest",
     "shortest",
@@ -27,6 +28,8 @@ type RuleName = Literal[
     "distinct",
 ]
 
+TABLE_FORMATS = ("csv", "tsv", "xlsx", "jsonl", "json", "parquet")
+ENTRY_FORMATS = ("ris", "bib", "vcf")
 OTHER_COLUMNS = "*"
 """The key of the rule for columns that have none of their own."""
 
@@ -35,6 +38,8 @@ class GoldenRule(Section):
     """How a column's golden value is made. A rule that needs nothing but its name may be given as that name."""
 
     rule: RuleName
+    of: str | None = None
+    """The column that the rule reads, if it makes a further golden column and not that column's own."""
     by: str | None = None
     """For most_recent, least and greatest: the column that ranks the records."""
     sources: tuple[str, ...] = ()

@@ -14,8 +14,9 @@ from dedup_core.base.errors import InputError
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _FIRST_NUMBER = re.compile(r"-?(?:\d+(?:[., ']\d+)*|\.\d+)(?:e[-+]?\d{1,2}\b)?")
 _IN_THE_RED = re.compile(r"\$? ?\([$ \d.,]+\)|[$ \d.,]*\d-|- ?\$[ \d.,]+")
-_PLAIN_FRACTION = re.compile(r"\d([.,])\d\d?\D*$")
-CURRENCY = r"(?P<currency>[A-Z]{0,2}\p{Sc}|\b[A-Z]{3}\b|\b(?:kr|Fr|Rs)\b\.?|zł|Kč)"
+_FRACTION_AFTER = {",": r"\d,\d\d?\D*$|\d\.\d{3}[.,]\d{3}", ".": r"\d\.\d\d?\D*$|\d,\d{3}[.,]\d{3}"}
+_CODES = "USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|NZD|INR|BRL|MXN|ZAR|SEK|NOK|DKK|PLN|CZK|HUF|RUB|TRY|KRW|HKD|SGD|AED|ILS"
+_CURRENCY = rf"(?P<currency>[A-Z]{{0,2}}\p{{Sc}}|{_CODES}|\b(?:kr|Fr|Rs)\b\.?|zł|Kč)"
 _DIGITS = (
     r"(\d*[.,]?\d+|\d{1,3}(,\d\d)*(,\d{3})+(\.\d+)?|\d{1,3}(\.\d{3})+(,\d+)?|\d{1,3}([ ']\d{3})+([.,]\d+)?)"
     r"(e[-+]?\d\d?)?"
@@ -50,20 +51,27 @@ def amounts_in(text: pa.Array, *, decimal_comma: bool) -> Floats:
     [1250.0, -20.0, -5.0, nan, nan]
     """
     amounts = numbers_in(text).copy()
-    written = np.isnan(amounts) | decimal_comma
+    written = np.isnan(amounts) | (decimal_comma & np.asarray(pc.match_substring_regex(text, r"\.\d{3}\s*$")))
     distinct = text.filter(written).dictionary_encode()
     bare = pc.replace_substring_regex(distinct.dictionary, r"[\s\pZ]+", " ")
     bare = pc.replace_substring(pc.replace_substring(bare, "−", "-"), "’", "'")
-    bare = pc.utf8_trim_whitespace(pc.replace_substring_regex(bare, f" ?{CURRENCY} ?", "", max_replacements=1))
+    bare = pc.utf8_trim_whitespace(pc.replace_substring_regex(bare, f" ?{_CURRENCY} ?", "", max_replacements=1))
     bare = pc.if_else(pc.match_substring_regex(bare, _AMOUNT), bare, "")
     read = np.array([first_amount(value, decimal_comma=decimal_comma) for value in bare.to_pylist()])
     amounts[written] = read[distinct.indices.to_numpy()]
     return amounts
 
 
-def decimal_marks(values: Iterable[str]) -> Counter[str]:
-    """How many fractions follow a comma and how many a point, going by those that can be read only one way."""
-    return Counter(found[1] for value in values if (found := _PLAIN_FRACTION.search(value)))
+def currencies_in(text: pa.Array) -> dict[str, int]:
+    """Each sign or code of a currency among some amounts, and the first position that has it."""
+    signs = pc.struct_field(pc.extract_regex(text, _CURRENCY), "currency")
+    return {sign: pc.index(signs, sign).as_py() for sign in signs.drop_null().unique().to_pylist()}
+
+
+def decimal_marks(values: Iterable[str] | pa.Array) -> Counter[str]:
+    """How many values show that fractions follow a comma, and how many that they follow a point."""
+    text = values if isinstance(values, pa.Array) else pa.array(values, pa.large_string())
+    return Counter({mark: pc.match_substring_regex(text, sign).true_count for mark, sign in _FRACTION_AFTER.items()})
 
 
 def numbers_in(text: pa.Array) -> Floats:

@@ -1,12 +1,14 @@
 """Values as the cells of a text file, and the guard that keeps a spreadsheet from running them."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic_core import to_json
 
 from dedup_core.base.hashing import buffers_of
-from dedup_core.inputs.text import as_text, unmixed
+from dedup_core.inputs.text import as_text, decimals_as_text, unmixed
 
 _FORMULA = r"(?:[\t\r]|\s*[=+\-@＝＋－＠])"
 _NUMBER = r"^[+-]?\d*\.?\d+$"
@@ -18,14 +20,35 @@ def as_json(value: object) -> bytes:
     return to_json(value, bytes_mode="base64", inf_nan_mode="strings")
 
 
+def python_values(values: pa.ChunkedArray | pa.Array) -> list[Any]:
+    """A column as Python's values. A date beyond its years 1 to 9999 is text."""
+    try:
+        return list(values.to_pylist())
+    except OverflowError, ValueError:
+        return list(map(_python_value, values))
+
+
+def _python_value(value: pa.Scalar) -> Any:
+    try:
+        return value.as_py()
+    except OverflowError, ValueError:
+        if isinstance(value, pa.StructScalar):
+            return {name: _python_value(member) for name, member in value.items()}
+        if isinstance(value, pa.ListScalar):
+            return python_values(value.values)
+        return as_cells(pa.repeat(value, 1))[0].as_py()
+
+
 def as_cells(values: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array:
     """A column as text that keeps its nulls. Lists and objects become JSON."""
     kind = (values := unmixed(values)).type
     # `as_text` spells for matching, so it would drop a time zone and a decimal's trailing zeros.
-    if kind in (pa.string(), pa.large_string()) or pa.types.is_decimal(kind) or getattr(kind, "tz", None):
+    if pa.types.is_decimal(kind):
+        return decimals_as_text(values)
+    if kind in (pa.string(), pa.large_string()) or getattr(kind, "tz", None):
         return values.cast(pa.large_string())
     if pa.types.is_nested(kind):
-        cells = [None if value is None else as_json(value) for value in values.to_pylist()]
+        cells = [None if value is None else as_json(value) for value in python_values(values)]
         return pa.array(cells, pa.large_string())
     return pc.if_else(values.is_null(), None, as_text(values))
 

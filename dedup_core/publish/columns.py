@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from dedup_core.base.arrays import Ints, offsets_of
 from dedup_core.inputs.rows import Rows
-from dedup_core.inputs.text import is_list
+from dedup_core.inputs.text import LIST_SEPARATOR, is_list
 from dedup_core.publish.cells import as_cells
+from dedup_core.records.profile.schema import Schema
 
 OURS = ("entity_id", "source", "record_id", "confidence", "input_row", "record_count", "merged_from")
 
@@ -23,6 +24,28 @@ class Column:
     type: pa.DataType
     sources: tuple[int, ...]
     """The sources in which it holds values, rather than ids or nothing."""
+    parts: tuple[Column, ...] = ()
+    """The columns that it stands for, if it is one field that the sources call by different names."""
+
+    @classmethod
+    def merging(cls, parts: tuple[Column, ...]) -> Column:
+        sources = tuple(sorted(source for own in parts for source in own.sources))
+        return cls(parts[0].name, parts[0].published, _common_type([own.type for own in parts]), sources, parts)
+
+    def name_in(self, source: int) -> str:
+        return next((own.name for own in self.parts if source in own.sources), self.name)
+
+    def values_in(self, records: pa.Table) -> pa.Array:
+        """Its values in a table of `Columns.records`."""
+        values = records[self.published]
+        if self.parts:
+            values = _conformed(values, self.type)
+            for own in self.parts[1:]:
+                theirs = np.isin(records["source"], own.sources)
+                values = pc.if_else(theirs, _conformed(records[own.published], self.type), values)
+        if isinstance(values, pa.ChunkedArray):
+            values = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+        return values
 
 
 @dataclass(frozen=True)
@@ -48,6 +71,19 @@ class Columns:
     def source_names(self) -> list[str]:
         return [source.name for source in self.rows.sources]
 
+    def of_fields(self, schema: Schema) -> list[dict[int, Column]]:
+        """For each field, the column in which each source holds it. A full name that was split is in no one field."""
+        by_name = {own.name: own for own in self.own}
+        return [
+            {
+                number: by_name[origin.column]
+                for number, source in enumerate(self.rows.sources)
+                if (origin := field.origins.get(source.name)) and origin.column in source.columns
+                if not origin.name_part and origin.column != source.id_column
+            }
+            for field in schema.fields
+        ]
+
     def name_sources(self, numbers: Ints | pa.ChunkedArray) -> pa.Array:
         return pa.array(self.source_names, pa.large_string()).take(numbers)
 
@@ -65,6 +101,14 @@ class Columns:
             for c in self.own
         }
         return pa.table(ours | own)
+
+
+def values_of(rows: Rows, wanted: Ints) -> dict[str, pa.ChunkedArray]:
+    """Some rows as text for people to read, without the columns that hold only ids."""
+    records = rows.take(wanted)
+    held = {name for source in rows.sources for name in source.columns if name != source.id_column}
+    columns = zip(records.column_names[2:], records.columns[2:], strict=True)
+    return {name: pc.replace_substring(values, LIST_SEPARATOR, "; ") for name, values in columns if name in held}
 
 
 def free_names(wanted: Iterable[str], taken: Iterable[str]) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Golden records: one value for each column of each entity, by that column's rule, and the records behind it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,17 +7,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dedup_core.base.arrays import Floats, Ints, offsets_of, order_of, runs_of
-from dedup_core.base.errors import InputError
 from dedup_core.base.hashing import MISSING, combine, hash_text
-from dedup_core.base.section import suggest
-from dedup_core.config.output import OTHER_COLUMNS, GoldenRule, OutputOptions
-from dedup_core.inputs.measures import moments_in, numbers_in
+from dedup_core.config.output import GoldenRule
 from dedup_core.inputs.text import as_text, is_list, unmixed
-from dedup_core.publish.columns import Column, Columns
+from dedup_core.publish.columns import Column
 from dedup_core.publish.members import Members
+from dedup_core.publish.plan import GoldenColumn, measures_of, ranks_as_words
 from dedup_core.publish.vote import disagree, fold, most_frequent
 
-type Plan = dict[Column, GoldenRule]
+_SURE_DIGITS = 14
 
 
 @dataclass(frozen=True)
@@ -29,56 +26,34 @@ class Survivors:
     """One for each entity."""
     origins: Ints
     """The rows that the values came from."""
-    readable: int = 0
     unreadable: int = 0
-    """How many of the values that the rule needed as numbers or dates were, and were not."""
+    """How many of the values that the rule needed as amounts or dates were neither."""
 
 
-def plan_golden(columns: Columns, options: OutputOptions) -> Plan:
-    """Each column's rule. Refuses rules that name columns or sources which do not exist."""
-    names = [own.name for own in columns.own]
-    for name, rule in options.golden.items():
-        _must_exist("column", [name] if name != OTHER_COLUMNS else [], names)
-        _must_exist("column", [rule.by] if rule.by else [], names)
-        _must_exist("source", list(rule.sources), columns.source_names)
-
-    def default(own: Column) -> GoldenRule:
-        if is_list(own.type):
-            return GoldenRule(rule="distinct")
-        return options.golden.get(OTHER_COLUMNS) or GoldenRule(
-            rule="most_frequent" if own.sources else "fullest_record"
-        )
-
-    return {own: options.golden.get(own.name) or default(own) for own in columns.own}
-
-
-def survivors(members: Members, own: Column, rule: GoldenRule) -> Survivors:
-    """Apply a rule to one column of all these entities."""
+def survivors(members: Members, golden: GoldenColumn) -> Survivors:
+    """Make one golden column of all these entities."""
+    own, rule = golden.column, golden.rule
     match rule.rule:
         case "most_frequent":
             return _by_vote(members, own)
+        case "unanimous":
+            return _unanimous(members, own)
         case "all" | "distinct":
             return _collected(members, own, distinct=rule.rule == "distinct")
         case "sum" | "mean":
-            return _added(members, own, mean=rule.rule == "mean")
+            return _added(members, golden)
         case "count":
             real = members.order[members.real(own)[members.order]]
             return Survivors(pa.array(_counts(members, real)), real)
         case "min" | "max" | "least" | "greatest" | "most_recent":
-            return _by_measure(members, own, rule)
+            return _by_measure(members, golden)
     candidates = _best_on_offer(members, own)
     best = members.narrow(candidates, _merit(members, own, rule)[candidates])
     return _picked(members, own, members.choose(best))
 
 
-def _must_exist(kind: str, wanted: list[str], names: list[str]) -> None:
-    for name in wanted:
-        if name not in names:
-            raise InputError(f"config: output.golden: no {kind} {name!r}; {suggest(name, names)}")
-
-
-def _picked(members: Members, own: Column, rows: Ints, readable: int = 0, unreadable: int = 0) -> Survivors:
-    return Survivors(members.values(own).take(rows), rows, readable, unreadable)
+def _picked(members: Members, own: Column, rows: Ints, unreadable: int = 0) -> Survivors:
+    return Survivors(members.values(own).take(rows), rows, unreadable)
 
 
 def _counts(members: Members, candidates: Ints) -> Ints:
@@ -105,6 +80,13 @@ def _by_vote(members: Members, own: Column) -> Survivors:
     return _picked(members, own, rows)
 
 
+def _unanimous(members: Members, own: Column) -> Survivors:
+    real = members.order[members.real(own)[members.order]]
+    owners, rows = members.owner[real], _by_vote(members, own).origins
+    divided = np.isin(np.arange(len(rows)), owners[disagree(owners, hash_text(fold(members.text(own).take(real))))])
+    return Survivors(members.values(own).take(pa.array(rows, mask=divided)), rows[~divided])
+
+
 def _merit(members: Members, own: Column, rule: GoldenRule) -> Ints:
     """For each row, how well it suits a rule that has no need to read values as numbers or dates."""
     match rule.rule:
@@ -120,18 +102,19 @@ def _merit(members: Members, own: Column, rule: GoldenRule) -> Ints:
     return np.zeros(len(members.table), np.int64)
 
 
-def _by_measure(members: Members, own: Column, rule: GoldenRule) -> Survivors:
-    by = next(other for other in members.columns.own if other.name == (rule.by or own.name))
-    text, sign = members.text(by), -1 if rule.rule in ("min", "least") else 1
-    present = members.real(by)
-    readers: list[Callable[[pa.Array], Floats]] = [numbers_in, lambda text: moments_in(text, rule.date_format)]
-    first, second = reversed(readers) if rule.rule == "most_recent" or rule.date_format else readers
-    measures = first(text).copy()
-    if (left := present & np.isnan(measures)).any():
-        measures[left] = second(text.filter(left))
-    measured = present & ~np.isnan(measures)
-    # Words rank alphabetically, but "1,200" or "03/04/2020" would be ranked wrongly as text.
-    words = present & np.asarray(pc.match_substring_regex(text, r"\pL")) & (rule.rule != "most_recent")
+def _measures(members: Members, golden: GoldenColumn) -> Floats:
+    text, measures = members.text(golden.measured), np.full(len(members.table), np.nan)
+    present, commas = members.real(golden.measured), np.isin(members.source, golden.decimal_commas)
+    for decimal_comma in (False, True):
+        if (theirs := present & (commas == decimal_comma)).any():
+            measures[theirs] = measures_of(text.filter(theirs), golden.rule, decimal_comma=decimal_comma)
+    return measures
+
+
+def _by_measure(members: Members, golden: GoldenColumn) -> Survivors:
+    own, sign = golden.column, -1 if golden.rule.rule in ("min", "least") else 1
+    text, present, measures = members.text(golden.measured), members.real(golden.measured), _measures(members, golden)
+    measured, words = ~np.isnan(measures), present & ranks_as_words(text, golden.rule)
     ranked = measured | words
     alphabetical = np.asarray(pc.rank(text, tiebreaker="dense"), np.int64)
 
@@ -142,23 +125,26 @@ def _by_measure(members: Members, own: Column, rule: GoldenRule) -> Survivors:
         np.where(ranked, sign * alphabetical, 0),  # Also settles whole numbers that are too long for a float.
     ):
         candidates = members.narrow(candidates, merit[candidates])
-    return _picked(members, own, members.choose(candidates), int(ranked.sum()), int((present & ~ranked).sum()))
+    return _picked(members, own, members.choose(candidates), int((present & ~ranked).sum()))
 
 
-def _added(members: Members, own: Column, *, mean: bool) -> Survivors:
-    real = members.order[members.real(own)[members.order]]
-    numbers = numbers_in(members.text(own).take(real))
-    readable = ~np.isnan(numbers)
-    used, counts = real[readable], _counts(members, real[readable])
+def _added(members: Members, golden: GoldenColumn) -> Survivors:
+    own, mean, amounts = golden.column, golden.rule.rule == "mean", _measures(members, golden)
+    used = members.order[~np.isnan(amounts[members.order])]
+    counts = _counts(members, used)
     if not mean and (pa.types.is_integer(own.type) or pa.types.is_decimal(own.type)):
         terms = pa.table({"owner": members.owner[used], "term": members.values(own).take(used)})
         totals = terms.group_by("owner").aggregate([("term", "sum")])
         values = totals["term_sum"].take(pc.index_in(np.arange(len(counts)), totals["owner"])).combine_chunks()
     else:
-        sums = np.bincount(members.owner[used], numbers[readable], len(counts))
-        exact = np.strings.mod("%.15g", sums / counts.clip(min=1) if mean else sums)  # 0.1 + 0.2 is 0.3.
+        sums, sizes = (np.bincount(members.owner[used], own[used], len(counts)) for own in (amounts, abs(amounts)))
+        # Digits below those that the terms are sure of are noise, as in 100.10 - 100 = 0.0999999999999943.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            unit = 10 ** (np.ceil(np.log10(sizes)) - _SURE_DIGITS)
+            sums = np.where((sums % 1 == 0) | ~np.isfinite(sums), sums, np.round(sums / unit) * unit)
+        exact = np.strings.mod("%.15g", sums / counts.clip(min=1) if mean else sums)
         values = pa.array(exact.astype(np.float64), mask=counts == 0)
-    return Survivors(values, used, len(used), len(real) - len(used))
+    return Survivors(values, used)
 
 
 def _collected(members: Members, own: Column, *, distinct: bool) -> Survivors:

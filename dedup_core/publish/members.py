@@ -71,12 +71,12 @@ class Members:
         return column(self.table, "source")
 
     def values(self, own: Column) -> pa.Array:
-        return values.chunk(0) if (values := self.table[own.published]).num_chunks == 1 else values.combine_chunks()
+        return own.values_in(self.table)
 
     def text(self, own: Column) -> pa.Array:
-        if own.name not in self._texts:
-            self._texts[own.name] = as_text(self.values(own))
-        return self._texts[own.name]
+        if own not in self._texts:
+            self._texts[own] = as_text(self.values(own))
+        return self._texts[own]
 
     def filled(self, own: Column) -> Flags:
         """For each row, whether its cell holds anything."""
@@ -93,7 +93,7 @@ class Members:
         for source in own.sources:
             if (theirs := sources == source).any():
                 values = text if theirs.all() else text.filter(theirs)
-                blank[theirs] |= self.schema.is_blank(self.columns.source_names[source], own.name, values)
+                blank[theirs] |= self.schema.is_blank(self.columns.source_names[source], own.name_in(source), values)
         return blank
 
     def are_best(self, candidates: Ints, scores: NDArray[Any]) -> Flags:
@@ -110,5 +110,5 @@ class Members:
         return candidates[runs_of(self.owner[candidates])[:-1]]
 
     @cached_property
-    def _texts(self) -> dict[str, pa.Array]:
+    def _texts(self) -> dict[Column, pa.Array]:
         return {}

@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.base.arrays import Floats, column
+from dedup_core.base.arrays import Floats, Ints, column
 from dedup_core.base.parallel import fan_out
+from dedup_core.inputs.rows import Rows
 from dedup_core.publish.columns import Columns, free_names
 from dedup_core.publish.ranges import cut_points, sample_keys
 from dedup_core.publish.tables import rounded
@@ -40,6 +41,13 @@ def write_review(out: Artifact, columns: Columns, clusters: Artifact[ClusterFact
     return fan_out(_pair_up, range(len(cuts) + 1), work)
 
 
+def in_order_of_sources(rows: Rows, left: Ints, right: Ints) -> tuple[Ints, Ints]:
+    """Pairs of rows, each with the record of the earlier source on the left."""
+    sources = np.array([part.source for part in rows.parts])
+    swapped = sources[rows.part_of(left)] > sources[rows.part_of(right)]
+    return np.where(swapped, right, left), np.where(swapped, left, right)
+
+
 def _suggestions(clusters: Artifact[ClusterFacts], number: int) -> pa.Table:
     if not clusters.facts["groups"]:
         return _ASKED.empty_table()
@@ -53,6 +61,8 @@ def _sample_scores(number: int, clusters: Artifact[ClusterFacts], group_rows: in
 
 def _ask_for_records(number: int, work: _Work) -> None:
     suggestions, rows = _suggestions(work.clusters, number), work.columns.rows
+    sides = in_order_of_sources(rows, *(column(suggestions, f"{side}_row") for side in _SIDES))
+    suggestions = suggestions.set_column(0, "left_row", [sides[0]]).set_column(1, "right_row", [sides[1]])
     both = pa.concat_tables(suggestions.append_column("row", suggestions[f"{side}_row"]) for side in _SIDES)
     work.out.scatter("asked", number, both, rows.part_of(column(both, "row")), len(rows.parts))
 

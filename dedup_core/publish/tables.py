@@ -10,18 +10,18 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import Floats, column
 from dedup_core.inputs.rows import Rows
-from dedup_core.inputs.text import unmixed
+from dedup_core.inputs.text import ENTRY, unmixed
 from dedup_core.publish.columns import Columns
 from dedup_core.publish.entity_ids import spell
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import ClusterFacts, IdentifyFacts, TableFacts
 
-FOR_SPREADSHEETS = ("duplicates", "review")
+FOR_SPREADSHEETS = ("duplicates", "review", "links")
 """The tables that are made for people, and are written `spreadsheet_safe`."""
 
 
 def names(tables: Artifact[TableFacts]) -> list[str]:
-    """The tables that a run published. `overlap` is among them only if it had several sources."""
+    """The tables that a run published. `links` and `overlap` are among them only if it had several sources."""
     return list(tables.facts["parts"])
 
 
@@ -44,9 +44,18 @@ def workbook_parts(tables: Artifact[TableFacts], name: str) -> Iterator[pa.Table
         columns = Columns.of(Rows(rows))
         for group in numbers:
             members = tables.gather("members", group, len(columns.rows.parts))
+            members = members.select([name for name in members.column_names if name != ENTRY])
             yield _spelled(members.take(tables.read(f"duplicates-{group}")["member"]), columns)
     else:
         yield from ((ids if name == "changes" else tables).read(f"{name}-{number}") for number in numbers)
+
+
+def entry_file(tables: Artifact[TableFacts]) -> Iterator[bytes]:
+    """The content of the file of merged references or cards, for a run whose facts have `entries`."""
+    from dedup_core.publish.entries import file_of
+
+    groups = range(tables.facts["parts"]["golden"])
+    return file_of((tables.read(f"entries-{group}") for group in groups), tables.facts["entries"] or "")
 
 
 def resolved_records(

@@ -10,10 +10,11 @@ from dedup_core.base.arrays import Ints, column
 from dedup_core.config.output import OutputOptions
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.text import LIST_SEPARATOR, as_text, is_list, unmixed
-from dedup_core.publish.cells import as_cells
+from dedup_core.publish.cells import as_cells, python_values
 from dedup_core.publish.columns import Columns
 from dedup_core.publish.entity_ids import parse
-from dedup_core.publish.golden import plan_golden, survivors
+from dedup_core.publish.golden import survivors
+from dedup_core.publish.plan import plan_golden
 from dedup_core.publish.members import Members
 from dedup_core.records.profile.schema import Schema
 from dedup_core.storage.artifacts import Artifact
@@ -50,10 +51,12 @@ def trace_golden(rows: Rows, schema: Schema, options: OutputOptions, entity_rows
     records = list(zip(columns.name_sources(members.source).to_pylist(), table["record_id"].to_pylist(), strict=True))
 
     traced = {}
-    for own, rule in plan_golden(columns, options).items():
-        golden = survivors(members, own, rule)
+    for planned in plan_golden(columns, schema, options):
+        golden = survivors(members, planned)
         origins = tuple(dict.fromkeys(records[row] for row in golden.origins))
-        traced[own.name] = GoldenValue(unmixed(golden.values)[0].as_py(), rule.rule, origins, _text(golden.values))
+        value = GoldenValue(python_values(unmixed(golden.values))[0], planned.rule.rule, origins, _text(golden.values))
+        also = [] if planned.rule.of else [own.name for own in planned.column.parts]
+        traced |= dict.fromkeys([planned.name, *also], value)
     return traced
 
 

@@ -12,10 +12,12 @@ import xlsxwriter
 
 from dedup_core.base.errors import InputError
 from dedup_core.inputs.text import MIXED
-from dedup_core.publish.cells import as_cells
+from dedup_core.publish.cells import as_cells, python_values
+from dedup_core.publish.formats import CELL_CHARACTERS
 
 SHEET_ROWS = 1_048_576
-CELL_CHARACTERS = 32_767
+_NARROWEST, _WIDEST = 10, 50
+_ROWS_MEASURED = 500
 _EXACT_DIGITS = 15
 _FIRST_DAY = dt.date(1900, 3, 1)  # Excel has no dates before 1900, and takes that year for a leap year.
 _DATE_FORMATS = {dt.date: "yyyy-mm-dd", dt.datetime: "yyyy-mm-dd hh:mm:ss", dt.time: "hh:mm:ss"}
@@ -29,19 +31,29 @@ def write_workbook(file: BinaryIO, parts: Iterable[pa.Table]) -> None:
         workbook.set_properties({"created": dt.datetime(2000, 1, 1)})  # The same table gives the same bytes.
         styles = {kind: workbook.add_format({"num_format": pattern}) for kind, pattern in _DATE_FORMATS.items()}
         styles[str] = workbook.add_format({"num_format": "@"})  # Else editing a cell turns "007" into 7.
-        ahead = list(islice(rows, 1))
+        bold = styles | {str: workbook.add_format({"num_format": "@", "bold": True})}
+        ahead = list(islice(rows, min(_ROWS_MEASURED, SHEET_ROWS - 1)))
+        widths = _widths(header, ahead)
         while ahead or not workbook.worksheets():
             sheet = workbook.add_worksheet()
             sheet.freeze_panes(1, 0)
-            sheet.set_column(0, len(header) - 1, 19)
+            for column, width in enumerate(widths):
+                sheet.set_column(column, column, width)
             for number, row in enumerate(islice(chain([header], ahead, rows), SHEET_ROWS)):
                 for column, value in enumerate(row):
-                    if value not in (None, "") and _write_cell(sheet, number, column, value, styles):
+                    if value not in (None, "") and _write_cell(sheet, number, column, value, styles if number else bold):
                         raise InputError(
                             f"column {header[column]!r} does not fit in a workbook, which holds 16,384 columns "
                             f"and {CELL_CHARACTERS:,} characters in a cell; choose another --format"
                         )
+            sheet.autofilter(0, 0, number, len(header) - 1)
             ahead = list(islice(rows, 1))
+
+
+def _widths(header: list[str], rows: list[Sequence[Any]]) -> list[int]:
+    """Wide enough for the first rows, and for the name beside its filter button."""
+    lengths = ([len(name) + 2, *(len(str(row[at] or "")) for row in rows)] for at, name in enumerate(header))
+    return [min(max(max(own) + 2, _NARROWEST), _WIDEST) for own in lengths]
 
 
 def _rows(parts: Iterable[pa.Table]) -> Iterator[Sequence[Any]]:
@@ -58,8 +70,7 @@ def _cell_values(values: pa.Array) -> list[Any]:
         forms = zip(*(form.to_pylist() for form in reversed(values.flatten())), strict=True)
         return [next((form for form in cell if form is not None), None) for cell in forms]
     typed = pa.types.is_primitive(kind) or pa.types.is_decimal(kind)
-    cells: list[Any] = (values if typed else as_cells(values)).to_pylist()
-    return cells
+    return python_values(values if typed else as_cells(values))
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: dict[type, Any]) -> Any:
@@ -74,7 +85,7 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: dict[type
             return sheet.write_boolean(row, column, value)
         case float() if math.isfinite(value):
             return sheet.write_number(row, column, value)
-        case int() | Decimal() if len(Decimal(value).as_tuple().digits) <= _EXACT_DIGITS:
+        case int() | Decimal() if len(_digits(value)) <= _EXACT_DIGITS:
             return sheet.write_number(row, column, value)
         case dt.datetime() if not value.tzinfo and value.date() >= _FIRST_DAY and not value.microsecond % 1000:
             return sheet.write_datetime(row, column, value, styles[dt.datetime])
@@ -82,4 +93,12 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, styles: dict[type
             return sheet.write_datetime(row, column, value, styles[dt.date])
         case dt.time() if not value.microsecond % 1000:
             return sheet.write_datetime(row, column, value, styles[dt.time])
+        case Decimal():
+            value = f"{value:f}"
     return sheet.write_string(row, column, str(value), styles[str])
+
+
+def _digits(number: int | Decimal) -> str:
+    """Those that a workbook would have to keep. A warehouse pads its decimals with zeros."""
+    whole, _, fraction = f"{Decimal(number).copy_abs():f}".partition(".")
+    return (whole + fraction.rstrip("0")).lstrip("0")

@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property, partial
+from html import escape
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -27,7 +28,8 @@ from dedup_core.query.evaluate import Evaluation, evaluate
 from dedup_core.query.explain import Explanation, explain
 from dedup_core.query.opened import OpenVersion
 from dedup_core.query.pairs import stream_pairs
-from dedup_core.query.summary import summarise
+from dedup_core.query.summary import figures, summarise
+from dedup_core.store.report_page import report_page
 from dedup_core.stages.run import run
 from dedup_core.stages.stage import Step
 from dedup_core.storage import files
@@ -79,6 +81,11 @@ class Result:
         return self._table("changes")
 
     @cached_property
+    def links(self) -> pd.DataFrame:
+        """The records of different sources that matched, side by side, and then those that matched nothing."""
+        return self._table("links")
+
+    @cached_property
     def overlap(self) -> pd.DataFrame:
         """How many entities are found in each combination of sources."""
         return self._table("overlap")
@@ -108,9 +115,12 @@ class Result:
         rows = rows_of_entity(opened.rows, opened.artifact(IDENTIFY), current)
         return trace_golden(opened.rows, opened.schema, opened.config.output, rows)
 
-    def pairs(self, *, all: bool = False) -> Iterator[pd.DataFrame]:
-        """The scored pairs with their feature vectors, a chunk at a time. `all` adds those dropped as hopeless."""
-        yield from map(to_frame, stream_pairs(self._opened, all=all))
+    def pairs(self, *, all: bool = False, values: bool = False) -> Iterator[pd.DataFrame]:
+        """The scored pairs with their feature vectors, a chunk at a time.
+
+        `all` adds those that were dropped as hopeless, and `values` the columns of both records.
+        """
+        yield from map(to_frame, stream_pairs(self._opened, all=all, values=values))
 
     def questions(self, count: int = 200) -> pd.DataFrame:
         """The pairs whose labels would teach the model most. With `match` filled in, they can be passed as `labels`."""
@@ -120,6 +130,19 @@ class Result:
         """Measure the entities against a frame or file of `id` and `entity`, and `source` if there are several."""
         with _as_file(truth, "truth") as url:
             return evaluate(self._opened, url)
+
+    def report(self, path: Location | None = None) -> str:
+        """The run's report, as a page of HTML that needs no other file. It is also saved at `path`, if one is given."""
+        page = report_page(self.version)
+        if path is not None:
+            files.write_bytes(os.fspath(path), page)
+        return page.decode()
+
+    def _repr_html_(self) -> str:
+        """The summary, as a notebook shows it."""
+        lines = [*figures(summary := self.summary), *(("Caution", own) for own in summary.get("cautions", ()))]
+        rows = "".join(f"<tr><th>{escape(name)}</th><td>{escape(value)}</td></tr>" for name, value in lines)
+        return f"<table>{rows}</table>"
 
     def __repr__(self) -> str:
         return "<Result: {records:,} records, {entities:,} entities, {suggestions:,} to review>".format(**self.summary)
@@ -149,6 +172,7 @@ def dedupe(
     id: str | None = None,
     columns: Sequence[str] | None = None,
     kind: str | None = None,
+    threshold: float | None = None,
     config: Settings | None = None,
     labels: pd.DataFrame | Location | None = None,
     store: Location | None = None,
@@ -161,6 +185,7 @@ def dedupe(
         id: The column that identifies a record. By default, one that is plainly named as an id, if there is one.
         columns: The only columns that are evidence. By default, those that describe the entity.
         kind: "people", "organisations", "places", "products" or "publications". By default it is inferred.
+        threshold: The score at which records merge; 0.5 by default.
         config: The settings of a config file, or its path.
         labels: Pairs with known answers, as a frame or a file with the columns `left_id`, `right_id` and `match`.
         store: A folder or `s3://` prefix that keeps the result, and with it entity ids and decisions, for the next
@@ -170,7 +195,7 @@ def dedupe(
     Raises:
         InputError: If the frame, the config or the labels are at fault. The message says what to change.
     """
-    return _resolve({LONE_SOURCE: frame}, _config(config, id=id, columns=columns, kind=kind), labels, store, retrain)
+    return _resolve({LONE_SOURCE: frame}, _config(config, threshold, id=id, columns=columns, kind=kind), labels, store, retrain)
 
 
 def link(
@@ -180,6 +205,7 @@ def link(
     id: str | None = None,
     columns: Sequence[str] | None = None,
     kind: str | None = None,
+    threshold: float | None = None,
     config: Settings | None = None,
     labels: pd.DataFrame | Location | None = None,
     store: Location | None = None,
@@ -191,7 +217,7 @@ def link(
     """
     return _resolve(
         {"left": left, "right": right},
-        _config(config, id=id, columns=columns, kind=kind, link=True),
+        _config(config, threshold, id=id, columns=columns, kind=kind, link=True),
         labels,
         store,
         retrain,
@@ -206,12 +232,16 @@ def open_result(store: Location, version: int | None = None) -> Result:
     return Result(found)
 
 
-def _config(config: Settings | None, **arguments: Any) -> Config:
-    stated = {key: value for key, value in arguments.items() if value is not None}
+def _config(config: Settings | None, threshold: float | None, **arguments: Any) -> Config:
     if isinstance(config, str | os.PathLike):
-        return parse_config(read_settings(os.fspath(config)) | stated, os.fspath(config))
-    settings = config.model_dump(exclude_unset=True) if isinstance(config, Config) else config
-    return parse_config({**(settings or {}), **stated})
+        settings, origin = read_settings(os.fspath(config)), os.fspath(config)
+    else:
+        settings = config.model_dump(exclude_unset=True) if isinstance(config, Config) else dict(config or {})
+        origin = "config"
+    if threshold is not None:
+        parse_config(settings, origin)  # Alone first, so that `thresholds` is known to be a section.
+        arguments["thresholds"] = dict(settings.get("thresholds", {})) | {"merge": threshold}
+    return parse_config(settings | {key: value for key, value in arguments.items() if value is not None}, origin)
 
 
 def _resolve(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dedup_core.storage.facts import BLOCK, CLUSTER, DECISIONS, PROFILE, READ, SCORE, SEARCH_RULES
+from dedup_core.storage.facts import BLOCK, CLUSTER, DECISIONS, PROFILE, READ, SCORE, SEARCH_RULES, TABULATE
 from dedup_core.store.versions import Version
 
 
@@ -19,6 +19,7 @@ def summarise(version: Version) -> dict[str, Any]:
         "suggestions": clustered["suggestions"],
         "decisions_resting": version.facts(DECISIONS)["absent"],
         "sources": sources,
+        "linked": version.facts(TABULATE).get("linked", {}),
         "matcher": version.config.matcher,
         "matched": version.facts(PROFILE).get("matched"),
         "fields": version.facts(PROFILE)["fields"],
@@ -40,3 +41,32 @@ def _blocked(version: Version) -> dict[str, Any] | None:
     if "recall_sample" not in searched:
         return None
     return {"estimated_recall": searched["estimated_recall"], "recall_sample": searched["recall_sample"]}
+
+
+def figures(summary: dict[str, Any]) -> list[tuple[str, str]]:
+    """The headline figures, named and written out for people."""
+    compared, possible = summary["pairs_compared"], summary["possible_pairs"]
+    lines = [
+        ("Records", f"{summary['records']:,}"),
+        ("Entities", f"{summary['entities']:,}"),
+        ("Duplicates", f"{summary['duplicates']:,}"),
+        ("To review", f"{summary['suggestions']:,}"),
+        ("Pairs", f"{compared:,} compared of {possible:,} possible, {summary['repeats_skipped']:,} repeats skipped"),
+    ]
+    if summary["matched"]:
+        lines.insert(0, ("Matched", summary["matched"]))
+    if linked := summary["linked"]:
+        shares = (f"{linked[own['name']]:,} of {own['rows']:,} in {own['name']}" for own in summary["sources"])
+        lines.append(("Linked", ", ".join(shares)))
+    if summary.get("changes"):
+        lines.append(("Changes", spell_changes(summary["changes"])))
+    return lines
+
+
+def spell_changes(changes: dict[str, int]) -> str:
+    """The counts that are not zero.
+
+    >>> spell_changes({"gone": 0, "merged": 2, "new": 1200})
+    '2 merged, 1,200 new'
+    """
+    return ", ".join(f"{count:,} {kind}" for kind, count in changes.items() if count) or "none"

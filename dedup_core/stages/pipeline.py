@@ -21,7 +21,7 @@ from dedup_core.stages.report import report
 from dedup_core.stages.score import score
 from dedup_core.stages.search_rules import search_rules
 from dedup_core.stages.stage import AnyStage, Step
-from dedup_core.stages.tabulate import tabulate
+from dedup_core.stages.tabulate import check_output, tabulate
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import (
     COMPARE,
@@ -68,6 +68,7 @@ class Trained(NamedTuple):
 def resolve(job: Job, step: Step) -> dict[str, Artifact]:
     """Run every stage, and return the artifacts for `commit`. Until then, readers of the store see nothing new."""
     rows, recognised = known_rows(job, step)
+    check_output(job, Rows(rows))
     check_write_back(job, Rows(rows))
     decided = step(decisions, job, rows)
     profiled, cleaned, learned, searched = _kept_model(job, step, rows, decided) or new_model(job, step, rows, decided)

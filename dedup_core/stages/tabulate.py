@@ -2,20 +2,21 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import get_args
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dedup_core.base.arrays import Hashes, Ints, column, order_of, runs_of
-from dedup_core.base.errors import InputError
 from dedup_core.base.parallel import fan_out
-from dedup_core.config.output import Format
+from dedup_core.inputs.text import ENTRY
+from dedup_core.publish.formats import check_format, check_workbook_cells, entry_format, table_format
+from dedup_core.publish.links import SECTIONS, links_of
+from dedup_core.publish.plan import GoldenColumn, plan_golden
 from dedup_core.inputs.rows import Rows
 from dedup_core.publish.columns import Columns
 from dedup_core.publish.entity_ids import spell
-from dedup_core.publish.golden import Plan, plan_golden, survivors
+from dedup_core.publish.golden import survivors
 from dedup_core.publish.members import Members
 from dedup_core.publish.ranges import cut_points, sample_keys
 from dedup_core.publish.review import write_review
@@ -37,19 +38,30 @@ class _Work:
     clusters: Artifact[ClusterFacts]
     ids: Artifact[IdentifyFacts]
     columns: Columns
-    plan: Plan
+    plan: list[GoldenColumn]
     cuts: Hashes
+    format: str
+    entry_format: str | None
 
 
 @dataclass
 class _Tally:
     sizes: Counter[int] = field(default_factory=Counter)
     overlap: Counter[tuple[int, ...]] = field(default_factory=Counter)
-    readable: Counter[str] = field(default_factory=Counter)
+    linked: Counter[int] = field(default_factory=Counter)
     unreadable: Counter[str] = field(default_factory=Counter)
 
     def __add__(self, other: _Tally) -> _Tally:
         return _Tally(**{name: counts + getattr(other, name) for name, counts in vars(self).items()})
+
+
+def check_output(job: Job, rows: Rows) -> None:
+    """Refuse what could never be published, before any time is spent on matching."""
+    options, weighted = job.config.output, job.config.weighted
+    check_format(rows, options)
+    later = {weighted.entity_column} - {None} if weighted else set()  # The `number` stage may yet add this column.
+    rules = {name: rule for name, rule in options.golden.items() if later.isdisjoint([name, rule.of, rule.by])}
+    plan_golden(Columns.of(rows), Schema(fields=()), options.model_copy(update={"golden": rules}))
 
 
 @stage(TABULATE, "Making the tables", lambda job: [job.config.output, job.config.layout.part_rows])
@@ -63,12 +75,13 @@ def tabulate(
 ) -> TableFacts:
     """Bring each entity's records together, in order of entity id, and make every published table."""
     columns, group_rows = Columns.of(Rows(rows)), job.config.layout.part_rows
-    plan, parts = plan_golden(columns, job.config.output), range(len(columns.rows.parts))
+    options, parts = job.config.output, range(len(columns.rows.parts))
+    plan = plan_golden(columns, Schema.load(profiled), options)
+    formats = table_format(columns.rows, options), entry_format(columns.rows, options)
     cuts = cut_points(fan_out(_sample_entities, parts, ids, group_rows), group_rows)
-    work, groups = _Work(out, profiled, clusters, ids, columns, plan, cuts), len(cuts) + 1
+    work, groups = _Work(out, profiled, clusters, ids, columns, plan, cuts, *formats), len(cuts) + 1
     fan_out(_send_members, parts, work)
     tally = sum(fan_out(_merge_group, range(groups), work), _Tally())
-    _refuse_unreadable(tally, plan)
     review = write_review(out, columns, clusters, group_rows)
 
     counts = {"entities": len(parts), "duplicates": groups, "golden": groups, "review": len(review)}
@@ -78,9 +91,11 @@ def tabulate(
         combinations = pa.array([" + ".join(names) for names, _ in overlap], pa.string())
         entities = pa.array([count for _, count in overlap], pa.int64())
         out.write("overlap-0", pa.table({"sources": combinations, "entities": entities}))
-        counts["overlap"] = 1
+        counts |= {"links": SECTIONS * groups, "overlap": 1}
     return {
-        "format": job.config.output.format or _input_format(columns.rows),
+        "format": work.format,
+        "entries": work.entry_format,
+        "linked": {name: tally.linked[at] for at, name in enumerate(columns.source_names) if "links" in counts},
         "parts": counts,
         "rows": {
             "entities": columns.rows.count,
@@ -102,6 +117,8 @@ def _sample_entities(part: int, ids: Artifact[IdentifyFacts], group_rows: int) -
 
 def _send_members(part: int, work: _Work) -> None:
     records = resolved_records(work.columns, work.clusters, work.ids, part)
+    if work.entry_format:
+        records = records.append_column(ENTRY, work.columns.rows.originals(part)[ENTRY])
     records = records.take(order_of(column(records, "entity_id")))  # Every later take then runs along the table.
     groups = np.searchsorted(work.cuts, column(records, "entity_id"))
     work.out.lasting.scatter("members", part, records, groups, len(work.cuts) + 1)
@@ -117,12 +134,23 @@ def _merge_group(group: int, work: _Work) -> _Tally:
         "record_count": sizes,
         "merged_from": _merged_from(members),
     }
-    for own, rule in work.plan.items():
-        made = survivors(members, own, rule)
-        golden[own.published] = made.values
-        tally.readable[own.name], tally.unreadable[own.name] = made.readable, made.unreadable
-    work.out.write(f"golden-{group}", pa.table(golden))
+    for planned in work.plan:
+        made = survivors(members, planned)
+        golden[planned.published], tally.unreadable[planned.name] = made.values, made.unreadable
+    merged = pa.table(golden)
+    if work.format == "xlsx":  # A list of all an entity's values may be longer than any cell of the input.
+        check_workbook_cells(merged, merged["entity_id"], "golden record")
+    work.out.write(f"golden-{group}", merged)
     work.out.write(f"duplicates-{group}", pa.table({"member": members.order[members.in_company]}))
+    if len(work.columns.source_names) > 1:
+        sections, tally.linked = links_of(members)
+        for number, section in enumerate(sections):
+            work.out.write(f"links-{number * (len(work.cuts) + 1) + group}", section)
+    if work.entry_format:
+        from dedup_core.publish.entries import merge_entries  # Its parsers are slow to import.
+
+        entries = pa.LargeListArray.from_arrays(members.offsets, table[ENTRY].combine_chunks().take(members.ranked))
+        work.out.write(f"entries-{group}", merge_entries(entries.to_pylist(), work.entry_format))
     return tally
 
 
@@ -150,20 +178,3 @@ def _overlap(members: Members) -> Counter[tuple[int, ...]]:
     return Counter({tuple(map(int, count["values"].split())): count["counts"] for count in counts})
 
 
-def _refuse_unreadable(tally: _Tally, plan: Plan) -> None:
-    """One value left out makes a total wrong, whereas a ranking still picks a real value."""
-    for own, rule in plan.items():
-        adds = rule.rule in ("sum", "mean")
-        if (count := tally.unreadable[own.name]) > (0 if adds else tally.readable[own.name]):
-            needs = "plain numbers such as 1200.5"
-            if not adds:
-                needs += ' or ISO dates; for other dates set date_format, such as "%d/%m/%Y"'
-            raise InputError(
-                f"config: output.golden.{own.name}: {count:,} values of column {rule.by or own.name!r} "
-                f"cannot be read; the rule {rule.rule!r} needs {needs}"
-            )
-
-
-def _input_format(rows: Rows) -> str:
-    formats = {source.format for source in rows.sources}
-    return formats.pop() if len(formats) == 1 and formats <= set(get_args(Format.__value__)) else "parquet"

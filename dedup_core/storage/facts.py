@@ -187,6 +187,10 @@ class TableFacts(TypedDict):
     unreadable: dict[str, int]
     """By column, the values that its golden rule could not read as a number or a date."""
     views_of: dict[str, str]
+    linked: NotRequired[dict[str, int]]
+    """By source, if there are several, the records that matched one of another source."""
+    entries: NotRequired[str | None]
+    """The format of the file of merged references or cards, if the inputs are such."""
 
 
 class ReportFacts(TypedDict):

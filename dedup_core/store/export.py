@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from dedup_core.base.errors import InputError
 from dedup_core.base.parallel import map_ahead
+from dedup_core.config.output import ENTRY_FORMATS
 from dedup_core.publish import tables
 from dedup_core.publish.writers import write_table
 from dedup_core.storage import files
@@ -76,6 +77,7 @@ def exported_files(version: Version) -> dict[str, Artifact]:
     """The names of a version's files at the top of the store, and the artifact that each comes from."""
     tabulated = version.artifact(TABULATE)
     origins = {f"{name}.{tabulated.facts['format']}": tabulated for name in tables.names(tabulated)}
+    origins |= {f"golden.{format}": tabulated} if (format := tabulated.facts.get("entries")) else {}
     return origins | ({REPORT_FILE: version.artifact(REPORT)} if version.key_of(REPORT) else {})
 
 
@@ -118,10 +120,15 @@ def _export_file(name: str, origin: Artifact, version: Version) -> tuple[bool, s
             _save(version.store, name, _Receipt(contents=former | {written: wanted}))
     except _Overtaken:
         return False, None
-    except OSError:
-        if files.stamp(url) == seen:
-            raise
-        return False, moved
+    except OSError as error:
+        if files.stamp(url) != seen:
+            return False, moved
+        if isinstance(error, PermissionError) and seen and files.local_path(url):
+            raise InputError(
+                f"version {version.number} is published, but {url} cannot be replaced; "
+                "close it if it is open in Excel, or check its permissions, and run again"
+            ) from None
+        raise
     if (stamp := files.stamp(url)) and _is_current(version):
         _save(version.store, name, _Receipt(contents={written: wanted}, stamp=stamp))
     return True, moved
@@ -133,6 +140,8 @@ def _write(file: BinaryIO, name: str, origin: Artifact, version: Version) -> str
     with io.BufferedWriter(hashing, 1 << 16) as buffered:
         if name == REPORT_FILE:
             buffered.write(report_page(version))
+        elif name.partition(".")[2] in ENTRY_FORMATS:
+            buffered.writelines(tables.entry_file(origin))
         else:
             table, _, format = name.partition(".")
             parts = (tables.workbook_parts if format == "xlsx" else tables.parts)(origin, table)

@@ -11,7 +11,7 @@ import sqlalchemy as sql
 from dedup_core.base.arrays import Flags, Hashes, find
 from dedup_core.base.errors import InputError
 from dedup_core.base.hashing import hash_text
-from dedup_core.inputs.batch import BATCH_ROWS
+from dedup_core.inputs.database import streaming
 from dedup_core.inputs.columns import column_of
 from dedup_core.inputs.text import as_text
 from dedup_core.write_back.loading import load
@@ -43,7 +43,7 @@ def write_column(connection: sql.Connection, schema: str | None, name: str, key:
         connection.exec_driver_sql(f"ALTER TABLE {names.format_table(table)} ADD COLUMN {names.quote(target)} {kind}")
     staged = _stage_like(connection, table)
     count = 0
-    with connection.execute(table.select(), execution_options={"yield_per": BATCH_ROWS}) as result:
+    with connection.execute(table.select(), execution_options=streaming(connection.dialect.name)) as result:
         for rows in result.partitions():
             keys, cells = zip(*rows, strict=True)
             changes = _changes(keys, as_text(column_of(cells)), ids, f"column {target!r} of table {name!r}")

@@ -1,19 +1,27 @@
 """Put rows into a table, the fastest way that the driver has."""
 
 from collections.abc import Iterable, Sequence
+from itertools import batched
 from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy.exc import DBAPIError
+
+_MOST_PARAMETERS = 32_767
 
 
 def load(connection: sql.Connection, table: sql.Table, rows: Sequence[Iterable[Any]]) -> None:
     """Each row has a value for each of the table's columns, in order."""
     if connection.dialect.name == "postgresql" and connection.dialect.driver == "psycopg":
         _copy(connection, table, rows)
-    elif rows:
-        keys = [column.key for column in table.columns]
-        connection.execute(table.insert(), [dict(zip(keys, row, strict=True)) for row in rows])
+        return
+    keys = table.columns.keys()
+    named = [dict(zip(keys, row, strict=True)) for row in rows]
+    if connection.dialect.name == "redshift":  # Its driver would send a statement for each row.
+        for batch in batched(named, _MOST_PARAMETERS // len(keys), strict=False):
+            connection.execute(table.insert().values(batch))
+    elif named:
+        connection.execute(table.insert(), named)
 
 
 def _copy(connection: sql.Connection, table: sql.Table, rows: Sequence[Iterable[Any]]) -> None:

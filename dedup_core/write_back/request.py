@@ -12,10 +12,12 @@ def check_write_back(job: Job, rows: Rows) -> None:
     if not options.wanted:
         return
     from dedup_core.inputs.database import is_query
+    from dedup_core.write_back.names import check_names
 
     sources = [pair for pair in zip(job.sources, rows.sources, strict=True) if pair[0].format == "database"]
     if len({source.location.partition("#")[0] for source, _ in sources}) != 1:
         raise InputError("config: write_back: the inputs must include tables or queries of exactly one database")
+    check_names(options, rows, sources[0][0].location)
     for source, read in sources if options.column else ():
         if is_query(source.location):
             raise InputError(

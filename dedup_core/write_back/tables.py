@@ -14,18 +14,22 @@ import sqlalchemy as sql
 
 from dedup_core.base.errors import InputError
 from dedup_core.inputs.batch import BATCH_ROWS
-from dedup_core.publish.cells import as_cells
+from dedup_core.inputs.database import streaming
+from dedup_core.publish.cells import as_cells, python_values
 from dedup_core.write_back.loading import load
 
 LEDGER = "dedup_ledger"
+
+_REDSHIFT_TEXT = sql.String(65_535)  # There, TEXT holds 256 bytes.
+_REDSHIFT_DIGITS = 38
+_TEXT = sql.Text().with_variant(_REDSHIFT_TEXT, "redshift")
 
 
 def replace_table(connection: sql.Connection, schema: str | None, name: str, parts: Iterator[pa.Table]) -> None:
     """Make the table hold these parts. If its columns stay the same, so do its grants, indexes and views."""
     ledger, first = _ledger(connection, schema), next(parts)
     entry = ledger.c.dedup_table == name
-    columns = [sql.Column(f.name, _sql_type(f.type), key=f"c{number}") for number, f in enumerate(first.schema)]
-    table = sql.Table(name, sql.MetaData(), *columns, schema=schema)
+    table = table_for(first.schema, name, schema, connection.dialect.name)
     layout = str(sql.schema.CreateTable(table).compile(connection))
     if sql.inspect(connection).has_table(name, schema):
         lock(connection, table)
@@ -40,20 +44,31 @@ def replace_table(connection: sql.Connection, schema: str | None, name: str, par
     table.create(connection, checkfirst=True)
     for part in chain([first], parts):
         for batch in part.to_batches(BATCH_ROWS):
-            load(connection, table, list(zip(*map(_values, batch.columns), strict=True)))
+            columns = (_values(values, connection.dialect.name) for values in batch.columns)
+            load(connection, table, list(zip(*columns, strict=True)))
     connection.execute(ledger.delete().where(entry))
     connection.execute(ledger.insert().values(dedup_table=name, layout=layout, digest=_digest(connection, table)))
 
 
+def table_for(columns: pa.Schema, name: str, schema: str | None, dialect: str) -> sql.Table:
+    """The definition of a table that holds such values exactly. Redshift folds names to lower case, even in quotes."""
+    own = [
+        sql.Column(field.name.lower() if dialect == "redshift" else field.name, _sql_type(field.type), key=f"c{number}")
+        for number, field in enumerate(columns)
+    ]
+    return sql.Table(name, sql.MetaData(), *own, schema=schema)
+
+
 def lock(connection: sql.Connection, table: sql.TableClause) -> None:
     """Keep other writers out between our check and our write. SQLite's transaction already does."""
-    if connection.dialect.name == "postgresql":
+    if connection.dialect.name != "sqlite":
         name = connection.dialect.identifier_preparer.format_table(table)
-        connection.exec_driver_sql(f"LOCK TABLE {name} IN SHARE ROW EXCLUSIVE MODE")
+        mode = " IN SHARE ROW EXCLUSIVE MODE" if connection.dialect.name == "postgresql" else ""
+        connection.exec_driver_sql(f"LOCK TABLE {name}{mode}")
 
 
 def _ledger(connection: sql.Connection, schema: str | None) -> sql.Table:
-    columns = [sql.Column(name, sql.Text) for name in ("dedup_table", "layout", "digest")]
+    columns = [sql.Column(name, _TEXT) for name in ("dedup_table", "layout", "digest")]
     ledger = sql.Table(LEDGER, sql.MetaData(), *columns, schema=schema)
     ledger.create(connection, checkfirst=True)
     if [found["name"] for found in sql.inspect(connection).get_columns(LEDGER, schema)] != ledger.c.keys():
@@ -65,7 +80,7 @@ def _ledger(connection: sql.Connection, schema: str | None) -> sql.Table:
 def _digest(connection: sql.Connection, table: sql.Table) -> str:
     """A hash of the columns' names and of the rows in any order, as the database gives them back."""
     everything = sql.select(sql.text("*")).select_from(table)
-    with connection.execute(everything, execution_options={"yield_per": BATCH_ROWS}) as result:
+    with connection.execute(everything, execution_options=streaming(connection.dialect.name)) as result:
         rows = chain([result.keys()], result)
         return f"{sum(int.from_bytes(sha256(repr(tuple(row)).encode()).digest()) for row in rows):x}"
 
@@ -76,19 +91,22 @@ def _sql_type(kind: pa.DataType) -> sql.types.TypeEngine[Any]:
         return sql.BigInteger()
     if pa.types.is_timestamp(kind) and not kind.tz and kind.unit != "ns":
         return sql.DateTime()
+    if pa.types.is_decimal(kind):  # Redshift's bare NUMERIC has no fraction.
+        exact = sql.Numeric(_REDSHIFT_DIGITS, kind.scale) if kind.precision <= _REDSHIFT_DIGITS else _REDSHIFT_TEXT
+        return sql.Numeric().with_variant(sql.Text(), "sqlite").with_variant(exact, "redshift")
     for test, plain in (
         (pa.types.is_floating, sql.Double()),
         (pa.types.is_boolean, sql.Boolean()),
         (pa.types.is_date, sql.Date()),
-        (pa.types.is_decimal, sql.Numeric().with_variant(sql.Text(), "sqlite")),
-        (pa.types.is_large_binary, sql.LargeBinary()),
+        (pa.types.is_large_binary, sql.LargeBinary().with_variant(_REDSHIFT_TEXT, "redshift")),
     ):
         if test(kind):
             return plain
-    return sql.Text()
+    return _TEXT
 
 
-def _values(values: pa.Array) -> list[Any]:
-    as_text = isinstance(_sql_type(values.type), sql.Text) or pa.types.is_decimal(values.type)
-    plain: list[Any] = (as_cells(values) if as_text else values).to_pylist()
-    return plain
+def _values(values: pa.Array, dialect: str) -> list[Any]:
+    if dialect == "redshift" and pa.types.is_large_binary(values.type):  # It has no BYTEA.
+        return [None if value is None else value.hex() for value in values.to_pylist()]
+    as_text = _sql_type(values.type) is _TEXT or pa.types.is_decimal(values.type)
+    return python_values(as_cells(values) if as_text else values)

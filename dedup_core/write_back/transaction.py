@@ -30,8 +30,6 @@ def write_version(version: Version) -> list[str]:
     with connect(location) as connection, connection.begin():
         if connection.dialect.name == "sqlite":  # Its driver would leave CREATE and ALTER outside the transaction.
             connection.exec_driver_sql("BEGIN IMMEDIATE")
-        elif connection.dialect.name not in ("postgresql", "redshift"):
-            raise InputError(f"write_back needs PostgreSQL or SQLite; load the tables in {version.store} yourself")
         for number, source in sources.items() if options.column else ():
             schema, name = find_table(connection, source.location)
             key, target = rows.sources[number].id_column or "", options.column or ""

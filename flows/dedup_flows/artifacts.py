@@ -12,7 +12,7 @@ from prefect.artifacts import (
     update_progress_artifact,
 )
 
-from dedup_flows.outcome import figures
+from dedup_core.query.summary import figures
 from dedup_tasks.progress import Activity, Summary, Watcher
 from dedup_tasks.request import STAGE_NAMES
 

@@ -46,29 +46,3 @@ def describe(
         "unreadable": {name: count for name, count in tabulated.facts["unreadable"].items() if count},
         "tables": {"artifact": tabulated.url, "names": tables.names(tabulated)},
     }
-
-
-def figures(summary: Summary) -> list[tuple[str, str]]:
-    """The headline figures, named and written out for people."""
-    compared, possible = summary["pairs_compared"], summary["possible_pairs"]
-    lines = [
-        ("Records", f"{summary['records']:,}"),
-        ("Entities", f"{summary['entities']:,}"),
-        ("Duplicates", f"{summary['duplicates']:,}"),
-        ("To review", f"{summary['suggestions']:,}"),
-        ("Pairs", f"{compared:,} compared of {possible:,} possible, {summary['repeats_skipped']:,} repeats skipped"),
-    ]
-    if summary["matched"]:
-        lines.insert(0, ("Matched", summary["matched"]))
-    if summary["changes"]:
-        lines.append(("Changes", spell_changes(summary["changes"])))
-    return lines
-
-
-def spell_changes(changes: dict[str, int]) -> str:
-    """The counts that are not zero.
-
-    >>> spell_changes({"gone": 0, "merged": 2, "new": 1200})
-    '2 merged, 1,200 new'
-    """
-    return ", ".join(f"{count:,} {kind}" for kind, count in changes.items() if count) or "none"

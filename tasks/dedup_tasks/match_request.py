@@ -66,5 +66,6 @@ class MatchRequest:
         return Job(store=scratch, sources=sources, config=config)
 
     def write(self, shards: list[Artifact], version: Version) -> None:
+        format = output_format(self.out, version)
         with files.replacing(self.out) as file:
-            write_table(file, matches_in(shards), output_format(self.out, version))
+            write_table(file, matches_in(shards, format), format)

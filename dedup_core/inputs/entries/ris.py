@@ -21,6 +21,8 @@ SYNONYMS = {
     "abstract": ("AB", "N2"),
 }
 """Each column, and the tags under which databases write it."""
+SHORT_TITLES = frozenset(["JA", "J2"])
+"""A journal's abbreviations, which stand beside its full name."""
 
 _TAGS = {tag: tag for tag in (first + second for first in ascii_uppercase for second in ascii_uppercase + digits)}
 _WRAPPED = ("TI", "T1", "T2", "JF", "JO", "AB", "N2")

@@ -15,17 +15,35 @@ from dedup_core.inputs.columns import column_of
 from dedup_core.inputs.frames import to_frame
 from dedup_core.inputs.snapshots import tables_of
 from dedup_core.inputs.text import as_text
+from dedup_core.query.lookup.values import SEPARATOR
 from dedup_core.query.lookup.columns import sample_of
 from dedup_core.query.lookup.searcher import Searcher, searchable_version, wanted_of
 from dedup_core.store.versions import Version
 
 
-class Match(NamedTuple):
+class _Ids(NamedTuple):
     entity_id: str
     source: str
     record_id: str
     """The entity's record that fits the query best."""
     score: float
+
+
+class Match(_Ids):
+    """Unpacks as its entity id, source, record id and score."""
+
+    values: dict[str, str]
+    """The record's columns."""
+    agreed: list[str]
+    differed: list[str]
+    """The fields that the query and the record both have, by whether they are the same once cleaned."""
+
+    @classmethod
+    def of(cls, row: dict[str, Any]) -> Match:
+        match = cls(*(row[name] for name in cls._fields))
+        match.values = {name.removeprefix("match_"): own for name, own in row.items() if name.startswith("match_")}
+        match.agreed, match.differed = (row[own].split(SEPARATOR) if row[own] else [] for own in ("agreed", "differed"))
+        return match
 
 
 class Index:
@@ -41,7 +59,7 @@ class Index:
         """
         values = [column_of([None if pd.isna(value) is True else value]) for value in record.values()]
         table = self._search(_as_text(pa.table(values, list(map(str, record)))), top, threshold)
-        return [Match(**match) for match in table.select(Match._fields).to_pylist() if match["entity_id"]]
+        return [Match.of(row) for row in table.to_pylist() if row["entity_id"]]
 
     def match(
         self, frame: pd.DataFrame, *, id: str | None = None, top: int = 5, threshold: float | None = None

@@ -15,6 +15,7 @@ from dedup_core.model.features import Comparer
 from dedup_core.model.model import Model, probability
 from dedup_core.model.scorer import Scorer
 from dedup_core.publish.entity_ids import spell
+from dedup_core.query.lookup.values import with_values
 from dedup_core.query.lookup.blocks import StoredBlocks
 from dedup_core.query.lookup.columns import QUERIES, Aligner
 from dedup_core.query.lookup.prior import for_queries
@@ -36,8 +37,8 @@ class Wanted(NamedTuple):
 
 class Found(NamedTuple):
     table: pa.Table
-    """`query` (a position), `rank`, `entity_id`, `source`, `record_id` and `score`, by query and then by rank.
-    A query with no match has one row, of nulls."""
+    """`query` (a position), `rank`, `entity_id`, `source`, `record_id`, `score` and what `with_values` adds, by query
+    and then by rank. A query with no match has one row, with only its own values."""
     by_words: int
     """How many queries were also searched for by their words."""
 
@@ -101,7 +102,8 @@ class Searcher:
         if len(unserved):
             positions, nodes = self._words.nearest(queries.take(unserved))
             found.append(self._score(queries, unserved[positions], nodes, wanted))
-        return Found(self._rank(_together(found), len(queries), wanted.top), len(unserved))
+        ranked = self._rank(_together(found), len(queries), wanted.top)
+        return Found(with_values(self._opened, ranked, text, queries), len(unserved))
 
     def _unserved(self, queries: pa.Table, aligned: Schema, keyed: Flags, found: _Pairs, wanted: Wanted) -> Ints:
         """The queries that the rules cannot be trusted to serve."""
@@ -152,6 +154,8 @@ class Searcher:
             "source": pa.array(self._opened.source_names, TEXT).take(self._opened.sources_of(rows)),
             "record_id": self._opened.record_ids(rows),
             "score": _shown(pairs.log_odds),
+            "row": rows,
+            "node": pairs.nodes,
         }
         counts = np.bincount(pairs.queries, minlength=query_count)
         queries = np.repeat(np.arange(query_count), np.maximum(counts, 1))

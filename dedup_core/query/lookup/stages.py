@@ -12,6 +12,7 @@ from dedup_core.base.arrays import column
 from dedup_core.base.parallel import fan_out
 from dedup_core.inputs.batch import blaming
 from dedup_core.inputs.rows import Rows
+from dedup_core.publish.writers import guarding
 from dedup_core.query.lookup.columns import QUERIES, sample_of
 from dedup_core.query.lookup.searcher import Searcher, Wanted
 from dedup_core.records.profile.schema import Schema
@@ -49,9 +50,10 @@ def match_queries(job: Job, step: Step, version: Version, wanted: Wanted) -> tup
     return shards, {"queries": count, "unmatched": count - totals["matched"]} | totals | dict(aligned.facts)
 
 
-def matches_in(shards: list[Artifact]) -> Iterator[pa.Table]:
-    """The finished table in parts, in the order of the queries."""
-    return (shard.read(f"matches-{number}") for shard in shards for number in range(shard.facts["pieces"]))
+def matches_in(shards: list[Artifact], format: str) -> Iterator[pa.Table]:
+    """The finished table in parts, in the order of the queries, to be written in this format."""
+    for table in (shard.read(f"matches-{number}") for shard in shards for number in range(shard.facts["pieces"])):
+        yield guarding(table, table.column_names[table.column_names.index("score") + 1 :], format)
 
 
 @stage(StageName[AlignmentFacts]("align_queries"), "Recognising columns")
