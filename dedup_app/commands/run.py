@@ -42,7 +42,9 @@ def run(
     labels: Annotated[
         str, Option(metavar="FILE", help="Known pairs (left_id, right_id, match), such as a filled-in review.")
     ] = "",
-    format: Annotated[str, Option("--format", metavar="NAME", help="csv, tsv, xlsx, jsonl, json, parquet, ris, bib or vcf.")] = "",
+    format: Annotated[
+        str, Option("--format", metavar="NAME", help="csv, tsv, xlsx, jsonl, json, parquet, ris, bib or vcf.")
+    ] = "",
     threshold: Annotated[float | None, _share("Merge at or above this score; by default 0.5.")] = None,
     review_threshold: Annotated[float | None, _share("Suggest pairs from this score up; by default 0.2.")] = None,
     retrain: Annotated[bool, Option("--retrain", help="Learn the model again, in place of the stored one.")] = False,

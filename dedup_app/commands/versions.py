@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 
 def history(store: Store, as_json: AsJson = False) -> None:
     """List the versions of a store, oldest first."""
+    from dedup_core.query.summary import spell_changes
     from dedup_core.storage.location import open_store
     from dedup_core.store import commit, versions
-    from dedup_core.query.summary import spell_changes
 
     store = open_store(store)
     found = versions.history(store) or [versions.read_version(store)]

@@ -14,8 +14,8 @@ from dedup_core.publish.cells import as_cells, python_values
 from dedup_core.publish.columns import Columns
 from dedup_core.publish.entity_ids import parse
 from dedup_core.publish.golden import survivors
-from dedup_core.publish.plan import plan_golden
 from dedup_core.publish.members import Members
+from dedup_core.publish.plan import plan_golden
 from dedup_core.records.profile.schema import Schema
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import IdentifyFacts
@@ -50,7 +50,7 @@ def trace_golden(rows: Rows, schema: Schema, options: OutputOptions, entity_rows
     members = Members(table.combine_chunks(), columns, schema)
     records = list(zip(columns.name_sources(members.source).to_pylist(), table["record_id"].to_pylist(), strict=True))
 
-    traced = {}
+    traced: dict[str, GoldenValue] = {}
     for planned in plan_golden(columns, schema, options):
         golden = survivors(members, planned)
         origins = tuple(dict.fromkeys(records[row] for row in golden.origins))

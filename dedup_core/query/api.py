@@ -29,7 +29,6 @@ from dedup_core.query.explain import Explanation, explain
 from dedup_core.query.opened import OpenVersion
 from dedup_core.query.pairs import stream_pairs
 from dedup_core.query.summary import figures, summarise
-from dedup_core.store.report_page import report_page
 from dedup_core.stages.run import run
 from dedup_core.stages.stage import Step
 from dedup_core.storage import files
@@ -38,6 +37,7 @@ from dedup_core.storage.location import open_store
 from dedup_core.store.decide import parse_record
 from dedup_core.store.decision_log import Record
 from dedup_core.store.leases import leased
+from dedup_core.store.report_page import report_page
 from dedup_core.store.start import start
 from dedup_core.store.versions import Version, read_version
 
@@ -195,7 +195,9 @@ def dedupe(
     Raises:
         InputError: If the frame, the config or the labels are at fault. The message says what to change.
     """
-    return _resolve({LONE_SOURCE: frame}, _config(config, threshold, id=id, columns=columns, kind=kind), labels, store, retrain)
+    return _resolve(
+        {LONE_SOURCE: frame}, _config(config, threshold, id=id, columns=columns, kind=kind), labels, store, retrain
+    )
 
 
 def link(

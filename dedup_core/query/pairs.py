@@ -10,12 +10,12 @@ import pyarrow as pa
 from dedup_core.base.arrays import Floats, column, find, owners_of, runs_of
 from dedup_core.base.errors import InputError
 from dedup_core.config.output import TABLE_FORMATS
-from dedup_core.model.scorer import FLOOR
-from dedup_core.publish.columns import free_names, values_of
-from dedup_core.publish.review import in_order_of_sources
 from dedup_core.inputs.formats import split_name
 from dedup_core.inputs.text import TEXT
 from dedup_core.model.levels import describe
+from dedup_core.model.scorer import FLOOR
+from dedup_core.publish.columns import free_names, values_of
+from dedup_core.publish.review import in_order_of_sources
 from dedup_core.publish.writers import guarding, write_table
 from dedup_core.query.opened import IDENTICAL, OpenVersion, Weighed
 from dedup_core.stages.compare import scored_pairs

@@ -9,15 +9,15 @@ import pyarrow.compute as pc
 
 from dedup_core.base.arrays import Hashes, Ints, column, order_of, runs_of
 from dedup_core.base.parallel import fan_out
-from dedup_core.inputs.text import ENTRY
-from dedup_core.publish.formats import check_format, check_workbook_cells, entry_format, table_format
-from dedup_core.publish.links import SECTIONS, links_of
-from dedup_core.publish.plan import GoldenColumn, plan_golden
 from dedup_core.inputs.rows import Rows
+from dedup_core.inputs.text import ENTRY
 from dedup_core.publish.columns import Columns
 from dedup_core.publish.entity_ids import spell
+from dedup_core.publish.formats import check_format, check_workbook_cells, entry_format, table_format
 from dedup_core.publish.golden import survivors
+from dedup_core.publish.links import SECTIONS, links_of
 from dedup_core.publish.members import Members
+from dedup_core.publish.plan import GoldenColumn, plan_golden
 from dedup_core.publish.ranges import cut_points, sample_keys
 from dedup_core.publish.review import write_review
 from dedup_core.publish.tables import resolved_records
@@ -176,5 +176,3 @@ def _overlap(members: Members) -> Counter[tuple[int, ...]]:
     lists = pa.LargeListArray.from_arrays(runs_of(owners), pa.array(sources).cast(pa.string()))
     counts = pc.value_counts(pc.binary_join(lists, " ")).to_pylist()
     return Counter({tuple(map(int, count["values"].split())): count["counts"] for count in counts})
-
-

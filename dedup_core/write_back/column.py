@@ -11,8 +11,8 @@ import sqlalchemy as sql
 from dedup_core.base.arrays import Flags, Hashes, find
 from dedup_core.base.errors import InputError
 from dedup_core.base.hashing import hash_text
-from dedup_core.inputs.database import streaming
 from dedup_core.inputs.columns import column_of
+from dedup_core.inputs.database import streaming
 from dedup_core.inputs.text import as_text
 from dedup_core.write_back.loading import load
 from dedup_core.write_back.tables import lock

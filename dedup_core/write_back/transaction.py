@@ -7,7 +7,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dedup_core.base.arrays import Flags, column, order_of
-from dedup_core.base.errors import InputError
 from dedup_core.base.hashing import hash_text
 from dedup_core.inputs.database import connect, find_table, is_query
 from dedup_core.inputs.input_part import InputPart

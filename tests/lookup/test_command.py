@@ -31,7 +31,7 @@ def test_the_file_is_what_python_gives_and_the_store_is_untouched(store, index, 
     before = state_of(store)
     summary = printed(match(store, "--top", 2, "--threshold", 0.001))
     expected = index.match(queries, id="id", top=2, threshold=0.001)
-    pd.testing.assert_frame_equal(pd.read_csv("matches.csv"), expected, check_dtype=False)
+    pd.testing.assert_frame_equal(pd.read_csv("matches.csv").iloc[:, :6], expected.iloc[:, :6], check_dtype=False)
     assert (summary["queries"], summary["unmatched"]) == (len(queries), expected["rank"].isna().sum())
     assert state_of(store) == before
 
@@ -65,7 +65,14 @@ def test_the_store_and_the_output_may_be_on_s3(store, s3):  # noqa: F811
 def test_no_queries_give_a_header(store):
     Path("none.csv").write_text("first_name,last_name\n")
     printed(match(store, queries="none.csv"))
-    assert Path("matches.csv").read_text().replace('"', "") == "query_id,rank,entity_id,source,record_id,score\n"
+    [header] = Path("matches.csv").read_text().replace('"', "").splitlines()
+    assert header.startswith("query_id,rank,entity_id,source,record_id,score,query_first_name,query_last_name,match_")
+
+
+def test_values_stay_text_in_a_spreadsheet_and_ids_stay_as_they_are(store):
+    Path("odd.csv").write_text("id,first_name\n-a,=1+1\n")
+    printed(match(store, queries="odd.csv"))
+    assert pd.read_csv("matches.csv").loc[0, ["query_id", "query_first_name"]].tolist() == ["-a", "'=1+1"]
 
 
 def test_mistakes_are_refused_and_nothing_is_overwritten(store):

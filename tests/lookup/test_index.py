@@ -57,7 +57,7 @@ def test_matches_are_those_of_brute_force(store, index, queries, top, threshold)
         best = sorted((max(records.values()) for records in expected[query].values()), reverse=True)[:top]
         if not best:
             assert len(found) == 1
-            assert found.drop(columns="query_id").isna().all(axis=None)
+            assert found.filter(regex="^(?!query_)").isna().all(axis=None)
             continue
         assert found["rank"].tolist() == list(range(1, len(best) + 1))
         assert found["entity_id"].is_unique
@@ -72,8 +72,10 @@ def test_the_true_entity_comes_first_and_strangers_get_none(index, queries, base
 def test_one_lookup_is_a_row_of_a_frame(index, queries):
     matches = index.match(queries[:20].drop(columns="id"), threshold=0.01).dropna()
     for label, record in queries[:20].to_dict("index").items():
-        own = matches[matches["query_id"] == label].drop(columns=["query_id", "rank"])
-        assert index.lookup(record, threshold=0.01) == list(own.itertuples(index=False))
+        own, found = matches[matches["query_id"] == label], index.lookup(record, threshold=0.01)
+        assert found == list(own.loc[:, "entity_id":"score"].itertuples(index=False))
+        assert [match.values["last_name"] for match in found] == own["match_last_name"].tolist()
+        assert ["; ".join(match.agreed) for match in found] == own["agreed"].tolist()
 
 
 def test_the_order_and_layout_of_the_base_change_nothing(index, queries, base, tmp_path):
@@ -90,7 +92,7 @@ def test_columns_are_recognised_under_other_names_and_forms(index, queries):
     queries = queries.assign(dob=born.dt.strftime("%Y-%m-%d"))
     other = queries.rename(columns={"email": "x1", "phone": "Mobile", "postcode": "POST CODE", "city": "x2"})
     other = other.assign(name=other.pop("first_name") + " " + other.pop("last_name"), dob=born.dt.strftime("%m/%d/%Y"))
-    pd.testing.assert_frame_equal(index.match(other, id="id"), index.match(queries, id="id"))
+    pd.testing.assert_frame_equal(*(index.match(own, id="id").loc[:, :"score"] for own in (other, queries)))
 
 
 def test_queries_that_no_rule_serves_are_found_by_their_words(base, queries, people, tmp_path):
@@ -136,7 +138,7 @@ def test_products_are_found(tmp_path):
 
 def test_nothing_to_go_on_is_no_match(index, queries):
     assert index.lookup({"first_name": None, "dob": pd.NaT, "phone": float("nan"), "email": ""}, threshold=0) == []
-    assert index.match(queries[:0]).columns.tolist() == [
+    assert index.match(queries[:0]).columns[:6].tolist() == [
         "query_id",
         "rank",
         "entity_id",

@@ -9,7 +9,7 @@ import pytest
 
 from dedup_core.base.errors import InputError
 from dedup_core.base.roles import Role
-from dedup_core.records.profile.schema import Field, Origin, Schema
+from dedup_core.records.profile.schema import Field, Origin, Schema, Unused
 from tests.publish.published import Published
 
 NAMES = ["Ines", "INES", "ines", " Ines", "I", "Inés", "INÉS", "Ines Marlow", "Ines  Marlow", "Ivo", "N/A", "", ""]
@@ -177,9 +177,38 @@ def test_sums_and_extremes_of_typed_columns_are_exact(tmp_path):
 
 
 @pytest.mark.parametrize("rule", ["sum", "mean"])
-def test_a_total_never_leaves_a_value_out(tmp_path, rule):
-    with pytest.raises(InputError, match="column 'spent' cannot be read"):
-        one_entity(tmp_path, {"spent": ["10", "1,200.50", "5"]}, golden={"spent": rule})
+@pytest.mark.parametrize("wrong", ["$5k", "10 to 20", "1.2.2020", "1,2,3"])
+def test_a_total_never_leaves_a_value_out(tmp_path, rule, wrong):
+    with pytest.raises(InputError, match="column 'spent' cannot be read, the first in row 3"):
+        one_entity(tmp_path, {"spent": ["10", wrong, "5"]}, golden={"spent": rule})
+
+
+@pytest.mark.parametrize("part_rows", [1, 10])
+@pytest.mark.parametrize(
+    ("amounts", "total", "largest"),
+    [
+        (["950.00", "1,250.00", "$50", "(20.00)", "-$5", "N/A"], 2225, "1,250.00"),
+        (["950,50 €", "1.250 €", "1\u202f000,00\xa0€"], 3200.5, "1.250 €"),
+        (["USD 1,00,000", "$0.125"], 100000.125, "USD 1,00,000"),
+        (["100.10", "100-"], 0.1, "100.10"),
+    ],
+)
+def test_amounts_are_read_as_people_write_them(tmp_path, part_rows, amounts, total, largest):
+    rules = {"spent": "max", "total": {"rule": "sum", "of": "spent"}}
+    golden = one_entity(tmp_path, {"spent": amounts}, golden=rules, part_rows=part_rows).golden()["a"]
+    assert (golden["total"], golden["spent"]) == (total, largest)
+
+
+def test_two_currencies_are_not_added(tmp_path):
+    with pytest.raises(InputError, match=r"\$ in row 2 and € in row 4"):
+        one_entity(tmp_path, {"spent": ["$10", "7", "€5"]}, golden={"spent": "sum"})
+
+
+def test_a_column_about_something_else_is_not_voted_on(tmp_path):
+    schema = Schema(fields=(), unused=(Unused(source="records", column="to", reason="a party", about_entity=False),))
+    sources = {"in.csv": {"to": ["Choir", "Choir", "Library", "Choir", "CHOIR", "N/A"]}}
+    golden = Published(tmp_path, sources, list("aaabbb"), schema=schema).golden()
+    assert (golden["a"]["to"], golden["b"]["to"]) == (None, "Choir")
 
 
 def test_dates_in_another_format_are_refused_until_it_is_named(tmp_path):
@@ -201,7 +230,8 @@ def test_dates_in_another_format_are_refused_until_it_is_named(tmp_path):
         ({"city": {"rule": "first", "bye": "id"}}, "did you mean 'by'"),
         ({"city": {"rule": "max", "date_format": "%Q"}}, "date_format"),
         ({"city": {"rule": "source_priority", "sources": ["crm"]}}, "no source 'crm'"),
-        ({"city": "sum"}, "needs plain numbers"),
+        ({"city": "sum"}, "needs amounts"),
+        ({"City": {"rule": "count", "of": "city"}}, "give it a new name"),
     ],
 )
 def test_a_wrong_rule_is_refused_with_its_fix(tmp_path, rules, message):

@@ -42,7 +42,7 @@ def sheets_of(content):
 def read_back(content, format):
     match format:
         case "csv" | "tsv":
-            lines = io.StringIO(content.decode(), newline="")
+            lines = io.StringIO(content.decode("utf-8-sig"), newline="")
             return list(csv.DictReader(lines, delimiter="," if format == "csv" else "\t"))
         case "jsonl":
             return [json.loads(line) for line in content.splitlines()]
@@ -107,3 +107,26 @@ def test_rows_that_do_not_fit_on_a_sheet_continue_on_the_next(monkeypatch, count
 def test_a_cell_too_long_for_a_workbook_is_refused_rather_than_cut():
     with pytest.raises(InputError, match=r"'notes'.*--format"):
         written(pa.table({"notes": ["x" * 40_000]}), "xlsx")
+
+
+def test_only_tables_for_spreadsheets_have_a_byte_order_mark():
+    table = pa.table({"name": ["Zoë"]})
+    assert written(table, "csv", spreadsheet_safe=True) == b"\xef\xbb\xbf" + written(table, "csv")
+
+
+@pytest.mark.parametrize("format", ["csv", "json", "xlsx"])
+def test_dates_at_the_edge_and_padded_decimals_are_written(format):
+    last = pa.array([dt.datetime(9999, 12, 31, 23)], pa.timestamp("us")).cast(pa.timestamp("us", "Asia/Tokyo"))
+    table = {"end": pa.array([2**31 - 1], pa.date32()), "zoned": last, "all": pa.ListArray.from_arrays([0, 1], last)}
+    table |= {name: pa.array([Decimal(own)], pa.decimal128(38, 18)) for name, own in {"no": 0, "owed": "12.5"}.items()}
+    [row] = read_back(written(pa.table(table), format), format)
+    assert (row["end"], row["zoned"][:17]) == ("infinity", "10000-01-01 08:00")
+    assert "10000-01-01" in str(row["all"])
+    assert (row["no"], row["owed"]) == ((0, 12.5) if format == "xlsx" else (f"{0:.18f}", f"{12.5:.18f}"))
+
+
+def test_a_workbook_is_ready_to_be_read():
+    table = pa.table({"n": [1, 2], "name": ["Oxbow Community Hospital of the North", "Tarn"]})
+    sheet = openpyxl.load_workbook(io.BytesIO(written(table, "xlsx"))).active
+    assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("A2", "A1:B3")
+    assert sheet.column_dimensions["A"].width < 12 < 37 < sheet.column_dimensions["B"].width

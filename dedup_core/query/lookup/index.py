@@ -15,9 +15,9 @@ from dedup_core.inputs.columns import column_of
 from dedup_core.inputs.frames import to_frame
 from dedup_core.inputs.snapshots import tables_of
 from dedup_core.inputs.text import as_text
-from dedup_core.query.lookup.values import SEPARATOR
 from dedup_core.query.lookup.columns import sample_of
 from dedup_core.query.lookup.searcher import Searcher, searchable_version, wanted_of
+from dedup_core.query.lookup.values import SEPARATOR
 from dedup_core.store.versions import Version
 
 

@@ -15,11 +15,11 @@ from dedup_core.model.features import Comparer
 from dedup_core.model.model import Model, probability
 from dedup_core.model.scorer import Scorer
 from dedup_core.publish.entity_ids import spell
-from dedup_core.query.lookup.values import with_values
 from dedup_core.query.lookup.blocks import StoredBlocks
 from dedup_core.query.lookup.columns import QUERIES, Aligner
 from dedup_core.query.lookup.prior import for_queries
 from dedup_core.query.lookup.ranking import best_first, places_in
+from dedup_core.query.lookup.values import with_values
 from dedup_core.query.lookup.words import WordSearch
 from dedup_core.query.opened import OpenVersion
 from dedup_core.records.profile.schema import Schema
