@@ -40,10 +40,9 @@ def write_workbook(file: BinaryIO, parts: Iterable[pa.Table]) -> None:
             for column, width in enumerate(widths):
                 sheet.set_column(column, column, width)
             for number, row in enumerate(islice(chain([header], ahead, rows), SHEET_ROWS)):
+                own_styles = styles if number else bold
                 for column, value in enumerate(row):
-                    if value not in (None, "") and _write_cell(
-                        sheet, number, column, value, styles if number else bold
-                    ):
+                    if value not in (None, "") and _write_cell(sheet, number, column, value, own_styles):
                         raise InputError(
                             f"column {header[column]!r} does not fit in a workbook, which holds 16,384 columns "
                             f"and {CELL_CHARACTERS:,} characters in a cell; choose another --format"

@@ -40,7 +40,7 @@ def test_links_are_every_pair_across_sources_and_every_other_record(tmp_path, na
 
 def test_a_huge_entity_lists_each_record_but_not_each_pair(tmp_path, monkeypatch):
     monkeypatch.setattr(links, "_MOST_PAIRS", 8)
-    table = Published(tmp_path, dict.fromkeys(["a.csv", "b.csv"], {"id": [1, 2, 3]}), ["x"] * 6).table("links")
+    table = Published(tmp_path, {f"{name}.csv": {"id": [1, 2, 3]} for name in "ab"}, ["x"] * 6).table("links")
     assert (len(table), len(table["left_id"].unique()), len(table["right_id"].unique())) == (5, 3, 3)
 
 

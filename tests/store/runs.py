@@ -88,7 +88,7 @@ class Store:
         return list(csv.DictReader(io.StringIO(self.text(f"{name}.csv"))))
 
     def text(self, name):
-        return files.read_bytes(f"{self.url}/{name}").decode()
+        return files.read_bytes(f"{self.url}/{name}").decode("utf-8-sig")
 
     def stamps(self):
         filesystem, path = files.locate(self.url)
