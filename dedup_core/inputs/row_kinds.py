@@ -13,6 +13,7 @@ type Row = Sequence[str]
 
 _EMAIL_OR_DATE = re.compile(r"[^@\s]+@[^@\s.]+\.[^@\s]+|\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}")
 _HAS_FIGURE = re.compile(r"[\d@]")
+_NUMBER_OR_DATE = re.compile(r"[\W\dTZ]+")
 _COLUMN_WORD = re.compile(
     r"([a-z]+[ _.-]?)?name|([a-z]+[ _.-])?(id|date|code|number)|e-?mail|phone|address|city|town|zip|postcode|country"
     r"|company|title|first|last|given|family|dob|year|amount|price|description|status|type|nom|nombre|nome",
@@ -45,9 +46,11 @@ def is_second_header(row: Row, below: Sequence[Row], *, under_groups: bool) -> b
     columns = _columns(row, below)
     if any(_is_like(cell, values) for cell, values in columns):
         return False
-    labels = {cell for cell, values in columns if len(values) >= _FEWEST_BELOW and _labels_figures(cell, values)}
-    labels = set(fold(pa.array(labels, pa.large_string())).to_pylist()) - set(lexicon.BLANKS)
-    signs = len(labels) + sum(bool(_COLUMN_WORD.fullmatch(cell)) for cell, values in columns if cell not in values)
+    # A word above names or codes that hold digits is just another name, so only numbers and dates count.
+    numeric = [(cell, values) for cell, values in columns if all(map(_NUMBER_OR_DATE.fullmatch, values[:20]))]
+    labels = [cell for cell, values in numeric if len(values) >= _FEWEST_BELOW and _labels_figures(cell, values)]
+    words = set(fold(pa.array(labels, pa.large_string())).to_pylist()) - set(lexicon.BLANKS)
+    signs = len(words) + sum(bool(_COLUMN_WORD.fullmatch(cell)) for cell, _ in columns)
     return signs + under_groups >= 2 and not any(cell.isdigit() for cell in row)
 
 

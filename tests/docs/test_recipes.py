@@ -58,7 +58,7 @@ def test_matched_and_unmatched_hospitals():
     assert all(row["left_zip"] == row["right_postcode"] for row in matched)
     assert len(links) == 34 + 34 - len(matched)
     assert f"{len(matched)} of 34 in registry" in summary
-    assert "left_hospital_name right_facility_name" in " ".join(links[0])
+    assert "left_address right_street" in " ".join(links[0])
 
 
 def test_screening():

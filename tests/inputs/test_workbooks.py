@@ -75,3 +75,8 @@ def test_a_zipped_workbook_is_read(desk, name):
     with zipfile.ZipFile(desk.folder / name, "w") as archive:
         archive.write(saved(desk, [["name"], ["Orla"]]), "a.xlsx")
     assert desk.values(desk.folder / name) == [{"name": "Orla"}]
+
+
+def test_a_first_record_without_digits_is_no_header(desk):
+    rows = [["id", "name"], ["ra", "José Muñoz"], *([f"m{number}", f"Member {number}"] for number in range(9))]
+    assert len(desk.values(saved(desk, rows))) == 10

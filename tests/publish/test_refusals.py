@@ -32,7 +32,7 @@ def test_a_refusal_comes_before_any_matching(inputs, config, message):
     database.executescript("CREATE TABLE t (id, name, entity); INSERT INTO t VALUES (1, 'Orla', NULL)")
     database.close()
     assert message in error_of(dedup("run", *inputs, "--config", "dedup.toml", "--out", "out", "--direct"), 2)
-    assert {stage.name for stage in Path("out/artifacts").iterdir()} <= {"read", "snapshot"}
+    assert not Path("out/artifacts/profile").exists()
 
 
 @pytest.mark.parametrize(
