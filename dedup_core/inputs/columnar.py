@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from dedup_core.base.errors import InputError
 from dedup_core.config.sources import SourceOptions
 from dedup_core.inputs.batch import BATCH_ROWS, Batch
-from dedup_core.inputs.columns import plain_type
+from dedup_core.inputs.columns import column_of, plain_type
 from dedup_core.inputs.header import unique_names
 from dedup_core.inputs.input_file import InputFile
 from dedup_core.inputs.limits import check_columns, check_unpacked
@@ -40,7 +40,8 @@ def read_parquet(file: InputFile, options: SourceOptions) -> Iterator[Batch]:
             read_dictionary={own.path_in_schema for own in texts if own.has_dictionary_page} - as_deltas,
             coerce_int96_timestamp_unit="us",  # Nanoseconds reach only from 1677 to 2262.
         )
-        yield Batch.starting_at(1, plain_table(parquet.schema_arrow.empty_table()))
+        no_rows = [pa.nulls(0, kind) for kind in parquet.schema_arrow.types]
+        yield Batch.starting_at(1, plain_table(pa.table(no_rows, parquet.schema_arrow.names)))
         next_row, text_bytes = 1, 0
         for group in range(layout.num_row_groups):  # Arrow cannot join the dictionaries of nested columns.
             for rows in parquet.iter_batches(_DELTA_ROWS if as_deltas else BATCH_ROWS, [group], use_threads=False):
@@ -79,4 +80,6 @@ def plain_table(table: pa.Table | pa.RecordBatch) -> pa.Table:
 def _plain(values: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     if isinstance(values.type, pa.UuidType):
         return pc.if_else(values.is_null(), None, as_text(values))
+    if "arrow.uuid" in str(values.type) and not pa.types.is_map(values.type):  # Within lists or objects.
+        return column_of(values.to_pylist())
     return values.cast(plain_type(values.type))

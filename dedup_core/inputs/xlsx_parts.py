@@ -9,12 +9,13 @@ import numpy as np
 
 from dedup_core.base.arrays import Ints
 from dedup_core.base.errors import InputError
-from dedup_core.inputs.limits import MAX_SHEET_CELLS, check_unpacked
+from dedup_core.inputs.limits import FREE_UNPACKED_BYTES, MAX_SHEET_CELLS, check_unpacked
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>]*+(?<!/)>(?!</)')
+_FAR_CELL = re.compile(rb' r="(?:[A-Z]{2}|[A-Z]\d{7})')
+"""A sheet without one is within the limit, and need not be measured."""
 _SHARED_STRING = re.compile(rb"<(?:\w+:)?si\b")
 _STRING_NUMBER = re.compile(rb't="s"[^>]*+>\s*<(?:\w+:)?v>(\d{1,9})<')
-_FORMULA_TAG = re.compile(rb"<(?:\w+:)?f[ >/]")
 _FORMULA = re.compile(
     rb'<(?:\w+:)?c r="(\w+)"([^>]*+)>\s*<(?:\w+:)?f\b[^>]*+>(?:(?<=/>)|[^<]*+<[^>]*+>)\s*(?:<(?:\w+:)?v>([^<]*+))?'
 )
@@ -28,7 +29,7 @@ class XlsxParts:
         """calamine holds a sheet as a full rectangle, with a copy of a shared string for each cell that uses it."""
         xml = self._sheet(sheet)
         columns, last_row = set(), 0
-        for cell in _FILLED_CELL.finditer(xml):
+        for cell in _FILLED_CELL.finditer(xml) if _FAR_CELL.search(xml) else ():
             columns.add(cell[1])
             last_row = max(last_row, int(cell[2]))
         last_column = max(columns, key=lambda letters: (len(letters), letters), default=b"")
@@ -37,13 +38,15 @@ class XlsxParts:
                 f"sheet {sheet!r} reaches to cell {last_column.decode()}{last_row}, over the limit of "
                 f"{MAX_SHEET_CELLS:,} cells; delete what lies outside the table, or save it as CSV"
             )
+        if xml.count(b't="s"') * self._string_sizes.max() <= FREE_UNPACKED_BYTES:
+            return
         used = np.fromiter((int(found[1]) for found in _STRING_NUMBER.finditer(xml)), np.int64)
         check_unpacked(int(self._string_sizes.take(used, mode="clip").sum()), self._packed_bytes)
 
     def check_calculated(self, sheet: str) -> None:
         """A library that writes formulas cannot calculate them. It saves no result, or a zero for each."""
         xml = self._sheet(sheet)
-        formulas = _FORMULA.findall(xml) if _FORMULA_TAG.search(xml) else []
+        formulas = _FORMULA.findall(xml) if b"<f" in xml or b":f>" in xml else []
         missing = [cell for cell, attributes, result in formulas if not result and b't="str"' not in attributes]
         if b'fullCalcOnLoad="1"' in self._part("xl/workbook.xml") and all(result == b"0" for *_, result in formulas):
             missing = [cell for cell, *_ in formulas]

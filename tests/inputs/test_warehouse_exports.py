@@ -161,11 +161,12 @@ def test_parquet_types_of_warehouses(desk):
         "id": pa.array([Decimal(0)], pa.decimal128(38, 10)),
         "until": pa.array([datetime(9999, 12, 31)]),
         "key": pa.array([key.bytes], pa.uuid()),
+        "keys": pa.ListArray.from_arrays([0, 1], pa.array([key.bytes], pa.uuid())),
         "extra": pa.array(['{"a": 1}'], pa.json_()),
     }
     rows = desk.read(desk.save("a.parquet", parquet(pa.table(table), use_deprecated_int96_timestamps=True)))
     assert rows.identity(0)["record_id"].to_pylist() == ["0"]
-    assert cells(rows.text(0).to_pylist()) == [["9999-12-31", str(key), '{"a": 1}']]
+    assert cells(rows.text(0).to_pylist()) == [["9999-12-31", str(key), str(key), '{"a": 1}']]
     assert run_directly(desk.folder / "a.parquet", "--out", desk.folder / "out")["suggestions"] == 0
 
 

@@ -13,7 +13,7 @@ TY  - JOUR
 T1  - Sleep & light in 50% of
   night workers
 A1  - Müller, Z.
-Y1  - 2019/03//
+Y1 - 2019/03//
 DO  - https://doi.org/10.5555/a_1
 KW  - sleep
 shift work
@@ -96,7 +96,7 @@ def test_bibtex_comes_out_with_unique_keys_and_needs_no_definitions(arguments, t
 
 
 def test_cards_merge_with_every_property_and_its_label(arguments, tmp_path):
-    cards = "".join(f"BEGIN:VCARD\n{card}\nEND:VCARD\n" for card in CARDS)
+    cards = "".join(f"BEGIN:VCARD \n{card}\nEND:VCARD\n" for card in CARDS)
     run_directly(*arguments({"a.vcf": cards}, "name"))
     text = (tmp_path / "out/golden.vcf").read_text(encoding="utf-8")
     assert CARDS[2] in text
@@ -114,6 +114,7 @@ def test_cards_merge_with_every_property_and_its_label(arguments, tmp_path):
         ("a.ris", RIS.replace("TY  - BOOK\n", ""), [], "no TY line"),
         ("a.ris", "id,name\n1,Orla\n", [], "no RIS entry"),
         ("a.bib", "@book{a, title={x}}\n@book{b, title={x}\n", [], "line 2 is not valid BibTeX"),
+        ("a.bib", "@book{a, title={x}, stray\n year={1}}", [], "line 1 is not valid BibTeX"),
         ("a.vcf", "BEGIN:VCARD\nFN:Orla\n", [], "no END line"),
         ("a.vcf", "BEGIN:VCARD\nOrla\nEND:VCARD\n", [], "line 1 is not valid vCard"),
         ("a.csv", "doi\n10.5555/1\n", ["--format", "ris"], "needs every input to be a RIS"),

@@ -49,6 +49,7 @@ _TYPES = {
     "misc": "GEN",
 }
 _FROM_RIS = {tag: name for name, tag in reversed(_IN_RIS.items())}
+_FIELD_NAME = re.compile(r"[A-Za-z][ -~]*")  # The parser takes any stray text for part of the next name.
 _NAME_LISTS = ("author", "editor")
 _VERBATIM = ("doi", "url")
 _SPECIAL = {"\\": r"\textbackslash{}", "{": r"\textbraceleft{}", "}": r"\textbraceright{}", "~": r"\textasciitilde{}"}
@@ -109,16 +110,22 @@ def _references(text: str) -> Iterator[tuple[int, Reference]]:
         line = (block.start_line or 0) + 1
         while isinstance(block, ParsingFailedBlock):
             if block.ignore_error_block is None:
-                raise InputError(f"the entry at line {line} is not valid BibTeX; mend its braces and commas")
+                raise _malformed(line)
             block = block.ignore_error_block
         if isinstance(block, String):
             strings[block.key.lower()] = _bare(_expanded(block.value, strings))
         elif isinstance(block, Entry):
+            if not all(_FIELD_NAME.fullmatch(field.key) for field in block.fields):
+                raise _malformed(line)
             fields: dict[str, str] = {}
             for field in block.fields:
                 name, value = field.key.lower(), _expanded(field.value, strings)
                 fields[name] = f"{{{_bare(fields[name])}; {_bare(value)}}}" if name in fields else value
             yield line, Reference(block.entry_type.lower(), block.key, fields)
+
+
+def _malformed(line: int) -> InputError:
+    return InputError(f"the entry at line {line} is not valid BibTeX; mend its braces and commas")
 
 
 def _expanded(value: str, strings: dict[str, str]) -> str:

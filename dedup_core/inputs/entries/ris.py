@@ -25,6 +25,8 @@ SHORT_TITLES = frozenset(["JA", "J2"])
 """A journal's abbreviations, which stand beside its full name."""
 
 _TAGS = {tag: tag for tag in (first + second for first in ascii_uppercase for second in ascii_uppercase + digits)}
+_LOOSE_TAG = re.compile(r"(?m)^([A-Z][A-Z0-9])[ \t\xa0]+[-–—](?:[ \t\xa0]|$)")
+"""The parser would take a tag that is spaced in another way for more of the value above it."""
 _WRAPPED = ("TI", "T1", "T2", "JF", "JO", "AB", "N2")
 """A further line goes on with the value. Under other tags, such as keywords, it is another value."""
 
@@ -59,6 +61,7 @@ def row_of(tags: Tags) -> dict[str, str]:
 
 
 def _split(text: str) -> Iterator[tuple[int, str]]:
+    text = _LOOSE_TAG.sub(r"\1  - ", text)
     if stray := re.search(r"(?m)^ER  -", re.split(r"(?m)^TY  -", text, maxsplit=1)[0]):
         raise InputError(f"line {text.count('\n', 0, stray.start()) + 1} ends a reference that has no TY line; mend it")
     for line, piece in with_lines(text, "^TY  -"):

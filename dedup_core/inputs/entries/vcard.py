@@ -43,7 +43,7 @@ def _split(text: str) -> Iterator[tuple[int, str]]:
     for line, piece in with_lines(text, "(?i)^BEGIN:VCARD"):
         if not (end := re.search("(?im)^END:VCARD", piece)):
             raise InputError(f"the card at line {line} has no END line; mend it, or export the file again")
-        yield line, piece[: end.end()]
+        yield line, re.sub(r"(?im)^(BEGIN:VCARD|VERSION:\S+)[ \t]+$", r"\1", piece[: end.end()])
 
 
 def _row(entry: str) -> dict[str, Any]:
