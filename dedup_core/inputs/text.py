@@ -49,6 +49,17 @@ def decimals_as_text(values: pa.Array | pa.ChunkedArray) -> pa.Array:
     return pc.replace_with_mask(text, scientific, plain.take(distinct.indices))
 
 
+def with_infinities(times: pa.Array | pa.ChunkedArray, text: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Mend the text of infinite dates, which databases export as the largest number that their type holds."""
+    if not (times.type == pa.date32() or (pa.types.is_timestamp(times.type) and times.type.unit != "ns")):
+        return text
+    numbers = times.cast(pa.int32() if times.type == pa.date32() else pa.int64())
+    largest = 2 ** (times.type.bit_width - 1) - 1
+    for word, infinite in (("infinity", pc.equal(numbers, largest)), ("-infinity", pc.less_equal(numbers, -largest))):
+        text = pc.if_else(infinite, word, text) if pc.any(infinite).as_py() else text
+    return text
+
+
 def is_list(kind: pa.DataType) -> bool:
     return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType) and not pa.types.is_map(kind)
 
@@ -64,9 +75,9 @@ def _spell(values: pa.Array) -> pa.Array:
     if pa.types.is_time(kind) or pa.types.is_timestamp(kind):
         clock = pc.local_timestamp(values) if getattr(kind, "tz", None) else values
         text = pc.replace_substring_regex(_without_trailing_zeros(clock.cast(TEXT)), " 00:00:00$", "")
-        return pc.replace_substring(_with_infinities(text), " ", "T")
+        return with_infinities(values, pc.replace_substring(text, " ", "T"))
     if pa.types.is_date(kind):
-        return _with_infinities(values.cast(TEXT))
+        return with_infinities(values, values.cast(TEXT))
     if is_list(kind):
         return _join(as_text(values.flatten()), pc.list_value_length(values).fill_null(0).to_numpy(), LIST_SEPARATOR)
     if pa.types.is_struct(kind) and kind.num_fields:
@@ -85,13 +96,6 @@ def _spell_floats(values: pa.Array) -> pa.Array:
     whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**63))
     digits = pc.if_else(whole, values, None).cast(pa.int64(), safe=False).cast(TEXT)
     return pc.coalesce(digits, pc.if_else(pc.or_(whole, pc.is_nan(values)), None, values).cast(TEXT))
-
-
-def _with_infinities(text: pa.Array) -> pa.Array:
-    """Databases export an infinite date as the largest number that its type holds."""
-    if not pc.starts_with(text, "<").true_count:
-        return text
-    return pc.replace_substring_regex(text, r"^<value out of range: (-?)\d+>$", r"\1infinity")
 
 
 def _without_trailing_zeros(text: pa.Array) -> pa.Array:

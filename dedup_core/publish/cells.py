@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from pydantic_core import to_json
 
 from dedup_core.base.hashing import buffers_of
-from dedup_core.inputs.text import as_text, decimals_as_text, unmixed
+from dedup_core.inputs.text import as_text, decimals_as_text, unmixed, with_infinities
 
 _FORMULA = r"(?:[\t\r]|\s*[=+\-@＝＋－＠])"
 _NUMBER = r"^[+-]?\d*\.?\d+$"
@@ -46,7 +46,7 @@ def as_cells(values: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array:
     if pa.types.is_decimal(kind):
         return decimals_as_text(values)
     if kind in (pa.string(), pa.large_string()) or getattr(kind, "tz", None):
-        return values.cast(pa.large_string())
+        return with_infinities(values, values.cast(pa.large_string()))
     if pa.types.is_nested(kind):
         cells = [None if value is None else as_json(value) for value in python_values(values)]
         return pa.array(cells, pa.large_string())

@@ -119,8 +119,9 @@ def test_dates_at_the_edge_and_padded_decimals_are_written(format):
     last = pa.array([dt.datetime(9999, 12, 31, 23)], pa.timestamp("us")).cast(pa.timestamp("us", "Asia/Tokyo"))
     table = {"end": pa.array([2**31 - 1], pa.date32()), "zoned": last, "all": pa.ListArray.from_arrays([0, 1], last)}
     table |= {name: pa.array([Decimal(own)], pa.decimal128(38, 18)) for name, own in {"no": 0, "owed": "12.5"}.items()}
+    table["start"] = pa.array([1 - 2**63], pa.timestamp("us", "UTC"))
     [row] = read_back(written(pa.table(table), format), format)
-    assert (row["end"], row["zoned"][:17]) == ("infinity", "10000-01-01 08:00")
+    assert (row["start"], row["end"], row["zoned"][:17]) == ("-infinity", "infinity", "10000-01-01 08:00")
     assert "10000-01-01" in str(row["all"])
     assert (row["no"], row["owed"]) == ((0, 12.5) if format == "xlsx" else (f"{0:.18f}", f"{12.5:.18f}"))
 
