@@ -76,8 +76,8 @@ def score_chart(width: int, histogram: Sequence[int], thresholds: Thresholds) ->
         steps = zip(histogram, edges, edges[1:], strict=False)
         chart.add("", [(_height(count), left, right) for count, left, right in steps if count and left < right])
     marks = {at: f"{probability(np.array(at)):.0%}" for at in (review, merge)}
-    ticks = {_log_odds(score): label for label, score in _SCORE_TICKS.items()} | {high - 1: "certain"}
     gap = _LABEL_PIXELS * (high - low) / width
+    ticks = {_log_odds(score): label for label, score in _SCORE_TICKS.items()} | {high - gap / 2: "certain"}
     ticks = {at: label for at, label in ticks.items() if min(abs(at - mark) for mark in marks) > gap} | marks
     # The key above the chart names both thresholds, so one may go without its label.
     ticks |= {review: " "} if 0 < merge - review < gap / 2 else {}
