@@ -66,7 +66,7 @@ class ReviewSession:
         """Take up the versions and decisions that were made elsewhere."""
         if version_numbers(self.store)[-1] != self.opened.version.number:
             self.loaded, self.exported = Loaded(read_version(self.store), self._loader, self.loaded), False
-        self.log, self.held = read_log(self.store, known=self.log), held(self.store)
+        self.log, self.held = read_log(self.store, known=self.log).named_by(self.opened.rows), held(self.store)
         self.exported = self.exported or is_exported(self.opened.version)
 
     def unpublished(self) -> int:
@@ -100,7 +100,7 @@ class ReviewSession:
             formerly_removed.update(record for entry in entries.values() for record in entry.removed)
             return self._entry(log, [new for _, new in changes], removed)
 
-        self.log = append(self.store, propose, known=self.log)
+        self.log = append(self.store, propose, known=self.log, rows=self.opened.rows)
         if changes:
             self.undoable.append(Action(len(self.log.entries), description, page, changes, formerly_removed))
 
@@ -112,7 +112,7 @@ class ReviewSession:
             restored[:] = [old for old, new in last.changes if verdict_on(log, new.pair) == new.verdict]
             return self._entry(log, restored, sorted(last.removed))
 
-        self.log = append(self.store, propose, known=self.log)
+        self.log = append(self.store, propose, known=self.log, rows=self.opened.rows)
         self.undoable.pop()
         return len(last.changes) - len(restored)
 

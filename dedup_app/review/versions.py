@@ -107,8 +107,8 @@ def _edits(set_aside: Sequence[str]) -> list[str]:
 def _changes(request: PageRequest, proposed: Version, first: int) -> dict[str, Any]:
     """For changes.html: a page of what `proposed` changes, with a few records of each part."""
     current, log = request.session.opened.version, Log(request.session.log.entries[: proposed.pin.decisions])
-    changes = changes_between(current, proposed, log)
     rows, schema = Rows(proposed.artifact(READ)), Schema.load(proposed.artifact(PROFILE))
+    changes = changes_between(current, proposed, log.named_by(rows))
     listed = changes[first : first + _CHANGES]
     wanted = [row for change in listed for part in change.parts for row in part.rows[:_RECORDS_OF_A_PART].tolist()]
     return {

@@ -26,6 +26,8 @@ _MOST_BLANKS_MOVED = 0.1
 """By how much the share of blanks in a field may move."""
 _SURGE = 3
 """A value that has become this many times as common is not what the model took it for."""
+_LEAST_SURGE = 5
+"""By how many records, at least. A value that fades does less harm, and must lose twice as many."""
 _STRAY = 0.001
 """The share of records up to which a placeholder may go unnoticed."""
 _NOISE = 3
@@ -108,18 +110,17 @@ def values_changed(learned: Artifact[LearnFacts], cleaned: Artifact[CleanFacts],
     return (
         common < _LEAST_OVERLAP * (then.size + now.size - common)
         or any(abs(old - new) > _MOST_BLANKS_MOVED for old, new in zip(then.blanks, now.blanks, strict=True))
-        or _surged(then, now)
-        or _surged(now, then)
+        or _surged(then, now, _LEAST_SURGE)
+        or _surged(now, then, 2 * _LEAST_SURGE)
         or _duplicates_changed(then, now)
         or _holds_placeholders(now, old, new)
     )
 
 
-def _surged(before: _Sketch, after: _Sketch) -> bool:
+def _surged(before: _Sketch, after: _Sketch, least: int) -> bool:
     """Whether a value has become far more common, as a front desk's phone does when it is entered for customers."""
     former = before.count(after.values)
-    beyond_noise = after.counts - former > _NOISE * np.sqrt(after.counts + former)
-    return bool(((after.counts >= _SURGE * former) & beyond_noise).any())
+    return bool(((after.counts >= _SURGE * former) & (after.counts - former >= least * np.sqrt(former))).any())
 
 
 def _duplicates_changed(then: _Sketch, now: _Sketch) -> bool:

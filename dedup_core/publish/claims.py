@@ -2,7 +2,7 @@
 
 A *claim* ties a record to an id. Every record has one on its entity's id, and one on each id that it held before a
 merge retired it. An id goes to the cluster with most claims, and a cluster keeps the oldest id that comes to it.
-An id none of whose records is in the input keeps their claims, asleep, for the day that they return unchanged.
+An id none of whose records is in the input keeps their claims, asleep, for the day that they return.
 """
 
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dedup_core.base.arrays import Flags, Hashes, Ints, column, find, order_of, owners_of, runs_of
+from dedup_core.base.arrays import Flags, Hashes, Ints, column, find, order_of, owners_of, runs_of, with_columns
 from dedup_core.base.hashing import MISSING, combine
 
 CLAIMS = pa.schema(
@@ -40,14 +40,17 @@ def meet(records: pa.Table, claims: pa.Table) -> tuple[pa.Table, pa.Table]:
     order, claims = order_of(keys), claims.take(order_of(column(claims, "key")))
     holders = look_up(order, find(keys[order], column(claims, "key")), -1)
     content = look_up(column(records, "content"), holders)
-    # A record id that is used again with other values may be another person.
-    holders[column(claims, "asleep") & (content != column(claims, "content"))] = -1
+    # The first release gave a stranger with an old id the old key, so the claims that it put to sleep go by content.
+    remembered = column(claims, "content")
+    holders[column(claims, "asleep") & (remembered != MISSING) & (content != remembered)] = -1
     held = holders >= 0
     former = np.zeros(len(records), np.uint64)
     living = held & lives(claims)
     former[holders[living]] = column(claims, "entity")[living]
-    claims = _set(claims, content=np.where(held, content, column(claims, "content")))
-    return _set(records, former=former), _set(claims, cluster=look_up(column(records, "cluster"), holders))
+    claims = with_columns(claims, content=np.where(held, content, column(claims, "content")))
+    return with_columns(records, former=former), with_columns(
+        claims, cluster=look_up(column(records, "cluster"), holders)
+    )
 
 
 def award(claims: pa.Table, apart: pa.Table) -> tuple[pa.Table, pa.Table, pa.Table]:
@@ -82,7 +85,12 @@ def award(claims: pa.Table, apart: pa.Table) -> tuple[pa.Table, pa.Table, pa.Tab
         "pieces": np.bincount(id_of_piece[present], minlength=len(ids) - 1),
     }
     won = claims.filter((winners != MISSING) & (clusters == winners))
-    return won, _set(sleeping, successor=successors, asleep=np.ones(len(sleeping), bool)), pa.table(before)
+    content = column(sleeping, "content") * column(sleeping, "asleep")
+    return (
+        won,
+        with_columns(sleeping, successor=successors, content=content, asleep=np.ones(len(sleeping), bool)),
+        pa.table(before),
+    )
 
 
 def settle(records: pa.Table, won: pa.Table, generation: int) -> tuple[pa.Table, pa.Table]:
@@ -113,11 +121,11 @@ def settle(records: pa.Table, won: pa.Table, generation: int) -> tuple[pa.Table,
     )
     for values, name in ((entities, "entity"), (founders, "founder"), (born, "born")):
         values[winners[oldest]] = column(won, name)[oldest]
-    retired = _set(won, successor=entities[winners]).select(CLAIMS.names)
+    retired = with_columns(won, successor=entities[winners]).select(CLAIMS.names)
     retired = retired.filter(~lives(retired))
     # An id that woke to find its records in a living entity counts as new, so it displaces none that was in use.
     reborn = np.where(column(retired, "asleep"), np.int32(generation), column(retired, "born"))
-    retired = _set(retired, born=reborn, asleep=np.zeros(len(retired), bool))
+    retired = with_columns(retired, born=reborn, asleep=np.zeros(len(retired), bool))
 
     own = entities[cluster_of]
     native = find(np.sort(column(retired, "key")), keys) < 0
@@ -169,7 +177,3 @@ def _first_by(groups: NDArray[Any], *ranks: NDArray[Any]) -> Ints:
         runs = runs_of(groups[left])
         left = left[rank[left] == np.repeat(np.minimum.reduceat(rank[left], runs[:-1]), np.diff(runs))]
     return left[runs_of(groups[left])[:-1]]
-
-
-def _set(table: pa.Table, **columns: NDArray[Any]) -> pa.Table:
-    return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)

@@ -5,9 +5,10 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import column
 from dedup_core.base.hashing import combine
+from dedup_core.inputs.rows import Rows
 from dedup_core.model.model import probability
 from dedup_core.records.clean.nodes import Nodes
-from dedup_core.storage.facts import CLEAN, DECISIONS, SCORE
+from dedup_core.storage.facts import CLEAN, DECISIONS, READ, SCORE
 from dedup_core.store.constraints import Constraints
 from dedup_core.store.decision_log import read_log
 from dedup_core.store.versions import Version
@@ -26,7 +27,8 @@ def questions(version: Version, count: int) -> pa.Table:
     merit = -np.abs(log_odds) / 1.5 - np.log(-np.log(uniform + 1e-18))
     order = np.argsort(-merit, kind="stable")[: 50 * count + 10 * len(decided)]
     rows = [column(nodes.take(ends[order], ["row"]), "row") for ends in (left, right)]
-    allowed = Constraints(version, read_log(version.store, version.pin.decisions)).are_open(np.column_stack(rows))
+    log = read_log(version.store, version.pin.decisions).named_by(Rows(version.artifact(READ)))
+    allowed = Constraints(version, log).are_open(np.column_stack(rows))
     order, rows = order[allowed], list(np.sort(rows, axis=0)[:, allowed])  # The earlier source goes on the left.
     asked = {*column(decided, "left_row").tolist(), *column(decided, "right_row").tolist()}
     chosen: list[int] = []

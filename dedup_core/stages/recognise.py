@@ -27,7 +27,8 @@ from dedup_core.store.lineup import Fill, Lineup, Piece
 from dedup_core.store.pin import Known
 from dedup_core.store.register import Columns, pair_off, unused_keys
 
-type _By = Literal["name", "shared", "evidence", "key"]
+type _By = Literal["name", "key"] | Flags
+"""What records are paired or grouped by: their name, their key, or their cells under a mask."""
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,11 @@ class _Work:
     groups: int
 
     def hashes(self, records: pa.Table, by: _By) -> Hashes:
-        if by == "key":
-            return column(records, "key")
+        if not isinstance(by, str):
+            return self.columns.fingerprints(records, by)
         if by == "name":
             return combine(column(records, "name"), column(records, "source").astype(np.uint64))
-        return self.columns.fingerprints(records, self.columns.shared if by == "shared" else self.columns.evidence)
+        return column(records, "key")
 
     def send(self, name: str, sender: int, records: pa.Table, by: _By) -> None:
         self.out.scatter(name, sender, records, range_of(self.hashes(records, by), self.groups), self.groups)
@@ -73,9 +74,9 @@ def recognise(out: Artifact, job: Job, read: Artifact[ReadFacts], known: Known |
     renumbered = np.asarray((moved >= 2) & (10 * moved >= disputed))
     rounds = [
         _Round("name", Columns.maybe_edited, ~renumbered),
-        _Round("shared"),
-        _Round("evidence"),
-        _Round("name", Columns.nearly_identical, renumbered),
+        _Round(columns.shared),
+        _Round(columns.evidence),
+        *(_Round(columns.half(which), Columns.nearly_identical, renumbered) for which in (0, 1) if renumbered.any()),
     ]
     for number, (round, following) in enumerate(pairwise([*rounds, _Round("key")]), 1):
         fan_out(_pair, groups, work, number, round, following.by)
@@ -108,7 +109,7 @@ def _pair_unchanged(group: int, work: _Work, senders: int) -> Ints:
     disputed = np.zeros(len(records), bool)
     disputed[new[~same & ~column(records, "absent")[old]]] = True
     records = records.append_column("disputed", [disputed])
-    work.send("probed", group, _settle(group, work, 0, records, old[same], new[same]), "evidence")
+    work.send("probed", group, _settle(group, work, 0, records, old[same], new[same]), work.columns.evidence)
     return work.count(records, disputed)
 
 
@@ -116,7 +117,7 @@ def _count_moved(group: int, work: _Work) -> Ints:
     """How many rows have the id of one record and the values of another."""
     records = work.out.gather("probed", group, work.groups)
     work.send("left-1", group, records, "name")
-    moved = records.take(pair_off(records, work.hashes(records, "evidence"))[1])
+    moved = records.take(pair_off(records, work.hashes(records, work.columns.evidence))[1])
     return work.count(moved, column(moved, "disputed"))
 
 

@@ -53,24 +53,33 @@ class Columns:
             total += combine(values, hash_one(self.cells[at])) * (mask[sources, at] & (values != MISSING))
         return np.where(total == MISSING, MISSING, combine(total, sources.astype(np.uint64)))
 
+    def half(self, which: int) -> Flags:
+        """Every other column of the evidence. An edit of one cell leaves one of the two halves as it was."""
+        mask: Flags = self.evidence & (self.evidence.cumsum(axis=1) % 2 == which)
+        return mask
+
     def identical(self, old: pa.Table, new: pa.Table) -> Flags:
         same: Flags = self.fingerprints(old, self.evidence) == self.fingerprints(new, self.evidence)
         return same
 
     def nearly_identical(self, old: pa.Table, new: pa.Table) -> Flags:
-        """Whether each pair differs in one cell at most, and agrees in two that tell."""
+        """Whether each pair differs in one cell at most, and agrees in two that tell, and the record was present."""
         first, second, sources = self._matrix(old), self._matrix(new), column(new, "source")
         differing = ((first != second) & self.evidence[sources]).sum(axis=1)
         agreeing = ((first == second) & (first != MISSING) & self.telling[sources]).sum(axis=1)
-        close: Flags = (differing <= 1) & (agreeing >= 2)
+        close: Flags = (differing <= 1) & (agreeing >= 2) & ~column(old, "absent")
         return close
 
     def maybe_edited(self, old: pa.Table, new: pa.Table) -> Flags:
-        """Whether each pair can be one record: it is not, if it differs in all of two or more telling cells."""
+        """Whether each pair of namesakes can be one record. It cannot, if it differs in all of its telling cells.
+
+        A record that was present may have been edited, so that takes two cells, and a typo in each does not count.
+        """
         first, second = self._matrix(old), self._matrix(new)
         compared = (first != MISSING) & (second != MISSING) & self.telling[column(new, "source")]
         agree, start_apart = compared & (first == second), compared & ((first ^ second) & _INITIAL != 0)
-        possible: Flags = (compared.sum(axis=1) < 2) | agree.any(axis=1) | ~start_apart.any(axis=1)
+        unproven = (compared.sum(axis=1) < 2) | ~start_apart.any(axis=1)
+        possible: Flags = agree.any(axis=1) | unproven & ~column(old, "absent")
         return possible
 
     def _matrix(self, records: pa.Table) -> NDArray[np.uint64]:

@@ -95,6 +95,18 @@ def test_an_edited_record_keeps_its_decisions():
     assert same_entities(published(edited), before)
 
 
+def test_a_record_that_is_edited_and_renumbered_on_one_night_keeps_its_decisions():
+    before, edited = with_decisions(numbered(DISTINCT)), DISTINCT.copy()
+    edited.loc[STRANGERS, "street"] = ["1 Oak Road", "2 Elm Lane"]
+    assert same_entities(published(numbered(edited[::-1])), before)
+
+
+def test_records_that_return_with_a_later_time_of_export_get_their_entity_ids_back():
+    before = published(exported(WITHOUT_IDS, 1))
+    assert printed(night(exported(WITHOUT_IDS[30:], 2)))["changes"]["gone"]
+    assert same_entities(published(exported(WITHOUT_IDS, 3)), before)
+
+
 def test_a_blank_id_stops_the_run_and_no_other_column_becomes_the_id():
     frame = DISTINCT.assign(uuid="u" + DISTINCT["id"])
     published(frame)

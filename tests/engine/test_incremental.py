@@ -79,7 +79,8 @@ def test_stored_scores_are_used_in_place_of_comparing(tmp_path):
     memo = shard.read("memo-0")
     shard.write("memo-0", pa.table([memo["pair"], np.full(len(memo), np.nan, np.float32)], schema=MEMO))
     shard.seal(shard.facts, 0)
-    pairs = scored_pairs(dedupe(frame, store=tmp_path)).query("left_copies == 1 and right_copies == 1")
+    spoiled = dedupe(frame, config={"guards": {"max_changed": 1}}, store=tmp_path)
+    pairs = scored_pairs(spoiled).query("left_copies == 1 and right_copies == 1")
     pairs = pairs[pairs["rule"] != IDENTICAL]
     assert len(scored_pairs(first)) > 5 * len(pairs) > 0
     assert pairs[["left_id", "right_id"]].isin(list(frame["id"][480:])).any(axis=1).all()

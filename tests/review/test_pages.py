@@ -116,3 +116,15 @@ def test_a_store_on_s3_can_be_reviewed_without_its_input(tmp_path, s3):  # noqa:
         press(client, client.get("pair?left=3&right=4"), "Same")
         client.post("publish")
     assert entity_of(store)["3"] == entity_of(store)["4"]
+
+
+def test_decisions_are_shown_and_withdrawn_under_the_ids_that_their_records_have_now(client, store, tmp_path):
+    answer(client, 3, 4, "same")
+    swapped = PEOPLE.replace("3,Tobin", "6,Tobin").replace("6,ليلى", "3,ليلى")
+    run(tmp_path, records=swapped)
+    assert entity_of(store)["6"] == entity_of(store)["4"] != entity_of(store)["3"]
+    page = client.get("decisions")
+    assert "same 4 and 6 published" in words(page.text)
+    press(client, page, "Withdraw")
+    run(tmp_path, records=swapped)
+    assert entity_of(store)["6"] != entity_of(store)["4"]
