@@ -68,15 +68,16 @@ def recognise(out: Artifact, job: Job, read: Artifact[ReadFacts], known: Known |
     groups = range(max(1, -(-lineup.size // job.config.layout.part_rows)))
     columns, sources = lineup.compare(fan_out(_send, enumerate(lineup.pieces), lineup, out, len(groups)))
     work = _Work(out, Rows(read), columns, len(groups))
-    disputed = sum(fan_out(_pair_unchanged, groups, work, len(lineup.pieces)))
+    named, disputed = np.sum(fan_out(_pair_unchanged, groups, work, len(lineup.pieces)), axis=0)
     moved = sum(fan_out(_count_moved, groups, work))
     # Neighbours in a sorted file are often alike, so where ids have shifted, an id is the last thing to go by.
     renumbered = np.asarray((moved >= 2) & (10 * moved >= disputed))
+    by_values = renumbered | (2 * named < np.array([source["before"] for source in sources]))
     rounds = [
         _Round("name", Columns.maybe_edited, ~renumbered),
         _Round(columns.shared),
         _Round(columns.evidence),
-        *(_Round(columns.half(which), Columns.nearly_identical, renumbered) for which in (0, 1) if renumbered.any()),
+        *(_Round(columns.half(which), Columns.nearly_identical, by_values) for which in (0, 1) if by_values.any()),
     ]
     for number, (round, following) in enumerate(pairwise([*rounds, _Round("key")]), 1):
         fan_out(_pair, groups, work, number, round, following.by)
@@ -101,16 +102,16 @@ def _send(numbered: tuple[int, Piece], lineup: Lineup, out: Artifact, groups: in
     return lineup.fill(piece, records)
 
 
-def _pair_unchanged(group: int, work: _Work, senders: int) -> Ints:
-    """Pair the rows that have their old id and values, and mark and count those with an old id and other values."""
+def _pair_unchanged(group: int, work: _Work, senders: int) -> list[Ints]:
+    """Pair the rows that have their old id and values. Count those with a known id, and those that dispute it."""
     records = work.out.gather("left-0", group, senders)
     old, new = pair_off(records, work.hashes(records, "name"))
     same = work.columns.identical(records.take(old), records.take(new))
-    disputed = np.zeros(len(records), bool)
+    disputed = np.zeros(len(records), bool)  # The row has the id of a present record, but other values.
     disputed[new[~same & ~column(records, "absent")[old]]] = True
     records = records.append_column("disputed", [disputed])
     work.send("probed", group, _settle(group, work, 0, records, old[same], new[same]), work.columns.evidence)
-    return work.count(records, disputed)
+    return [work.count(records.take(new), np.ones(len(new), bool)), work.count(records, disputed)]
 
 
 def _count_moved(group: int, work: _Work) -> Ints:

@@ -101,6 +101,13 @@ def test_a_record_that_is_edited_and_renumbered_on_one_night_keeps_its_decisions
     assert same_entities(published(numbered(edited[::-1])), before)
 
 
+def test_a_column_in_a_new_format_leaves_records_without_ids_their_entities_and_decisions():
+    before = with_decisions(WITHOUT_IDS)
+    after = published(WITHOUT_IDS.assign(dob=WITHOUT_IDS["dob"].str.replace("-", "/")))
+    assert (after["entity_id"] == before["entity_id"]).mean() > 0.97
+    assert after["entity_id"][STRANGERS].nunique() == 1
+
+
 def test_records_that_return_with_a_later_time_of_export_get_their_entity_ids_back():
     before = published(exported(WITHOUT_IDS, 1))
     assert printed(night(exported(WITHOUT_IDS[30:], 2)))["changes"]["gone"]
