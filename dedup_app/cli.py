@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from dedup_app.commands import ask, decide, evaluate, explain, init, match, pairs, review, run, versions
+from dedup_app.commands import ask, decide, erase, evaluate, explain, init, match, pairs, review, run, versions
 from dedup_app.process import silence_libraries, tune_libraries
 from dedup_app.terminal import complain
 from dedup_core.base.errors import DedupError, InputError
@@ -34,6 +34,7 @@ app.command()(versions.history)
 app.command()(versions.rollback)
 app.command()(versions.approve)
 app.command()(versions.prune)
+app.command()(erase.erase)
 
 _INTERRUPTED = 130  # What typer makes of Ctrl-C.
 

@@ -9,6 +9,7 @@ from dedup_core.stages.pipeline import resolve
 from dedup_core.stages.stage import Step
 from dedup_core.storage import files
 from dedup_core.store.commit import commit, propose, restorable, rollback, wrongly_merged
+from dedup_core.store.erasure import refuse_while_erasing
 from dedup_core.store.export import export
 from dedup_core.store.guards import reasons_to_hold
 from dedup_core.store.job import Job
@@ -34,6 +35,7 @@ def run(start: Callable[[], Job], step: Step, *, dry_run: bool = False, writes_b
     while True:
         job = start()
         try:
+            refuse_while_erasing(job.store)
             with step.working_in(job.store):
                 artifacts = resolve(job, step)
             if dry_run:

@@ -1,4 +1,4 @@
-"""The decision log: numbered entries, each made by one conditional write and never changed."""
+"""The decision log: numbered entries, each made by one conditional write. Only an erasure changes them."""
 
 import getpass
 import hashlib
@@ -218,9 +218,15 @@ def append(
         log = log.extended(entry, rows)
         if _journal(store).add(len(log.entries), _content(entry)):
             if len(log.entries) % _CHECKPOINT_EVERY == 0:
-                entries = list(map(_content, log.stored or log.entries))
-                files.write_bytes(_checkpoint_url(store), sign({"entries": entries}))
+                _write_checkpoint(store, read_log(store).entries)  # A `known` log may hold what was since erased.
             return log
+
+
+def rewrite(store: str, entries: Sequence[Entry]) -> None:
+    """Put other entries in place of the first ones. Only an erasure does this."""
+    for number, entry in enumerate(entries, 1):
+        _journal(store).rewrite(number, _content(entry))
+    _write_checkpoint(store, entries)
 
 
 def mend(store: str) -> None:
@@ -252,6 +258,10 @@ def _checkpoint(store: str) -> list[Entry]:
             return _ENTRIES.validate_python(signed.get("entries"))
         return _ENTRIES.validate_json(files.read_bytes(url))  # As the first release wrote it.
     return []
+
+
+def _write_checkpoint(store: str, entries: Sequence[Entry]) -> None:
+    files.write_bytes(_checkpoint_url(store), sign({"entries": list(map(_content, entries))}))
 
 
 def _checkpoint_url(store: str) -> str:

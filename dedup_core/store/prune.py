@@ -32,20 +32,26 @@ def prune(store: str, *, keep: int = 3) -> Pruned:
     numbers, waiting = version_numbers(store), held(store)
     kept = [read_version(store, number) for number in numbers[-keep:]] + ([waiting] if waiting else [])
     needed = {name for version in kept for name in _needs(version)}
-    stages = files.names_in(f"{store}/artifacts")
-    names = [f"{stage}/{digest}" for stage in stages for digest in files.names_in(f"{store}/artifacts/{stage}")]
     count = size = 0
-    for name in names:
-        if name in needed or not _NAME.fullmatch(name):
-            continue
+    for artifact in artifacts_but(store, needed):
         if running_jobs(store) or version_numbers(store) != numbers or held(store) != waiting:
             return Pruned(count, size, stopped=True)
-        artifact = Artifact.named(store, name)
         filesystem, path = files.locate(artifact.url)
         count, size = count + 1, size + filesystem.du(path)
-        files.remove(f"{artifact.url}/{MANIFEST}")  # First, so that a half-deleted artifact is no cache hit.
-        files.remove(artifact.url)
+        delete(artifact)
     return Pruned(count, size, stopped=False)
+
+
+def artifacts_but(store: str, needed: set[str]) -> list[Artifact]:
+    """Every other artifact in a store, whether or not it is complete."""
+    stages = files.names_in(f"{store}/artifacts")
+    names = [f"{stage}/{digest}" for stage in stages for digest in files.names_in(f"{store}/artifacts/{stage}")]
+    return [Artifact.named(store, name) for name in names if name not in needed and _NAME.fullmatch(name)]
+
+
+def delete(artifact: Artifact) -> None:
+    files.remove(f"{artifact.url}/{MANIFEST}")  # First, so that a half-deleted artifact is no cache hit.
+    files.remove(artifact.url)
 
 
 def _needs(version: Version) -> set[str]:

@@ -16,6 +16,7 @@ from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import StageName
 from dedup_core.storage.journal import Journal
 from dedup_core.storage.location import open_store
+from dedup_core.store.erasure import refuse_while_erasing
 from dedup_core.store.pin import Pin
 
 
@@ -102,8 +103,10 @@ def load(store: str, url: str) -> Version:
         raise Damaged(f"{url} is damaged; delete it, and run again") from None
 
 
-def append(version: Version) -> Version:
+def append(version: Version, *, erasing: bool = False) -> Version:
     """Make a version current, by one write that fails if its number is taken."""
+    if not erasing:
+        refuse_while_erasing(version.store)
     for name in version.artifacts.values():
         Artifact.named(version.store, name).require_complete()
     if not journal(version.store).add(version.number, json.loads(version.as_bytes())):
