@@ -18,6 +18,7 @@ from dedup_core.base.errors import InputError
 from dedup_core.report.markup import counted
 from dedup_core.store.decide import pair_of, rows_of
 from dedup_core.store.decision_log import Decision, Verdict
+from dedup_core.store.names import keys_in
 
 router = APIRouter()
 
@@ -51,7 +52,9 @@ def decide(
 
 @router.post("/skip")
 def skip(request: Locked, left: str, right: str, back: str = "") -> Response:
-    request.session.skipped.add(pair_of(request.record(left), request.record(right)))
+    keys = keys_in(request.session.opened.rows, [request.record(left), request.record(right)])
+    if len(keys) == 2:
+        request.session.skipped.append(list(keys.values()))
     return request.go_to(back.partition("?")[0])
 
 
@@ -104,8 +107,14 @@ def undo(request: Locked, seen: int | None = None) -> Response:
     last = request.session.undoable[-1]
     if seen not in (None, last.position):
         raise InputError(f"another tab acted meanwhile, and Undo would now reverse “{last.description}”")
-    if not (overruled := request.session.undo()):
-        return request.go_to(last.page, Notice(f"Undone: “{last.description}”"))
-    outcome = "Nothing is left to undo of" if overruled == len(last.changes) else "Undone in part:"
-    since = f"Someone has decided {counted(overruled, 'pair')} again since, and that stands."
-    return request.go_to(last.page, Notice(f"{outcome} “{last.description}” {since}", failed=True))
+    reversed_pairs, made = request.session.undo(), request.session.log.entries[last.position].decisions
+    path, _, query = last.page.partition("?")
+    # The pair may have other names by now.
+    page = (
+        request.address(path, left=made[0].pair[0], right=made[0].pair[1]) if query.startswith("left=") else last.page
+    )
+    if reversed_pairs == len(made):
+        return request.go_to(page, Notice(f"Undone: “{last.description}”"))
+    outcome = "Undone in part:" if reversed_pairs else "Nothing is left to undo of"
+    since = f"Someone has decided {counted(len(made) - reversed_pairs, 'pair')} again since, and that stands."
+    return request.go_to(page, Notice(f"{outcome} “{last.description}” {since}", failed=True))

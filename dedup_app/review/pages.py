@@ -20,7 +20,7 @@ from dedup_core.publish.identify import resolve_id
 from dedup_core.query.explain import explain
 from dedup_core.report.records import field_headings, headings, show
 from dedup_core.storage.facts import CLUSTER, IDENTIFY
-from dedup_core.store.constraints import Constraints
+from dedup_core.store.constraints import Constraints, rows_of_pairs
 from dedup_core.store.decide import pair_of, rows_of
 from dedup_core.store.decision_log import Contradiction, Record
 from dedup_core.store.report_page import report_page
@@ -119,15 +119,16 @@ def _next_in(request: PageRequest, queue: Queue, page: str, left: str, right: st
     """The pair that the address names, if the version has it, or else the first that waits and was not skipped."""
     session, opened = request.session, request.session.opened
     waiting = Constraints(opened.version, session.log, opened.artifact).are_open(queue.rows)
-    waiting &= ~queue.among(opened.rows, list(session.log.standing))
-    ahead = np.flatnonzero(waiting & ~queue.among(opened.rows, list(session.skipped)))
+    waiting &= ~queue.among(rows_of_pairs(opened.rows, list(session.log.standing)))
+    skipped = opened.rows.find_keys(np.array(session.skipped, np.uint64).ravel()).reshape(-1, 2)
+    ahead = np.flatnonzero(waiting & ~queue.among(skipped))
     progress = {"page": page, "waiting": int(waiting.sum()), "total": len(queue.rows)}
     records = [request.record(left), request.record(right)] if left and right else []
     if not records or rows_of(opened.rows, records).min() < 0:
         if not len(ahead):
             return request.render("finished.html", queue=progress, here=page)
         records = opened.records(queue.rows[ahead[0]])
-    at = np.flatnonzero(queue.among(opened.rows, [pair_of(*records)]))
+    at = np.flatnonzero(queue.among(rows_of(opened.rows, records)[None]))
     reason = queue.reasons[at[0]].as_py() if queue.reasons and len(at) else None
     here = request.address(page, left=str(records[0]), right=str(records[1]))
     return request.render(

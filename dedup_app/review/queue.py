@@ -1,6 +1,5 @@
 """Pairs that wait for an answer."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,12 +8,10 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import Flags, Ints, column
 from dedup_core.base.errors import InputError
-from dedup_core.inputs.rows import Rows
+from dedup_core.base.hashing import combine
 from dedup_core.query.opened import OpenVersion
 from dedup_core.query.questions import questions
 from dedup_core.storage.facts import CLUSTER
-from dedup_core.store.constraints import rows_of_pairs
-from dedup_core.store.decision_log import Pair
 
 QUEUE_PAGES = ("", "teach")
 
@@ -35,10 +32,9 @@ class Queue:
         rows.sort(axis=1)  # Each source then keeps its side of the page.
         return cls(rows, pairs["reason"] if "reason" in pairs.column_names else None)
 
-    def among(self, rows: Rows, pairs: Sequence[Pair]) -> Flags:
-        """Which of the queue's pairs are among these."""
-        given = np.sort(rows_of_pairs(rows, pairs))
-        ours, theirs = (some[:, 0] * rows.count + some[:, 1] for some in (self.rows, given))
+    def among(self, pairs: Ints) -> Flags:
+        """Which of the queue's pairs are among these pairs of rows."""
+        ours, theirs = (combine(*np.sort(some).astype(np.uint64).T) for some in (self.rows, pairs))
         return np.isin(ours, theirs)
 
 

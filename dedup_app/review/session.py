@@ -1,7 +1,7 @@
 """What one reviewer is working on: the current version, the decision log, and what can be undone."""
 
 from asyncio import Lock
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from dedup_core.base.errors import InputError
 from dedup_core.query.opened import OpenVersion
 from dedup_core.store.commit import held
 from dedup_core.store.constraints import Constraints
-from dedup_core.store.decide import with_traces
+from dedup_core.store.decide import pair_of, with_traces
 from dedup_core.store.decision_log import Decision, Entry, Log, Pair, Record, Verdict, append, new_entry, read_log
 from dedup_core.store.export import is_exported
 from dedup_core.store.versions import Version, read_version, version_numbers
@@ -26,17 +26,12 @@ class Notice(NamedTuple):
 
 
 class Action(NamedTuple):
-    """One entry that the reviewer added to the log, with what it takes to undo it."""
+    """One entry that the reviewer added to the log. It is read from there, where its records have today's names."""
 
     position: int
-    """The length of the log once it was saved, which no other action shares."""
     description: str
     page: str
     """Where it was taken."""
-    changes: list[tuple[Decision, Decision]]
-    """Each pair's decision before and after."""
-    removed: set[Record]
-    """The records that the decisions before had removed."""
 
 
 class ReviewSession:
@@ -50,7 +45,8 @@ class ReviewSession:
         self.held: Version | None = None
         self.exported = False
         self.undoable: list[Action] = []
-        self.skipped: set[Pair] = set()
+        self.skipped: list[list[int]] = []
+        """The keys of each pair's records, which outlast their names."""
         self.notices: list[Notice] = []
 
     @property
@@ -87,39 +83,37 @@ class ReviewSession:
     ) -> None:
         """Save decisions as one action. `replacing` is the verdict that the reviewer saw standing on their pairs."""
         decisions = with_traces(decisions, self.opened.rows)
-        changes: list[tuple[Decision, Decision]] = []
-        formerly_removed: set[Record] = set()
+        changes: list[Decision] = []
 
         def propose(log: Log) -> Entry | None:
-            changes[:] = [
-                (_decision_on(log, new.pair), new) for new in decisions if verdict_on(log, new.pair) != new.verdict
-            ]
-            if replacing and any(old.verdict != replacing for old, _ in changes):
+            changes[:] = [new for new in decisions if verdict_on(log, new.pair) != new.verdict]
+            if replacing and any(verdict_on(log, new.pair) != replacing for new in changes):
                 raise InputError("the decision on this pair was changed meanwhile, in another tab or by someone else")
-            entries = {id(word[1]): word[1] for old, _ in changes if (word := log.standing.get(old.pair))}
-            formerly_removed.update(record for entry in entries.values() for record in entry.removed)
-            return self._entry(log, [new for _, new in changes], removed)
+            return self._entry(log, changes, removed)
 
         self.log = append(self.store, propose, known=self.log, rows=self.opened.rows)
         if changes:
-            self.undoable.append(Action(len(self.log.entries), description, page, changes, formerly_removed))
+            self.undoable.append(Action(len(self.log.entries) - 1, description, page))
 
     def undo(self) -> int:
-        """Reverse the last action. Returns how many of its pairs were decided again since, and so stay as they are."""
-        last, restored = self.undoable[-1], list[Decision]()
+        """Reverse the last action, but for the pairs that were decided again since. Returns how many it reversed."""
+        position, restored = self.undoable[-1].position, list[Decision]()
 
         def propose(log: Log) -> Entry | None:
-            restored[:] = [old for old, new in last.changes if verdict_on(log, new.pair) == new.verdict]
-            return self._entry(log, restored, sorted(last.removed))
+            before, made = Log(log.entries[:position]), log.entries[position].decisions
+            restored[:] = [_decision_on(before, pair) for pair, verdict, *_ in made if verdict_on(log, pair) == verdict]
+            pairs = {decision.pair for decision in restored}
+            removed = {record for record, other in before.removals if pair_of(record, other) in pairs}
+            return self._entry(log, restored, removed)
 
         self.log = append(self.store, propose, known=self.log, rows=self.opened.rows)
         self.undoable.pop()
-        return len(last.changes) - len(restored)
+        return len(restored)
 
     def close(self) -> None:
         self._loader.shutdown(cancel_futures=True)
 
-    def _entry(self, log: Log, decisions: list[Decision], removed: Sequence[Record]) -> Entry | None:
+    def _entry(self, log: Log, decisions: list[Decision], removed: Iterable[Record]) -> Entry | None:
         if not decisions:
             return None
         entry = new_entry(decisions, removed=removed)

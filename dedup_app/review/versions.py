@@ -45,7 +45,8 @@ def publish(request: Locked, retrain: bool = False, seen: str = "", back: str = 
         plan = publishing.plan(session.store, retrain=retrain)
         session.refresh()
         changes = changes_between(session.opened.version, plan.version, session.log)
-        if session.held or not all(change.decided for change in changes):
+        retrains_unasked = not retrain and _has_new_model(request, plan.version)
+        if session.held or retrains_unasked or not all(change.decided for change in changes):
             return request.go_to(to_preview)
         seen = plan.state
     path = back.partition("?")[0]
@@ -54,8 +55,8 @@ def publish(request: Locked, retrain: bool = False, seen: str = "", back: str = 
         return _make_current(request, partial(publishing.publish, session.store, seen, retrain=retrain), page)
     except publishing.Outdated as error:
         return request.go_to(to_preview, Notice(f"Nothing was published: {error}.", failed=True))
-    except commit.HeldBack as error:
-        return request.go_to("held", Notice(f"Not yet published: {error}", failed=True))
+    except commit.HeldBack:
+        return request.go_to("held", Notice("Not yet published: a guard held this version back.", failed=True))
 
 
 @router.get("/held")
@@ -100,6 +101,11 @@ def _make_current(request: PageRequest, action: Callable[[], Sequence[str]], pag
     return request.go_to(page, Notice(" ".join(news)))
 
 
+def _has_new_model(request: PageRequest, proposed: Version) -> bool:
+    opened = request.session.opened
+    return opened.matcher.learns and proposed.artifact(LEARN) != opened.version.artifact(LEARN)
+
+
 def _edits(set_aside: Sequence[str]) -> list[str]:
     return [f"Your edits are in {url}." for url in set_aside]
 
@@ -115,7 +121,7 @@ def _changes(request: PageRequest, proposed: Version, first: int) -> dict[str, A
         "proposed": proposed,
         "changes": changes,
         "shown": dict(zip(wanted, show(rows, schema, wanted), strict=True)),
-        "new_model": request.session.opened.matcher.learns and proposed.artifact(LEARN) != current.artifact(LEARN),
+        "new_model": _has_new_model(request, proposed),
         "first": first,
         "page": _CHANGES,
         "most": _RECORDS_OF_A_PART,

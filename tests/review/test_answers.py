@@ -115,7 +115,7 @@ def test_a_decision_that_has_not_taken_effect_says_why(tmp_path):
     elsewhere(store, "3", "4", "same")
     elsewhere(store, "5", "6", "same")
     settings |= {"hard_rules": {"must_agree": ["born"]}}
-    run(tmp_path, settings=settings, records=PEOPLE.replace("6,ليلى", "8,ليلى").replace("layla", "leila"))
+    run(tmp_path, settings=settings, records=PEOPLE.replace(PEOPLE.splitlines(keepends=True)[6], ""))
     with reviewing(store) as client:
         page = client.get("decisions")
     assert "3 and 4 not in effect: They differ in born, which must agree" in words(page.text)
@@ -139,6 +139,25 @@ def test_undo_leaves_a_later_decision_of_someone_else(client, store):
     elsewhere(store, "3", "4", "different")
     assert "Nothing is left to undo" in client.post("undo").text
     assert verdicts(store) == {("3", "4"): "different"}
+
+
+def test_undo_follows_its_records_when_they_are_renumbered(client, store, tmp_path):
+    press(client, client.get("pair?left=3&right=4"), "Same")
+    run(tmp_path, records=PEOPLE.replace("3,Tobin", "6,Tobin").replace("6,ليلى", "3,ليلى"))
+    assert shown_pair(client.post("undo")) == ("4", "6")
+    assert "No decisions stand" in client.get("decisions").text
+
+
+def test_undoing_a_withdrawal_restores_which_record_was_removed(tmp_path):
+    store = run(tmp_path, settings=PLAIN, records=TWINS).store
+    before = entity_of(store)
+    with reviewing(store) as client:
+        for record in ("x1", "y2", "z1"):
+            remove(client, store, record)
+            press(client, client.get("decisions"), "Withdraw")
+            client.post("undo")
+        client.post("publish")
+    assert [record for record in sorted(before) if entity_of(store)[record] != before[record]] == ["x1", "y2", "z1"]
 
 
 def test_imported_labels_are_withdrawn_one_at_a_time(tmp_path):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from dedup_core.storage import files
 from dedup_core.store.commit import HeldBack, held
 from dedup_core.store.versions import read_version
 from tests.review.stores import (
@@ -102,6 +103,13 @@ def test_many_removals_do_not_retrain(tmp_path):
         assert "Published version 2" in client.post("publish").text
     assert read_version(first.store).artifact("learn") == first.artifact("learn")
     assert {record for record, entity in entity_of(first.store).items() if entity != before[record]} == set(largest)
+
+
+def test_publish_asks_before_it_learns_the_model_again(client, store):
+    files.remove(read_version(store).artifact("search_rules").url)
+    answer(client, 3, 4, "same")
+    assert "The model is learned again" in client.post("publish").text
+    assert read_version(store).number == 1
 
 
 def test_the_page_says_beforehand_that_the_rest_of_an_entity_would_part(tmp_path):
