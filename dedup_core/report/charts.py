@@ -77,7 +77,7 @@ def score_chart(width: int, histogram: Sequence[int], thresholds: Thresholds) ->
         chart.add("", [(_height(count), left, right) for count, left, right in steps if count and left < right])
     marks = {at: f"{probability(np.array(at)):.0%}" for at in (review, merge)}
     gap = _LABEL_PIXELS * (high - low) / width
-    ticks = {_log_odds(score): label for label, score in _SCORE_TICKS.items()} | {high - gap / 2: "certain"}
+    ticks = {_log_odds(score): label for label, score in _SCORE_TICKS.items()} | {high - gap: "certain"}
     ticks = {at: label for at, label in ticks.items() if min(abs(at - mark) for mark in marks) > gap} | marks
     # The key above the chart names both thresholds, so one may go without its label.
     ticks |= {review: " "} if 0 < merge - review < gap / 2 else {}
