@@ -77,7 +77,7 @@ def recognise(out: Artifact, job: Job, read: Artifact[ReadFacts], known: Known |
         _Round("name", Columns.maybe_edited, ~renumbered),
         _Round(columns.shared),
         _Round(columns.evidence),
-        *(_Round(columns.half(which), Columns.nearly_identical, by_values) for which in (0, 1) if by_values.any()),
+        *(_Round(mask, Columns.nearly_identical, by_values) for mask in columns.all_but_one(by_values)),
     ]
     for number, (round, following) in enumerate(pairwise([*rounds, _Round("key")]), 1):
         fan_out(_pair, groups, work, number, round, following.by)

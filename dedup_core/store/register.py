@@ -53,10 +53,10 @@ class Columns:
             total += combine(values, hash_one(self.cells[at])) * (mask[sources, at] & (values != MISSING))
         return np.where(total == MISSING, MISSING, combine(total, sources.astype(np.uint64)))
 
-    def half(self, which: int) -> Flags:
-        """Every other column of the evidence. An edit of one cell leaves one of the two halves as it was."""
-        mask: Flags = self.evidence & (self.evidence.cumsum(axis=1) % 2 == which)
-        return mask
+    def all_but_one(self, sources: Flags) -> list[Flags]:
+        """For each column of these sources' evidence, their evidence without it."""
+        evidence, cells = self.evidence & sources[:, None], np.arange(len(self.cells))
+        return [evidence & (cells != at) for at in cells[evidence.any(axis=0)]]
 
     def identical(self, old: pa.Table, new: pa.Table) -> Flags:
         same: Flags = self.fingerprints(old, self.evidence) == self.fingerprints(new, self.evidence)

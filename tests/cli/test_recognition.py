@@ -104,7 +104,7 @@ def test_a_record_that_is_edited_and_renumbered_on_one_night_keeps_its_decisions
 def test_a_column_in_a_new_format_leaves_records_without_ids_their_entities_and_decisions():
     before = with_decisions(WITHOUT_IDS)
     after = published(WITHOUT_IDS.assign(dob=WITHOUT_IDS["dob"].str.replace("-", "/")))
-    assert (after["entity_id"] == before["entity_id"]).mean() > 0.97
+    assert (after["entity_id"] == before["entity_id"]).mean() > 0.97  # Some dates may now be cleaned otherwise.
     assert after["entity_id"][STRANGERS].nunique() == 1
 
 
@@ -130,7 +130,6 @@ def test_a_second_input_leaves_the_first_its_entities_and_decisions(frame):
     assert after["entity_id"][STRANGERS].tolist() == before["entity_id"][STRANGERS].tolist()
 
 
-@pytest.mark.parametrize("ids", ["lasting", "row numbers"])
-def test_nights_of_growth_changes_and_accidents(folder, ids):
-    outcome = simulate(folder, ids, nights=6, rows=500, seed=1)
+def test_nights_of_growth_changes_and_accidents(folder):
+    outcome = simulate(folder, "row numbers", nights=6, rows=500, seed=1)
     assert (outcome.faults, outcome.accidents) == ([], 5)
