@@ -23,6 +23,14 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def inner_kernel[Function: Callable[..., Any]](function: Function) -> Function:
+    """A kernel that others call in their innermost loops, and that makes no arrays.
+
+    Counting the references to its arguments would take several times as long as its work.
+    """
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+
+
 def column(table: pa.Table, name: str) -> NDArray[Any]:
     """A numeric column as a NumPy array. It may be read-only."""
     values: NDArray[Any] = table[name].to_numpy()

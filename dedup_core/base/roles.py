@@ -29,12 +29,17 @@ type Cleaning = Literal[
     "prose",
     "given_name",
     "family_name",
+    "full_name",
+    "generation",
     "sex",
     "date",
     "date_part",
     "email",
     "phone",
     "identifier",
+    "website",
+    "first_page",
+    "variant",
     "address",
     "organisation",
     "number",
@@ -56,6 +61,8 @@ class Handling:
 class Role(StrEnum):
     GIVEN_NAME = "given_name"
     FAMILY_NAME = "family_name"
+    MIDDLE_NAME = "middle_name"
+    NAME_SUFFIX = "name_suffix"
     FULL_NAME = "full_name"
     SEX = "sex"
     DATE = "date"
@@ -64,6 +71,7 @@ class Role(StrEnum):
     DAY = "day"
     EMAIL = "email"
     PHONE = "phone"
+    WEBSITE = "website"
     ID_NUMBER = "id_number"
     ADDRESS = "address"
     POSTCODE = "postcode"
@@ -75,6 +83,8 @@ class Role(StrEnum):
     TEXT = "text"
     LIST = "list"
     QUANTITY = "quantity"
+    VARIANT = "variant"
+    PAGES = "pages"
     CODE = "code"
     CATEGORY = "category"
 
@@ -83,7 +93,7 @@ class Role(StrEnum):
         return _HANDLING[self]
 
 
-NAMES = (Role.GIVEN_NAME, Role.FAMILY_NAME, Role.FULL_NAME)
+NAMES = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.FAMILY_NAME, Role.FULL_NAME)
 
 
 _NAME_KEYS = "value prefix1 prefix3 suffix3 sound"
@@ -91,7 +101,9 @@ _WORD_KEYS = "value prefix5 suffix5 initials sorted_prefix sorted_suffix rare2 r
 _HANDLING = {
     Role.GIVEN_NAME: Handling("given_name", Measure.SPELLING, _NAME_KEYS, 3e-3),
     Role.FAMILY_NAME: Handling("family_name", Measure.SPELLING, _NAME_KEYS, 5e-4),
-    Role.FULL_NAME: Handling("words", Measure.WORDS, _WORD_KEYS, 1e-4),
+    Role.MIDDLE_NAME: Handling("given_name", Measure.SPELLING, "value prefix1", 1e-2),
+    Role.NAME_SUFFIX: Handling("generation", Measure.SPELLING, "value", 0.4),
+    Role.FULL_NAME: Handling("full_name", Measure.WORDS, _WORD_KEYS, 1e-4),
     Role.SEX: Handling("sex", Measure.SPELLING, "value", 0.5),
     Role.DATE: Handling("date", Measure.SPELLING, "value year year_month suffix4", 1e-4),
     Role.YEAR: Handling("date_part", Measure.SPELLING, "value", 0.03),
@@ -99,6 +111,7 @@ _HANDLING = {
     Role.DAY: Handling("date_part", Measure.SPELLING, "value", 1 / 30),
     Role.EMAIL: Handling("email", Measure.SPELLING, "value mailbox prefix5", 1e-7),
     Role.PHONE: Handling("phone", Measure.SPELLING, "value prefix5 suffix4", 1e-6),
+    Role.WEBSITE: Handling("website", Measure.SPELLING, "value prefix5", 1e-5),
     Role.ID_NUMBER: Handling("identifier", Measure.SPELLING, "value prefix4 suffix4", 1e-6),
     Role.ADDRESS: Handling("address", Measure.SPELLING, "value prefix3 prefix7 suffix7 rare1", 1e-5),
     Role.POSTCODE: Handling("identifier", Measure.SPELLING, "value prefix3", 1e-2),
@@ -110,6 +123,8 @@ _HANDLING = {
     Role.TEXT: Handling("prose", Measure.WORDS, _WORD_KEYS, 1e-4),
     Role.LIST: Handling("words", Measure.WORDS, _WORD_KEYS, 1e-3),
     Role.QUANTITY: Handling("number", Measure.RATIO, "value", 0.02),
+    Role.VARIANT: Handling("variant", Measure.SPELLING, "value", 0.15),
+    Role.PAGES: Handling("first_page", Measure.SPELLING, "value", 3e-3),
     Role.CODE: Handling("words", Measure.SPELLING, "value", 0.02),
     Role.CATEGORY: Handling("words", Measure.SPELLING, "value", 0.2),
 }

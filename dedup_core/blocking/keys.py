@@ -20,6 +20,7 @@ from dedup_core.base.text.vectors import slots_of
 from dedup_core.base.text.words import Words
 from dedup_core.model.counts import Counts
 from dedup_core.model.levels import measure_of
+from dedup_core.model.several_values import SEVERAL_IN_A_CELL
 from dedup_core.model.spelling import sound_of
 from dedup_core.model.tokens import all_present
 from dedup_core.records.profile.schema import Schema
@@ -68,7 +69,10 @@ class KeyMaker:
         return self._made[key]
 
     def text(self, field: str) -> pa.ChunkedArray:
-        return self.nodes[self.schema.position(field)]
+        """A field's values. Of several phones or emails in a cell, the first."""
+        text = self.nodes[position := self.schema.position(field)]
+        several = self.schema.fields[position].role in SEVERAL_IN_A_CELL
+        return pa.chunked_array([before(text, " ")]) if several else text
 
 
 def keys_for(schema: Schema, *, sketches: bool) -> list[Key]:

@@ -21,9 +21,9 @@ from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import LearnFacts, SearchFacts
 
 _EVERY_PAIR_UP_TO = 300
-_NEIGHBOURS_UP_TO = 50_000
+_NEIGHBOURS_UP_TO = 100_000
 """Finding every node's neighbours takes time that grows faster than the table."""
-_NEIGHBOURS = 10
+_NEIGHBOURS = 15
 _MOST_LIKELY_MATCHES = 8000
 _IMAGINED_MATCHES = 1000
 

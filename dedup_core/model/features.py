@@ -1,7 +1,7 @@
 """Feature vectors: how far the two records of a pair agree on each field, and on their words as a whole."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -11,15 +11,20 @@ import pyarrow.compute as pc
 
 from dedup_core.base.arrays import Floats, Hashes, Ints
 from dedup_core.base.hashing import MISSING, buffers_of, hash_text, text_from
-from dedup_core.base.roles import Measure, Role
+from dedup_core.base.roles import Kind, Measure, Role
 from dedup_core.base.text.vectors import Vectors, cosines, vectorise
+from dedup_core.model.alignment import align_words
+from dedup_core.model.aspects import OF_ADDRESSES, Aspect, describe_aspect, levels_of
 from dedup_core.model.counts import Counts
-from dedup_core.model.levels import Level, Levels, graded, measure_of
+from dedup_core.model.levels import Level, Levels, describe, graded, measure_of
+from dedup_core.model.phrases import Phrases
 from dedup_core.model.spelling import Spellings
-from dedup_core.model.tokens import field_tokens, number_tokens, record_tokens
+from dedup_core.model.surnames import SecondSurnames
+from dedup_core.model.tokens import code_tokens, field_tokens, number_tokens, record_vectors
 from dedup_core.records.profile.schema import Schema
 
-WHOLE_RECORD, NUMBERS = "whole record", "numbers in text"
+WHOLE_RECORD, NUMBERS, CODES = "whole record", "numbers in text", "codes in any field"
+_ALIGNED = (Role.TITLE, Role.ORGANISATION, Role.LIST)
 
 
 @dataclass(frozen=True)
@@ -27,10 +32,17 @@ class Feature:
     name: str
     role: Role | None
     """None for a feature that spans the fields."""
+    field: int | None = None
+    aspect: Aspect | None = None
+    """Set if it is one of the things that aligning the field's words tells."""
 
     @property
     def measure(self) -> Measure:
-        return measure_of(self.role)
+        return Measure.WORDS if self.aspect else measure_of(self.role)
+
+    def describe(self, level: int) -> str:
+        """A level in words."""
+        return describe_aspect(self.aspect, level) if self.aspect and level else describe(level, self.measure)
 
 
 class Evidence(NamedTuple):
@@ -45,38 +57,61 @@ class Evidence(NamedTuple):
 
 
 def features_of(schema: Schema) -> list[Feature]:
-    """One feature for each field, in order. Things are also compared as a whole; people only field by field."""
-    features = [Feature(field.name, field.role) for field in schema.fields]
+    """One feature for each field, in order. Things are also compared as a whole, and by aligning their words."""
+    features = [Feature(field.name, field.role, number) for number, field in enumerate(schema.fields)]
     if schema.of_people:
         return features
     has_text = any(field.role in (Role.TITLE, Role.TEXT) for field in schema.fields)
-    return [*features, *[Feature(NUMBERS, None)] * has_text, Feature(WHOLE_RECORD, None)]
+    spanning = [*[NUMBERS] * has_text, WHOLE_RECORD]
+    if schema.name is None:
+        return [*features, *(Feature(name, None) for name in spanning)]
+    named = features[schema.position(schema.name)]
+    addresses = [feature for feature in features if feature.role is Role.ADDRESS and feature is not named]
+    aspects = [(named, aspect) for aspect in Aspect] + [
+        (one, aspect) for one in addresses[:1] for aspect in OF_ADDRESSES
+    ]
+    spanning = [*spanning, *[CODES] * (schema.kind is Kind.PRODUCTS)] if len(features) > 1 else []
+    features += [replace(feature, name=f"{feature.name}: {aspect}", aspect=aspect) for feature, aspect in aspects]
+    return [*features, *(Feature(name, None) for name in spanning)]
 
 
 class Comparer:
     """Some nodes, prepared once for any number of comparisons among them."""
 
     def __init__(self, nodes: pa.Table, schema: Schema, counts: Counts) -> None:
-        self.roles = [feature.role for feature in features_of(schema)]
+        self.features, self._fields = features_of(schema), schema.fields
         texts = [text_from(*buffers_of(text)) for text in nodes.columns[: len(schema.fields)]]
         self._hashes = [hash_text(text) for text in texts]
         self._rarity = [values.rarity(hashes) for values, hashes in zip(counts.values, self._hashes, strict=True)]
         self._swaps = {
             number: schema.position(field.swaps_with) for number, field in enumerate(schema.fields) if field.swaps_with
         }
-        self._measures = [
-            _measure(text, hashes, field.role, counts)
-            for text, hashes, field in zip(texts, self._hashes, schema.fields, strict=True)
-        ]
-        for feature in features_of(schema)[len(schema.fields) :]:
-            tokens = number_tokens if feature.name == NUMBERS else record_tokens
-            self._measures.append(_by_words(vectorise(nodes, partial(tokens, schema=schema), counts.idf)))
+        self._measures = {
+            number: _measure(text, hashes, field.role, counts)
+            for number, (text, hashes, field) in enumerate(zip(texts, self._hashes, schema.fields, strict=True))
+        }
+        self._surnames = SecondSurnames.among(texts, [field.role for field in schema.fields])
+        self._phrases: dict[int, Phrases] = {}
+        if schema.of_people:
+            return
+        self._records = record_vectors(nodes, schema, counts.idf)
+        for number, feature in enumerate(self.features):
+            if feature.field is None:
+                tokens = {NUMBERS: number_tokens, CODES: code_tokens}.get(feature.name)
+                vectors = vectorise(nodes, partial(tokens, schema=schema), counts.idf) if tokens else self._records
+                self._measures[number] = _by_words(vectors)
+        aligned = {feature.field for feature in self.features if feature.aspect or feature.role in _ALIGNED}
+        self._phrases = {
+            number: Phrases.of(text, counts, of_people=schema.fields[number].role is Role.FULL_NAME)
+            for number, text in enumerate(texts)
+            if schema.name and number in aligned
+        }
 
     def compare(self, left: Ints, right: Ints) -> Evidence:
         """Compare pairs, given as positions among the nodes."""
-        shape = (len(self._measures), len(left))
+        shape = (len(self.features), len(left))
         levels, rarity = np.empty(shape, np.uint8), np.ones(shape, np.float32)
-        for number, measure in enumerate(self._measures):
+        for number, measure in self._measures.items():
             levels[number] = measure(left, right)
         for number, own in enumerate(self._rarity):
             np.minimum(own[left], own[right], out=rarity[number])
@@ -87,7 +122,22 @@ class Comparer:
             swapped = swapped[self._hashes[number][left[swapped]] != self._hashes[other][left[swapped]]]
             levels[number, swapped] = Level.SWAPPED
             rarity[number, swapped] = self._rarity[number][left[swapped]]
+        if self._surnames:
+            self._surnames.mark(levels, left, right)
+        for number in self._phrases:
+            self._align(number, left, right, levels)
         return Evidence(levels, rarity)
+
+    def _align(self, number: int, left: Ints, right: Ints, levels: Levels) -> None:
+        """Fill in the aspects of a field. One that has none is graded by its cosine and its alignment together."""
+        field, filled = self._fields[number], levels[number] != Level.MISSING
+        found = align_words(self._phrases[number], self._records, left, right, by_sound=field.by_sound)
+        rows = {row: own.aspect for row, own in enumerate(self.features) if own.aspect and own.field == number}
+        for row, aspect in rows.items():
+            levels[row] = levels_of(aspect, found, of_address=field.role is Role.ADDRESS) * filled
+        if not rows:
+            unequal = filled & (levels[number] != Level.EQUAL)
+            levels[number, unequal] = (levels[number] + levels_of(Aspect.SHORTER, found))[unequal] // 2
 
 
 def _measure(text: pa.Array, hashes: Hashes, role: Role, counts: Counts) -> Callable[[Ints, Ints], Levels]:

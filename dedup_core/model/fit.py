@@ -7,11 +7,12 @@ from dedup_core.base.arrays import column
 from dedup_core.model.counts import count_sample
 from dedup_core.model.drift import write_sketch
 from dedup_core.model.features import features_of
-from dedup_core.model.labels import corrected
-from dedup_core.model.model import Model, probability
+from dedup_core.model.labels import taught
+from dedup_core.model.levels import LEVEL_COUNT
+from dedup_core.model.model import NO_EVIDENCE, Model, probability
 from dedup_core.model.people import fit_people
-from dedup_core.model.sample import PairSample, sample_pairs
-from dedup_core.model.things import fit_things, usual_model
+from dedup_core.model.sample import PairSample, compare_nodes, sample_pairs
+from dedup_core.model.things import fit_to_winners, placed, starting_model
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
 from dedup_core.storage.artifacts import Artifact
@@ -19,6 +20,7 @@ from dedup_core.storage.facts import LearnFacts
 
 _MOST_LABELS = 20_000
 """The model learns from no more than these. All of them bind the clustering."""
+_SELF_PAIRS = 200
 _LARGE_ENTITY = 8
 """An anchor that matches this many neighbours, and all that it has, is of a large entity."""
 
@@ -27,16 +29,19 @@ def fit_model(out: Artifact, nodes: Nodes, schema: Schema, labelled: pa.Table, *
     """Store the counts, the model and the likely matches in `out`."""
     counts = count_sample(out, nodes, schema)
     sample = sample_pairs(nodes, schema, out, labelled[:_MOST_LABELS], link=link)
-    if schema.of_people:
+    if not schema.fields:
+        model = Model(NO_EVIDENCE, np.zeros((0, LEVEL_COUNT)))
+    elif schema.of_people:
         mixture = fit_people(sample, [field.role for field in schema.fields], counts)
         model = Model(0.0, np.zeros(mixture.powers.shape), mixture)
     else:
-        model = usual_model(schema, counts)
+        some = np.arange(min(nodes.count, _SELF_PAIRS))
+        model = placed(starting_model(schema, counts), sample, compare_nodes(some, some, nodes, schema, out))
     if link:
         sample = sample.allowing_for_duplicates(model.log_odds(sample.evidence))
-    if not schema.of_people:
-        model = fit_things(sample, schema, counts, nodes.artifact.facts["by_source"], link)
-    model = corrected(model, sample, features_of(schema), link=link)
+    if link and not schema.of_people:
+        model = fit_to_winners(model, sample, schema, nodes.artifact.facts["by_source"])
+    model = taught(model, sample, features_of(schema), link=link)
     model.save(out)
     write_sketch(out, nodes)
     likely = _likely_matches(sample, model, link)

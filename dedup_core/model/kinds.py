@@ -11,7 +11,7 @@ from dedup_core.base.roles import Role
 from dedup_core.model.levels import Level
 
 WHEN = (Role.DATE, Role.YEAR, Role.MONTH, Role.DAY)
-PERSONAL = (Role.GIVEN_NAME, *WHEN, Role.SEX, Role.ID_NUMBER, Role.EMAIL)
+PERSONAL = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.NAME_SUFFIX, *WHEN, Role.SEX, Role.ID_NUMBER, Role.EMAIL)
 AREA = (Role.POSTCODE, Role.PLACE, Role.LATITUDE, Role.LONGITUDE)
 HOME = (*AREA, Role.ADDRESS, Role.PHONE, Role.CODE)
 
@@ -41,14 +41,21 @@ class Kind(NamedTuple):
     otherwise: Belief = _UNRELATED
     at_most: dict[str, float] | None = None
     """A bound on the number of such pairs, as shares of other kinds. Without it this kind could pass for another."""
+    at_least: float = 0
+    """How many there are taken to be for each match, even if the sample shows none. Any table may hold twins."""
 
     def about(self, role: Role) -> Belief:
         return self.beliefs.get(role, self.otherwise)
 
 
 _ONE_PERSON = dict.fromkeys((*PERSONAL, Role.FAMILY_NAME), Belief(0.95)) | {Role.EMAIL: Belief(0.8)}
+# Until a table shows that its matches differ on these, a pair that does is taken for relatives.
+_ONE_PERSON |= dict.fromkeys((Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.DATE), Belief(0.997))
+_ONE_PERSON[Role.NAME_SUFFIX] = Belief(0.9999, learns=False)
 _RELATIVES = {Role.FAMILY_NAME: Belief(0.9, learns=False)}
 _AT_ONE_EVENT = dict.fromkeys((*WHEN, *AREA, Role.CODE), Belief(0.9))
+_NAMED_ALIKE = dict.fromkeys((Role.GIVEN_NAME, Role.FAMILY_NAME, Role.SEX), Belief(0.999, learns=False))
+_NAMED_ALIKE |= dict.fromkeys(HOME, Belief(0.8, learns=False)) | {Role.EMAIL: _SELDOM}
 _ONE_GIVEN_NAME = {Role.GIVEN_NAME: _SHARED_NAME, Role.EMAIL: _FOLLOWS_NAME, Role.SEX: Belief(0.9)}
 _ONE_FAMILY_NAME = {Role.FAMILY_NAME: _SHARED_NAME, Role.EMAIL: _FOLLOWS_NAME}
 
@@ -58,15 +65,23 @@ KINDS = (
     Kind(
         "one person who moved", 0.02, _ONE_PERSON | dict.fromkeys(HOME, Belief(0.1)), Belief(0.85), {"one person": 0.5}
     ),
-    Kind("one household", 0.1, _RELATIVES | dict.fromkeys(PERSONAL, _SELDOM) | {Role.EMAIL: Belief(0.02)}, Belief(0.8)),
+    Kind(
+        "one household",
+        0.1,
+        _RELATIVES | dict.fromkeys(PERSONAL, _SELDOM) | {Role.EMAIL: Belief(0.1)},
+        Belief(0.8),
+        at_least=0.1,
+    ),
     Kind("neighbours", 0.1, dict.fromkeys(AREA, Belief(0.9)) | {Role.ADDRESS: Belief(0.2), Role.CODE: Belief(0.2)}),
     Kind("one event", 0.001, _AT_ONE_EVENT),
     Kind(
         "twins, or relatives at one event",
         0.001,
-        _AT_ONE_EVENT | _RELATIVES | dict.fromkeys((Role.ADDRESS, Role.PHONE), Belief(0.7)),
+        _AT_ONE_EVENT | _RELATIVES | dict.fromkeys((Role.ADDRESS, Role.PHONE), Belief(0.8)),
         at_most={"one household": 0.02, "one event": 0.1},
+        at_least=0.02,
     ),
+    Kind("relatives of one name", 0.002, _NAMED_ALIKE, at_most={}, at_least=0.02),
     Kind("one given name", 0.01, _ONE_GIVEN_NAME),
     Kind("one family name", 0.01, _ONE_FAMILY_NAME),
     Kind("namesakes", 0.001, _ONE_GIVEN_NAME | _ONE_FAMILY_NAME, at_most={"one family name": 0.02}),

@@ -33,6 +33,16 @@ class Level(IntEnum):
 
 
 LEVEL_COUNT = Level.EQUAL + 1
+_LIKENESS = {
+    Level.FAINT: 0.25,
+    Level.SIMILAR: 0.5,
+    Level.TWO_EDITS: 0.5,
+    Level.INITIAL: 0.5,
+    Level.ONE_EDIT: 0.7,
+    Level.PART: 0.85,
+    Level.VARIANT: 1.0,
+    Level.SWAPPED: 1.0,
+}
 
 
 def measure_of(role: Role | None) -> Measure:
@@ -54,3 +64,16 @@ def describe(level: int, measure: Measure) -> str:
     if measure is Measure.SPELLING or level in (Level.MISSING, Level.EQUAL):
         return Level(level).name.lower().replace("_", " ")
     return f"{(level - 1) / STEPS:.0%} alike"
+
+
+def likeness_of_levels(measure: Measure, role: Role | None) -> Floats:
+    """For each level, how alike the values are, from 0 to 1."""
+    likeness = np.zeros(LEVEL_COUNT)
+    if measure is not Measure.SPELLING:
+        likeness[1:-1] = np.arange(STEPS) / (STEPS - 1)
+    elif role in (Role.YEAR, Role.MONTH, Role.DAY):  # Most years are one edit apart.
+        likeness[Level.VARIANT] = _LIKENESS[Level.ONE_EDIT]
+    else:
+        likeness[list(_LIKENESS)] = list(_LIKENESS.values())
+    likeness[Level.EQUAL] = 1
+    return likeness

@@ -8,8 +8,12 @@ import numpy as np
 
 from dedup_core.base.arrays import Floats
 from dedup_core.model.features import Evidence
+from dedup_core.model.levels import LEVEL_COUNT, Level
 from dedup_core.model.mixture import Mixture
 from dedup_core.storage.artifacts import Artifact
+
+NO_EVIDENCE = -20.0
+"""The log-odds of two records that have no field in common, however many duplicates the table holds."""
 
 
 @dataclass(frozen=True)
@@ -19,23 +23,31 @@ class Model:
     """The log-odds that each feature adds at each level."""
     mixture: Mixture | None = None
     """What tells people from their relatives. Beside it, `bias` and `weights` hold only what labels have taught."""
+    by_rarity: Floats | None = None
+    """What each feature adds when its values are equal, for each unit of the log of their rarity."""
 
     def log_odds(self, evidence: Evidence) -> Floats:
         """The log-odds that each pair is a match."""
         log_odds = np.full(evidence.levels.shape[1], self.bias)
-        for weights, levels in zip(self.weights, evidence.levels, strict=True):
-            if weights.any():
-                log_odds += weights[levels]
+        for feature in np.flatnonzero(self.weights.any(axis=1)).tolist():
+            log_odds += self._added(evidence, feature)
         if self.mixture:
             log_odds += self.mixture.log_odds(evidence)
-        return log_odds.astype(np.float32)
+        return np.where(evidence.levels.any(axis=0), log_odds, NO_EVIDENCE).astype(np.float32)
 
     def shares(self, evidence: Evidence) -> tuple[Floats, Floats]:
         """Split each pair's log-odds into a share for each feature, and the rest, which is owed to the priors."""
-        shares = np.take_along_axis(self.weights, evidence.levels, axis=1)
+        shares = np.reshape([self._added(evidence, at) for at in range(len(self.weights))], evidence.levels.shape)
         if self.mixture:
             shares = shares + self.mixture.shares(evidence)
         return shares, self.log_odds(evidence) - shares.sum(axis=0)
+
+    def _added(self, evidence: Evidence, feature: int) -> Floats:
+        added: Floats = self.weights[feature, evidence.levels[feature]]
+        if self.by_rarity is not None and self.by_rarity[feature]:
+            equal = evidence.levels[feature] == Level.EQUAL
+            added[equal] += self.by_rarity[feature] * np.log(evidence.rarity[feature, equal])
+        return added
 
     def save(self, out: Artifact) -> None:
         out.write_json("model.json", asdict(self, dict_factory=_with_lists))
@@ -45,7 +57,8 @@ class Model:
     def load(artifact: Artifact) -> Model:
         stored = artifact.read_json("model.json")
         mixture = stored["mixture"] and Mixture(**_with_arrays(stored["mixture"]))
-        return Model(stored["bias"], np.array(stored["weights"]), mixture)
+        by_rarity = np.array(stored["by_rarity"]) if stored.get("by_rarity") else None
+        return Model(stored["bias"], np.array(stored["weights"]).reshape(-1, LEVEL_COUNT), mixture, by_rarity)
 
 
 def probability(log_odds: Floats) -> Floats:

@@ -113,10 +113,11 @@ class _Estimator:
 
 def _bounded(pairs: Floats) -> Floats:
     by_name = {kind.name: count for kind, count in zip(KINDS, pairs, strict=True)}
-    bounds = [
-        sum(share * by_name[name] for name, share in kind.at_most.items()) if kind.at_most else np.inf for kind in KINDS
+    most = [
+        np.inf if kind.at_most is None else sum(share * by_name[name] for name, share in kind.at_most.items())
+        for kind in KINDS
     ]
-    return np.minimum(pairs, bounds)
+    return np.maximum(np.minimum(pairs, most), [kind.at_least * pairs[:MATCHING].sum() for kind in KINDS])
 
 
 def _shares(tally: Floats) -> Floats:

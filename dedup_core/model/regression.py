@@ -1,68 +1,73 @@
-"""Logistic regression on the features' similarities, held near a prior."""
+"""Correct a model by logistic regression on pairs whose answers are known or guessed, held near no correction."""
 
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from dedup_core.base.arrays import Floats
-from dedup_core.base.roles import Measure, Role
-from dedup_core.model.features import Feature
-from dedup_core.model.levels import LEVEL_COUNT, STEPS, Level, Levels
-from dedup_core.model.model import probability
+from dedup_core.model.features import Evidence, Feature
+from dedup_core.model.levels import LEVEL_COUNT, Level, likeness_of_levels
+from dedup_core.model.model import Model, probability
 
-_SPELLINGS = {
-    Level.FAINT: 0.3,
-    Level.SIMILAR: 0.6,
-    Level.TWO_EDITS: 0.6,
-    Level.INITIAL: 0.5,
-    Level.PART: 0.8,
-    Level.VARIANT: 0.9,
-    Level.SWAPPED: 0.9,
-    Level.ONE_EDIT: 0.8,
-}
+_CENTRE = 0.6
+"""The likeness about which a feature's slope turns."""
 
 
-@dataclass(frozen=True)
-class Design:
-    """Two coefficients for each feature, and a bias: a slope on its similarity about a centre, and its presence."""
+class Spread(NamedTuple):
+    """The standard deviations of the priors on a correction's coefficients."""
 
-    features: list[Feature]
-    centres: Floats
-
-    def matrix(self, levels: Levels) -> Floats:
-        """A row for each pair."""
-        centred = np.take_along_axis(self._centred(), levels, axis=1)
-        return np.vstack([centred, levels != Level.MISSING, np.ones(levels.shape[1])]).T
-
-    def tabulate(self, coefficients: Floats) -> tuple[float, Floats]:
-        """The bias, and the log-odds of each feature at each level."""
-        slopes, presences = coefficients[:-1].reshape(2, -1, 1)
-        return float(coefficients[-1]), slopes * self._centred() + presences * (np.arange(LEVEL_COUNT) > 0)
-
-    def _centred(self) -> Floats:
-        table = np.zeros((len(self.features), LEVEL_COUNT))
-        for row, feature in zip(table, self.features, strict=True):
-            if feature.measure is not Measure.SPELLING:
-                row[1:-1] = (np.arange(STEPS) + 0.5) / STEPS
-            elif feature.role not in (Role.YEAR, Role.MONTH, Role.DAY):  # Most years are one edit apart.
-                row[list(_SPELLINGS)] = list(_SPELLINGS.values())
-        table[:, Level.EQUAL] = 1
-        table[:, 1:] -= self.centres[:, None]
-        return table
+    slope: float
+    """Of what a feature adds between no likeness and full likeness."""
+    presence: float
+    scale: float
+    """Of the factor on the model's own log-odds."""
+    bias: float
 
 
-def regress(
-    matrix: Floats, targets: Floats, weights: Floats, prior: Floats, firmness: Floats, offsets: Floats | float = 0.0
-) -> Floats:
-    """The likeliest coefficients under a normal prior whose precisions are `firmness`, by Newton's method."""
-    coefficients = prior.copy()
-    for _ in range(20):
+def corrected(
+    model: Model,
+    features: list[Feature],
+    evidence: Evidence,
+    answers: Floats,
+    spread: Spread,
+    *,
+    offsets: Floats | float = 0.0,
+) -> Model:
+    """The likeliest correction to the model, given which pairs match. `offsets` add to their log-odds."""
+    likeness = np.array([likeness_of_levels(feature.measure, feature.role) - _CENTRE for feature in features])
+    likeness[:, Level.MISSING] = 0
+    log_odds = model.log_odds(evidence).astype(np.float64)
+    # The mixture for people is no sum of weights, so only what is added to it can be scaled.
+    added = replace(model, mixture=None).log_odds(evidence)
+    slopes = np.take_along_axis(likeness, evidence.levels, axis=1)
+    matrix = np.vstack([slopes, evidence.levels != Level.MISSING, added, np.ones(len(answers))]).T
+    deviations = np.repeat(spread, [len(features), len(features), 1, 1])
+    *own, scale, bias = regress(matrix, answers, log_odds + offsets, deviations**-2)
+    slopes, presences = np.reshape(own, (2, -1, 1))
+    scale = 1 + max(scale, -0.8)
+    weights = scale * model.weights + slopes * likeness + presences * (np.arange(LEVEL_COUNT) != Level.MISSING)
+    by_rarity = None if model.by_rarity is None else scale * model.by_rarity
+    return replace(model, bias=float(scale * model.bias + bias), weights=weights, by_rarity=by_rarity)
+
+
+def regress(matrix: Floats, answers: Floats, offsets: Floats, precisions: Floats) -> Floats:
+    """The likeliest coefficients under a normal prior about zero, by Newton's method with steps cut back."""
+
+    def loss(coefficients: Floats) -> float:
+        log_odds = matrix @ coefficients + offsets
+        return float((np.logaddexp(0, log_odds) - answers * log_odds).sum() + precisions @ coefficients**2 / 2)
+
+    coefficients = np.zeros(len(precisions))
+    for _ in range(30):
         scores = probability(matrix @ coefficients + offsets)
-        gradient = (weights * (targets - scores)) @ matrix - firmness * (coefficients - prior)
-        curvature = (matrix.T * (weights * (scores * (1 - scores) + 1e-4))) @ matrix + np.diag(firmness)
-        step = np.linalg.solve(curvature, gradient)
-        coefficients += step / max(1, np.abs(step).max() / 4)
-        if np.abs(step).max() < 0.01:
+        gradient = (answers - scores) @ matrix - precisions * coefficients
+        step = np.linalg.solve((matrix.T * (scores * (1 - scores))) @ matrix + np.diag(precisions), gradient)
+        before = loss(coefficients)
+        while loss(coefficients + step) > before + 1e-9:
+            step /= 2
+        coefficients += step
+        if np.abs(step).max() < 0.002:
             break
     # BLAS may add in another order on another machine, which must not show in the scores.
     return coefficients.round(3)

@@ -52,6 +52,11 @@ class PairSample:
         low, high = np.sort([self.anchor[near], self.other[near]], axis=0)
         return near[np.unique(low * self.node_count + high, return_index=True)[1]]
 
+    def only(self, pairs: Ints) -> PairSample:
+        own = {name: getattr(self, name)[pairs] for name in ("anchor", "other", "weight", "near", "labels")}
+        sources = self.sources[0][pairs], self.sources[1][pairs]
+        return replace(self, **own, evidence=self.evidence.of(pairs), sources=sources)
+
     def rivalry(self, pairs: Ints, log_odds: Floats) -> Floats:
         """What these distinct pairs lose by competing with each other."""
         sources = self.sources[0][pairs], self.sources[1][pairs]

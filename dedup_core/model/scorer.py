@@ -41,7 +41,7 @@ class Scorer:
         """Which pairs of people differ on something personal that this table's matches seldom differ on."""
         if not self.model.mixture:
             return np.ones(len(left), np.bool_)
-        personal = np.array([role in PERSONAL and role is not Role.EMAIL for role in self.comparer.roles])
+        personal = np.array([own.role in PERSONAL and own.role is not Role.EMAIL for own in self.comparer.features])
         damning = (self.model.mixture.flat[:, :, 0] < _SELDOM) & personal[:, None]
         damning[:, Level.SIMILAR :] = False
         levels = self.comparer.compare(left, right).levels

@@ -1,6 +1,6 @@
 """Compare short values by their spelling. Hashes settle most pairs, and rapidfuzz measures the rest."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import jellyfish
 import numpy as np
@@ -13,27 +13,35 @@ from rapidfuzz.process import cpdist
 from dedup_core.base.arrays import Flags, Floats, Hashes, Ints, frozen, kernel
 from dedup_core.base.hashing import buffers_of, hash_text
 from dedup_core.base.roles import Role
-from dedup_core.base.text import lexicon
 from dedup_core.base.text.letters import before, letter_bags
-from dedup_core.base.text.words import WordList, Words
+from dedup_core.base.text.sounds import COSTS, sounds_of
+from dedup_core.base.text.words import Words
+from dedup_core.model.alignment import sound_likeness
 from dedup_core.model.levels import Level, Levels
+from dedup_core.model.nicknames import known_names, related_names
+from dedup_core.model.several_values import SEVERAL_IN_A_CELL, SeveralValues
 
 _MISSING, _DIFFERENT, _EQUAL, _UNSETTLED = int(Level.MISSING), int(Level.DIFFERENT), int(Level.EQUAL), 255
+_SAME_SOUND = 0.85
 _STRINGS_AT_ONCE = 4096
 """Few enough that Python's allocator reuses their memory."""
-_NAMES = (Role.GIVEN_NAME, Role.FAMILY_NAME)
-_NUMERALS = (Role.DATE, Role.YEAR, Role.MONTH, Role.DAY, Role.PHONE, Role.ID_NUMBER, Role.POSTCODE)
+_NAMES = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.FAMILY_NAME)
+_LABELLED = r"^(?P<name>.+) (?P<label>\S|\d+)$"
+"""As in "baby a" and "john q": the last word is all that tells two people apart."""
+_NUMERALS = (Role.DATE, Role.YEAR, Role.MONTH, Role.DAY, Role.PHONE, Role.ID_NUMBER, Role.POSTCODE, Role.PAGES)
 
 
 class Spellings:
     """One field of some nodes, ready to be compared."""
 
     def __init__(self, text: pa.Array, hashes: Hashes, role: Role) -> None:
-        self.role, self.hashes = role, hashes
+        self.role, self.several = role, SeveralValues.among(text) if role in SEVERAL_IN_A_CELL else None
+        if self.several:
+            text, hashes = before(text, " "), self.several.values[0]
         # Unrelated addresses share their domain.
         self.text = before(text, "@") if role is Role.EMAIL else text
         self.summaries = np.column_stack([hashes, letter_bags(self.text)])
-        self.nicknames = _nicknames()[0].find(hashes) if role is Role.GIVEN_NAME else None
+        self.nicknames = known_names().find(hashes) if role in (Role.GIVEN_NAME, Role.MIDDLE_NAME) else None
         self.days = _day_numbers(text) if role is Role.DATE else None
 
     def compare(self, left: Ints, right: Ints) -> Levels:
@@ -52,8 +60,10 @@ class Spellings:
             levels[unlike[np.abs(first - second) == 1]] = Level.VARIANT
         if self.nicknames is not None:
             unlike = np.flatnonzero((levels > _MISSING) & (levels < Level.VARIANT))
-            related = _nicknames()[1][self.nicknames[left[unlike]], self.nicknames[right[unlike]]]
+            related = related_names()[self.nicknames[left[unlike]], self.nicknames[right[unlike]]]
             levels[unlike[related]] = Level.VARIANT
+        if self.several:
+            self.several.mark(levels, left, right)
         return levels
 
     def _measure(self, left: Ints, right: Ints) -> Levels:
@@ -79,6 +89,8 @@ class Spellings:
             short = np.flatnonzero(shorter == 1)
             initials = [pc.utf8_slice_codeunits(values.take(short), 0, 1) for values in (first, second)]
             levels[short] = np.where(_equal(*initials), Level.INITIAL, Level.DIFFERENT)
+            slipped = np.flatnonzero(levels == Level.ONE_EDIT)
+            levels[slipped[_labelled_apart(first.take(slipped), second.take(slipped))]] = Level.DIFFERENT
         if self.role is Role.DATE:
             whole = np.flatnonzero((shorter == 8) & (longer == 8) & (edits > 1))
             levels[whole] = _relate_dates(first.take(whole), second.take(whole), levels[whole])
@@ -94,7 +106,20 @@ class Spellings:
             return reordered
         maybe = np.flatnonzero((levels == Level.TWO_EDITS) | (levels == Level.SIMILAR))
         sounds = sound_of(pa.concat_arrays([first.take(maybe), second.take(maybe)])).reshape(2, -1)
-        return np.concatenate([reordered, maybe[sounds[0] == sounds[1]]])
+        return np.concatenate([reordered, maybe[sounds[0] == sounds[1]], _transliterated(first, second, levels)])
+
+
+def _transliterated(first: pa.Array, second: pa.Array, levels: Levels) -> Ints:
+    """The positions of the names that are several edits apart, and yet spell nearly the same sounds."""
+    maybe = np.flatnonzero((levels >= Level.FAINT) & (levels <= Level.TWO_EDITS))
+    spoken = [buffers_of(sounds_of(names.take(maybe))) for names in (first, second)]
+    return maybe[sound_likeness(*spoken[0], *spoken[1], frozen(COSTS)) >= _SAME_SOUND]
+
+
+def _labelled_apart(first: pa.Array, second: pa.Array) -> Flags:
+    ours, theirs = (pc.struct_field(pc.extract_regex(names, _LABELLED), "name") for names in (first, second))
+    apart: Flags = pc.equal(ours, theirs).fill_null(False).to_numpy(zero_copy_only=False)
+    return apart
 
 
 def sound_of(text: pa.Array) -> Hashes:
@@ -141,18 +166,6 @@ def _relate_dates(first: pa.Array, second: pa.Array, levels: Levels) -> Levels:
     levels[same_year & ((day == 101) | (other_day == 101))] = Level.PART  # 1 January stands for an unknown day.
     levels[same_year & (day == other_day % 100 * 100 + other_day // 100)] = Level.VARIANT
     return levels
-
-
-@cache
-def _nicknames() -> tuple[WordList, Flags]:
-    """Known names, and which two can be one person's. The last row and column are for unknown names."""
-    hashes, codes = np.unique(hash_text(pa.array(np.ravel(lexicon.nickname_pairs()))), return_inverse=True)
-    names, nicknames = codes.reshape(-1, 2).T
-    related = np.zeros((len(hashes) + 1, len(hashes) + 1), np.bool_)
-    for name in np.unique(names):
-        family = np.append(nicknames[names == name], name)
-        related[np.ix_(family, family)] = True
-    return WordList(hashes), related
 
 
 @kernel

@@ -6,15 +6,18 @@ import numpy as np
 import pyarrow as pa
 
 from dedup_core.base.arrays import Floats, Hashes, offsets_of
-from dedup_core.base.hashing import MISSING, combine, hash_one, hash_text
+from dedup_core.base.hashing import MISSING, buffers_of, combine, hash_one, hash_text, text_from
 from dedup_core.base.roles import Measure, Role
 from dedup_core.base.text.letters import first_letters, letter_runs
+from dedup_core.base.text.sounds import consonants_of, sounds_of
 from dedup_core.base.text.vectors import Tokens, Vectors, vectorise
 from dedup_core.base.text.words import Words
 from dedup_core.model.levels import measure_of
+from dedup_core.model.word_classes import MEASURES, classes_of
 from dedup_core.records.profile.schema import Schema
 
 _FUZZY_LETTERS = 500
+_SHORTEST_CODE = 4
 _COMPOSITES = [(Role.YEAR, Role.MONTH, Role.DAY), (Role.GIVEN_NAME, Role.FAMILY_NAME)]
 """Fields whose values are all common on their own, and rare together."""
 
@@ -40,6 +43,27 @@ def number_tokens(nodes: pa.Table, schema: Schema) -> list[Tokens]:
     return tokens
 
 
+def code_tokens(nodes: pa.Table, schema: Schema) -> list[Tokens]:
+    """The long words that hold a digit, wherever a shop has put them."""
+    tokens = []
+    for text, field in zip(nodes.columns, schema.fields, strict=False):
+        if field.role in (Role.TITLE, Role.TEXT, Role.ID_NUMBER, Role.CODE):
+            offsets, words = Words.of(text).with_digits()
+            long = np.diff(buffers_of(words)[0]) >= _SHORTEST_CODE
+            long &= classes_of(words) & MEASURES == 0
+            tokens.append(Tokens(offsets_of(long)[offsets], hash_text(words)[long]))
+    return tokens
+
+
+def sound_tokens(text: pa.ChunkedArray) -> list[Tokens]:
+    """Tokens that a name keeps in another spelling or script: its sounds, and its consonants."""
+    sounds = sounds_of(text_from(*buffers_of(first_letters(text, _FUZZY_LETTERS))))
+    consonants = consonants_of(sounds)
+    words = Words.of(consonants)
+    runs = [letter_runs(sounds, 2), letter_runs(sounds, 3), letter_runs(consonants, 3), (words.offsets, words.hashes())]
+    return [Tokens(offsets, combine(hashes, np.uint64(10 + salt))) for salt, (offsets, hashes) in enumerate(runs)]
+
+
 def record_vectors(nodes: pa.Table, schema: Schema, idf: Floats) -> Vectors:
     return vectorise(nodes, partial(record_tokens, schema=schema), idf)
 
@@ -53,6 +77,7 @@ def record_tokens(nodes: pa.Table, schema: Schema) -> list[Tokens]:
             tokens.append(_single(all_present([hash_text(text)], salt=hash_one(field.name))))
         elif measure is Measure.WORDS or measure is Measure.SPELLING:
             own = field_tokens(text, fuzzy=measure is Measure.WORDS and not schema.of_people)
+            own += sound_tokens(text) if field.by_sound else []
             # Descriptions are wordy and lists often partial, so neither may drown a title.
             weight: float | Floats = 0.7 if field.role is Role.TEXT else 1.0
             if field.role is Role.LIST:

@@ -6,7 +6,6 @@ import numpy as np
 
 from dedup_core.base.errors import InputError
 from dedup_core.inputs.text import LIST_SEPARATOR
-from dedup_core.model.levels import describe
 from dedup_core.publish.entity_ids import spell
 from dedup_core.query.opened import IDENTICAL, OpenVersion
 from dedup_core.query.reasons import Case, Link, Reason, path_between, why_apart, why_together
@@ -81,12 +80,13 @@ def explain(version: Version | OpenVersion, left: Record, right: Record) -> Expl
             feature.name,
             ours.get(feature.name, ""),
             theirs.get(feature.name, ""),
-            describe(level, feature.measure),
+            feature.describe(level),
             share,
         )
         for feature, [level], [share] in zip(
             opened.features, weighed.levels.tolist(), weighed.shares.tolist(), strict=True
         )
+        if level or not feature.aspect
     ]
     return Explanation(
         left=left,

@@ -1,38 +1,32 @@
 """The profile stage: from a sample of each source to the schema."""
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from functools import partial
 
-from dedup_core.base.arrays import Hashes, column, runs_of
 from dedup_core.base.errors import InputError
-from dedup_core.base.hashing import combine, hash_text
-from dedup_core.base.parallel import fan_out
-from dedup_core.base.roles import Role
+from dedup_core.base.roles import Kind, Role
 from dedup_core.base.section import suggest
 from dedup_core.config.settings import Config
-from dedup_core.inputs.rows import Rows, SourceFacts
+from dedup_core.inputs.rows import Rows
 from dedup_core.matchers.configured import profile_configured
-from dedup_core.records.profile.alignment import Candidate, Group, align, repeats_others, split_full_names
-from dedup_core.records.profile.column import Column
+from dedup_core.records.profile.alignment import (
+    Candidate,
+    align,
+    name_candidates,
+    repeats_others,
+)
+from dedup_core.records.profile.column import Column, sampled_columns
+from dedup_core.records.profile.fields import describe_matching, fields_of, names_without_parts, pair_swaps
 from dedup_core.records.profile.inference import infer_roles
-from dedup_core.records.profile.placeholders import find_placeholders
-from dedup_core.records.profile.schema import Field, Schema, Unused
-from dedup_core.records.profile.unused import reason_to_ignore
+from dedup_core.records.profile.samples import distinct_rows, sample_namesakes, sample_rows
+from dedup_core.records.profile.schema import Schema, Unused
+from dedup_core.records.profile.subject import Subject, find_subjects, settle_roles
+from dedup_core.records.profile.transactions import TRANSACTION, not_of_subject
+from dedup_core.records.profile.unused import BEYOND_MOST_COLUMNS, beyond_most_columns, reason_to_ignore
 from dedup_core.stages.stage import stage
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import PROFILE, ProfileFacts, ReadFacts
 from dedup_core.store.job import Job
 from dedup_core.write_back.evidence import ignoring_written_ids
-
-SAMPLE_ROWS = 3000
-MOST_FIELDS = 32
-"""More cost time for every pair, and add noise. A column whose role is stated is used all the same."""
-_SWAPPED_ROLES = [(Role.GIVEN_NAME, Role.FAMILY_NAME), (Role.DAY, Role.MONTH)] + [
-    (role, role) for role in (Role.ADDRESS, Role.PHONE, Role.EMAIL, Role.FAMILY_NAME, Role.GIVEN_NAME)
-]
-_BACKGROUND = (Role.CATEGORY, Role.PLACE, Role.SEX, Role.CODE)
-_WEAK = (*_BACKGROUND, Role.QUANTITY, Role.DATE)
 
 
 def _settings(job: Job) -> object:
@@ -50,26 +44,32 @@ def profile(out: Artifact, job: Job, read: Artifact[ReadFacts]) -> ProfileFacts:
     if configured := config.distances or config.weighted:
         return profile_configured(out, rows, config, configured.evidence)
     config = ignoring_written_ids(config, rows)
-    lows = fan_out(_low_hashes, range(len(rows.parts)), rows)
-    samples, candidates, unused = {}, [], []
-    for number, source in enumerate(rows.sources):
-        own = [position for position, part in enumerate(rows.parts) if part.source == number]
-        limit = _lowest(np.concatenate([lows[position] for position in own])).max(initial=0)
-        tables, hashes = zip(*fan_out(_draw_sample, own, rows, limit), strict=True)
-        sample, _ = _distinct_up_to(limit, pa.concat_tables(tables), np.concatenate(hashes))
-        alone = len(rows.sources) == 1
-        samples[source.name], reasons = _evidence(source, sample, config, alone)
-        found = _candidates(source.name, samples[source.name], config)
-        if alone:  # With several sources, the repeat may be the column that lines up.
-            reasons |= {repeat.column.name: "repeats other columns" for repeat in repeats_others(found)}
-        candidates += split_full_names([candidate for candidate in found if candidate.column.name not in reasons])
-        unused += [Unused(source=source.name, column=name, reason=reason) for name, reason in reasons.items()]
-    fields, left_out = _fields(align(candidates), samples, link=config.link)
-    unused += left_out + _names_without_parts(candidates, fields)
-    columns = {source.name: tuple(source.columns) for source in rows.sources}
-    schema = Schema(fields=_pair_swaps(fields), unused=tuple(unused), columns=columns)
+    sources = [_Source(rows, number, config) for number in range(len(rows.sources))]
+    fixed = {column for source in sources for column in source.fixed}
+    subjects = find_subjects([source.roles for source in sources], fixed, config.kind)
+    found = [source.candidates(subject) for source, subject in zip(sources, subjects, strict=True)]
+    candidates = name_candidates(found, subjects[0].kind)
+    samples = {source.facts.name: source.sample for source in sources}
+    fields, name, left_out = fields_of(align(candidates), samples, link=config.link)
+    unused = [column for source in sources for column in source.unused()]
+    unused += left_out + names_without_parts(candidates, fields)
+    schema = Schema(
+        fields=pair_swaps(fields),
+        unused=tuple(unused),
+        columns={source.name: tuple(source.columns) for source in rows.sources},
+        kind=subjects[0].kind if name else Kind.PEOPLE,
+        name=name,
+    )
     out.write_json("schema.json", schema.model_dump(mode="json"))
-    return {"fields": {field.name: field.role for field in fields}, "unused": [column.stored() for column in unused]}
+    facts: ProfileFacts = {
+        "fields": {field.name: field.role for field in fields},
+        "unused": [column.stored() for column in unused],
+        "matched": describe_matching(schema),
+    }
+    if (other := subjects[0].runner_up) and not config.columns:
+        kind = {Role.FULL_NAME: Kind.PEOPLE, Role.ORGANISATION: Kind.ORGANISATIONS}.get(other.role)
+        facts["other_subject"] = (other.lead.name, kind if kind != schema.kind else None)
+    return facts
 
 
 def _check_names(rows: Rows, config: Config) -> None:
@@ -86,119 +86,65 @@ def _check_names(rows: Rows, config: Config) -> None:
                 raise InputError(f"config: {key}: no input has a column {name!r}; {suggest(name, known)}")
 
 
-def _low_hashes(part: int, rows: Rows) -> Hashes:
-    return _lowest(column(rows.identity(part), "content"))
+class _Source:
+    """One source on its way to candidates. `reasons` says why columns were left out."""
 
+    def __init__(self, rows: Rows, number: int, config: Config) -> None:
+        self.rows, self.number, self.config, self.facts = rows, number, config, rows.sources[number]
+        self.sample, self.reasons = sample_rows(rows, number), dict[str, str]()
+        columns = sampled_columns(self.sample)
+        self.headers = {column.name: column.header for column in columns}
+        self._leave_out({column: reason for column in columns if (reason := self._reason_to_ignore(column))})
+        columns = [column for column in columns if column.name not in self.reasons]
+        unexamined = [column for column in beyond_most_columns(columns) if not self._chosen_role(column)]
+        self._leave_out(dict.fromkeys(unexamined, BEYOND_MOST_COLUMNS))
+        self.roles = infer_roles([self._column(name) for name in self.sample.column_names])
+        self.fixed = {column: role for column in self.roles if (role := self._chosen_role(column))}
+        self.roles |= self.fixed
 
-def _lowest(content: Hashes) -> Hashes:
-    """The lowest distinct content hashes: a sample that row order cannot change."""
-    ordered = np.sort(content)
-    return ordered[runs_of(ordered)[:-1][:SAMPLE_ROWS]]
+    def candidates(self, subject: Subject) -> list[Candidate]:
+        """The columns that describe the subject, with their roles."""
+        settle_roles(self.roles, subject, self.fixed.keys())
+        if not self.config.columns:
+            names = [column.name for column in subject.columns]
+            namesakes = partial(sample_namesakes, self.rows, self.number, names)
+            self._leave_out(not_of_subject(self.roles, subject, self.fixed.keys(), namesakes))
+        source, name = self.facts.name, subject.party and subject.party.lead
+        found = [
+            Candidate(source, column, role, self._new_name(column), fixed=column in self.fixed, is_name=column is name)
+            for column, role in self.roles.items()
+            if column.name not in self.reasons
+        ]
+        if len(self.rows.sources) == 1:  # With several sources, the repeat may be the column that lines up.
+            self.reasons |= {repeat.column.name: "repeats other columns" for repeat in repeats_others(found)}
+        return [candidate for candidate in found if candidate.column.name not in self.reasons]
 
+    def unused(self) -> list[Unused]:
+        return [
+            Unused(source=self.facts.name, column=name, reason=reason, about_entity=reason != TRANSACTION)
+            for name, reason in self.reasons.items()
+        ]
 
-def _draw_sample(part: int, rows: Rows, limit: np.uint64) -> tuple[pa.Table, Hashes]:
-    return _distinct_up_to(limit, rows.text(part), column(rows.identity(part), "content"))
+    def _leave_out(self, reasons: dict[Column, str]) -> None:
+        self.reasons |= {column.name: reason for column, reason in reasons.items()}
+        self.sample = distinct_rows(self.sample.drop_columns([column.name for column in reasons]))
 
+    def _column(self, name: str) -> Column:
+        return Column(name, self.sample[name], self.headers[name])
 
-def _distinct_up_to(limit: np.uint64, text: pa.Table, content: Hashes) -> tuple[pa.Table, Hashes]:
-    low = np.flatnonzero(content <= limit)
-    hashes, firsts = np.unique(content[low], return_index=True)
-    return text.take(low[firsts]), hashes
+    def _new_name(self, column: Column) -> str:
+        options = self.config.sources.get(self.facts.name)
+        return options.rename.get(column.name, column.name) if options else column.name
 
+    def _chosen_role(self, column: Column) -> Role | None:
+        return self.config.roles.get(self._new_name(column), self.config.roles.get(column.name))
 
-def _new_name(column: str, source: str, config: Config) -> str:
-    return config.sources[source].rename.get(column, column) if source in config.sources else column
-
-
-def _evidence(source: SourceFacts, sample: pa.Table, config: Config, alone: bool) -> tuple[pa.Table, dict[str, str]]:
-    """A sample cut down to the columns that are evidence and the rows that differ in them, and why the rest are none.
-
-    Copies that differ only in a row number would make their values look like placeholders.
-    """
-    reasons, content = {}, np.zeros(len(sample), np.uint64)
-    for name in sample.column_names:
-        names, found = {name, _new_name(name, source.name, config)}, Column(name, sample[name])
-        if names & {*config.ignore}:
-            reasons[name] = "ignored in the config"
-        elif config.columns:
-            if not names & {*config.columns}:
-                reasons[name] = "not among the chosen columns"
-        elif not names & config.roles.keys() and (reason := reason_to_ignore(found, source.rows, alone=alone)):
-            reasons[name] = reason
-        if name not in reasons:
-            content = combine(content, hash_text(found.folded))
-    firsts = np.sort(np.unique(content, return_index=True)[1])
-    return sample.take(firsts).drop_columns(list(reasons)), reasons
-
-
-def _candidates(source: str, sample: pa.Table, config: Config) -> list[Candidate]:
-    columns, candidates = [Column(name, sample[name]) for name in sample.column_names], []
-    for found, inferred in zip(columns, infer_roles(columns), strict=True):
-        name = _new_name(found.name, source, config)
-        chosen = config.roles.get(name, config.roles.get(found.name))
-        candidates.append(Candidate(source, found, chosen or inferred, name, fixed=chosen is not None))
-    return candidates
-
-
-def _fields(groups: list[Group], samples: dict[str, pa.Table], *, link: bool) -> tuple[list[Field], list[Unused]]:
-    """The fields in the order of their columns, and the columns that make none."""
-    fields: dict[int, Field] = {}
-    unused = []
-    for position in sorted(range(len(groups)), key=lambda position: _weakness(groups, position)):
-        members = groups[position].members
-        if len(fields) >= MOST_FIELDS and not any(member.fixed for member in members):
-            reason: str | None = f"beyond the {MOST_FIELDS} most telling columns"
-        else:
-            taken = {field.name for field in fields.values()}
-            field, reason = _field(groups[position], samples, taken=taken, link=link)
-        if reason is None:
-            fields[position] = field
-        else:
-            whole = [member for member in members if not member.name_part]
-            unused += [Unused(source=member.source, column=member.column.name, reason=reason) for member in whole]
-    return [fields[position] for position in sorted(fields)], unused
-
-
-def _weakness(groups: list[Group], position: int) -> int:
-    """Each further column of one role tells less, and those of some roles tell little to begin with."""
-    role = groups[position].role
-    return sum(group.role is role for group in groups[:position]) * (3 if role in _WEAK else 1)
-
-
-def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link: bool) -> tuple[Field, str | None]:
-    """The field that a group of columns makes, and the reason not to use it, if there is one."""
-    first = group.members[0]
-    name = first.name if first.name not in taken else f"{first.name} ({first.source})"
-    field = Field(name=name, role=group.role, origins={member.source: member.origin for member in group.members})
-    values = pa.concat_arrays([field.clean(source, sample) for source, sample in samples.items()])
-    beside = pa.concat_tables(samples.values(), promote_options="default").columns
-    placeholders = find_placeholders(values, field.role, beside)
-    real = values.filter(pc.invert(pc.is_in(values, pa.array(["", *placeholders], pa.large_string()))))
-    field = field.model_copy(update={"placeholders": placeholders, "completeness": len(real) / max(1, len(values))})
-    if not len(real):
-        return field, f"only placeholders ({', '.join(placeholders[:3])})" if placeholders else "empty"
-    # A few rows that are all one entity agree on everything, and that is evidence.
-    if len(real.unique()) == 1 and len(real) >= (2 if field.role in _BACKGROUND else 20):
-        return field, "constant"
-    if link and len(field.origins) < 2 and field.role not in (Role.TITLE, Role.ORGANISATION, Role.TEXT, Role.LIST):
-        return field, "in one source only"
-    return field, None
-
-
-def _names_without_parts(candidates: list[Candidate], fields: list[Field]) -> list[Unused]:
-    """The full names of which no part became a field."""
-    used = {(source, origin.column) for field in fields for source, origin in field.origins.items()}
-    split = {(candidate.source, candidate.column.name) for candidate in candidates if candidate.name_part}
-    return [Unused(source=source, column=name, reason="adds nothing") for source, name in sorted(split - used)]
-
-
-def _pair_swaps(fields: list[Field]) -> tuple[Field, ...]:
-    partners: dict[str, str] = {}
-    fullest = sorted(fields, key=lambda field: -round(field.completeness, 1))
-    for roles in _SWAPPED_ROLES:
-        pair: list[str] = []
-        for role in roles:
-            pair += [field.name for field in fullest if field.role is role and field.name not in (*partners, *pair)][:1]
-        if len(pair) == 2:
-            partners |= {pair[0]: pair[1], pair[1]: pair[0]}
-    return tuple(field.model_copy(update={"swaps_with": partners.get(field.name)}) for field in fields)
+    def _reason_to_ignore(self, column: Column) -> str | None:
+        names = {column.name, self._new_name(column)}
+        if names & {*self.config.ignore}:
+            return "ignored in the config"
+        if self.config.columns:
+            return None if names & {*self.config.columns} else "not among the chosen columns"
+        if self._chosen_role(column):
+            return None
+        return reason_to_ignore(column, self.facts.rows, alone=len(self.rows.sources) == 1)

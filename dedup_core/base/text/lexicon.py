@@ -15,18 +15,32 @@ def _abbreviations(listing: str) -> dict[str, str]:
 
 _BLANKS = (
     "n a,null,none,nil,nan,unknown,unk,not known,not available,not applicable,not given,not provided,no data,missing,"
+    "not specified,unspecified,not stated,withheld,redacted,information requested,no name,name unknown,unnamed,"
+    "anonymous,anon,unknown unknown,test test,keine angabe,anonym,anonyme,anonimo,sin nombre,sin datos,non renseigne,"
     "tbd,tba,undefined,xxx,xxxx,desconocido,inconnu,unbekannt,неизвестно,нет данных,غير معروف,مجهول,不明,未知,不详"
 )
 BLANKS = tuple(sorted({*_BLANKS.split(","), *_BLANKS.replace(" ", "").split(",")}))
 """Folded values that people write for "no value", with and without their spaces."""
+ERROR_VALUES = ("\\N", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!")
+"""What exports and spreadsheets write for no value. Folded, they would be words."""
 NAMES_LIKE_BLANKS = ("Na", "Nan", "Nil", "Null")
 """Written just so in a column of given or family names, these are names."""
 
 _HONORIFICS = (
-    "mr mrs ms miss mx dr prof rev sir dame lord lady herr frau mme mlle sr sra srta "
+    "mr mrs ms miss mx dr prof rev sir dame lord lady herr frau mme mlle sr sra srta doctor professor reverend hon "
+    "capt col sgt rabbi "
     "السيد السيده الدكتور الشيخ الحاج الشهيد الشهيده الطفل الطفله"
 )
 HONORIFICS = frozenset(_HONORIFICS.split())
+CREDENTIALS = ("phd", "md", "dds", "dmd", "dvm", "esq", "cpa", "rn", "mba", "obe", "mbe", "ret")
+GENERATIONS = _abbreviations("sr senior snr, jr junior jnr ii 2nd, iii 3rd, iv 4th")
+NUMERALS = _abbreviations(
+    "2 ii two, 3 iii three, 4 iv four, 5 five, 6 vi six, 7 vii seven, 8 viii eight, 9 ix nine, 10 ten, 11 eleven, "
+    "12 xii twelve, 13 xiii, 14 xiv, 15 xv, 16 xvi, 17 xvii, 18 xviii, 19 xix, 20 xx, 1 one, 1st first, 2nd second, "
+    "3rd third, 4th fourth, 5th fifth, 6th sixth, 7th seventh, 8th eighth, 9th ninth, 10th tenth, 11th eleventh, "
+    "12th twelfth"
+)
+SIZES = _abbreviations("s small sm, m medium med, l large lg, xl xlarge, xxl 2xl, xs xsmall, gray grey")
 
 STREET_TYPES = _abbreviations(
     "st street str strasse saint, ave avenue av avenida, rd road, ln lane, dr drive, blvd boulevard bd, ct court, "
@@ -34,14 +48,26 @@ STREET_TYPES = _abbreviations(
     "way wy, rue, calle, via, rua, ул улица, пр проспект, пер переулок, شارع"
 )
 ADDRESS_WORDS = STREET_TYPES | _abbreviations(
-    "n north, s south, e east, w west, ne northeast, nw northwest, se southeast, sw southwest, apt apartment, "
-    "ste suite, fl floor, bldg building, mt mount, 1st first, 2nd second, 3rd third, 4th fourth, 5th fifth"
+    "n north, s south, e east, w west, ne northeast, nw northwest, se southeast, sw southwest, "
+    "fl floor, bldg building, mt mount, ft fort, box pobox postfach"
 )
+ADDRESS_WORDS |= {word: short for word, short in NUMERALS.items() if not short.isdigit()}
+ADDRESS_WORDS |= dict.fromkeys(("apt", "apartment", "ste", "suite", "unit", "flat", "po"), "")  # "#2A" says as much.
 ORGANISATION_WORDS = _abbreviations(
     "intl international, natl national, univ university, inst institute, assn association assoc, dept department, "
     "mfg manufacturing, svc service services svcs, bros brothers, ctr center centre, grp group, st saint, "
     "tech technology technologies, lab labs laboratory laboratories, hosp hospital, mgmt management"
 ) | {"the": "", "and": ""}
+ORGANISATION_WORDS |= NUMERALS
+_INSTITUTIONS = (
+    "inc incorporated llc llp lp ltd limited corp corporation company gmbh plc pty group holdings partners associates "
+    "enterprises industries properties services systems solutions technologies international bank foundation fund "
+    "trust association society council committee pac union federation alliance institute university universidad "
+    "universite universitat universidade college school academy hospital clinic center centre agency ministry "
+    "department club"
+)
+INSTITUTIONS = frozenset(_INSTITUTIONS.split())
+"""Words that make a name an organisation's, and that are hardly anyone's family name."""
 
 SEXES = _abbreviations(
     "m male man masculino hombre homme mannlich h м муж мужскои ذكر 男, "
@@ -55,7 +81,7 @@ def legal_forms() -> frozenset[str]:
     from cleanco.termdata import terms_by_type
 
     terms = [term.replace(".", "") for terms in terms_by_type.values() for term in terms]
-    terms += ["ооо", "оао", "зао", "пао", "ао", "ип", "شركة", "مؤسسة"]
+    terms += ["comp", "corpn", "lllp", "ооо", "оао", "зао", "пао", "ао", "ип", "شركة", "مؤسسة"]
     return frozenset(term for term in fold(pa.array(terms)).to_pylist() if len(term) > 1 and " " not in term)
 
 

@@ -9,15 +9,16 @@ import pyarrow as pa
 from dedup_core.base.arrays import order_of
 from dedup_core.base.errors import InputError
 from dedup_core.base.hashing import combine, hash_text
-from dedup_core.base.roles import Role
+from dedup_core.base.roles import Kind, Role
 from dedup_core.base.text.fold import fold
 from dedup_core.records.clean.dates import writes_day_first
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.alignment import Candidate, align, split_full_names
-from dedup_core.records.profile.column import Column
+from dedup_core.records.profile.column import Column, sampled_columns
 from dedup_core.records.profile.headers import header_words
 from dedup_core.records.profile.inference import infer_roles
 from dedup_core.records.profile.schema import Field, Origin, Schema
+from dedup_core.records.profile.subject import find_subjects, settle_roles
 from dedup_core.records.profile.unused import reason_to_ignore
 
 QUERIES = "queries"
@@ -65,15 +66,20 @@ class Aligner:
         left_over = {name for name in sample.column_names if name not in taken and _plain(name) not in self._unused}
         if not left_over or len(named) == len(self._schema.fields):
             return {}
-        columns = [Column(name, sample[name]) for name in sample.column_names]
+        columns = sampled_columns(sample)
         columns = [column for column in columns if not reason_to_ignore(column, len(sample), alone=False)]
+        roles = infer_roles(columns)
+        [subject] = find_subjects([roles], set(), Kind.PEOPLE if self._schema.of_people else self._schema.kind)
+        settle_roles(roles, subject, set())
         asked = [
-            Candidate(QUERIES, column, role, column.name)
-            for column, role in zip(columns, infer_roles(columns), strict=True)
-            if column.name in left_over
+            Candidate(QUERIES, column, role, column.name) for column, role in roles.items() if column.name in left_over
         ]
         wanted = [field for at, field in enumerate(self._fields) if at not in named]
-        pairs = (group.members for group in align(wanted + split_full_names(asked)) if len(group.members) == 2)
+        pairs = (
+            group.members
+            for group in align(wanted + (split_full_names(asked) if self._schema.of_people else asked))
+            if len(group.members) == 2
+        )
         return {
             self._schema.position(field.name): Origin(column=found.column.name, name_part=found.name_part)
             for field, found in pairs

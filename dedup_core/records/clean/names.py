@@ -1,4 +1,4 @@
-"""People's names: without honorifics, in one order, and split into parts."""
+"""People's names: without titles and remarks, in one order, and split into parts."""
 
 from typing import Literal
 
@@ -8,12 +8,20 @@ import pyarrow.compute as pc
 
 from dedup_core.base.text import lexicon
 from dedup_core.base.text.fold import fold
-from dedup_core.base.text.words import Words
-from dedup_core.records.clean.rewrite import substitute, without
+from dedup_core.base.text.letters import before
+from dedup_core.base.text.rewrite import substitute, without
+from dedup_core.base.text.words import Words, replace_words
+from dedup_core.records.clean.organisations import organisation_names
 
-type NamePart = Literal["given", "middle", "family"]
+type NamePart = Literal["given", "middle", "family", "suffix"]
 
-_HONORIFICS = f"^(({'|'.join(sorted(lexicon.HONORIFICS))})( |$))+"
+_HONORIFICS = f"^(({'|'.join(sorted(lexicon.HONORIFICS))})( and| und| et| y)?( |$))+"
+_SUFFIX = "|".join(sorted({*lexicon.GENERATIONS, *lexicon.GENERATIONS.values()} - {"junior", "senior"}))
+_CREDENTIAL = "|".join(r"\.?".join(word) for word in lexicon.CREDENTIALS)
+_INSTITUTION = rf" ({'|'.join(sorted(lexicon.INSTITUTIONS))})( |$)"
+_PARTICLES = r" (al|el|bin|ben|ibn|de|del|da|dos|di|du|la|le|van|von|der|den|y)\b"
+_REMARK = r"""\([^)]*\)|\[[^\]]*\]|"[^"]*"|(^|\s)[\d/.#*-]*\d[\d/.#*-]*(\s|$)"""
+_AND = r"\s+(?:&|\+|and|und|et)\s+"
 _SYLLABLE = "[ᄀ-ᄒ][ᅡ-ᅵ][ᆨ-ᇂ]?"
 _FAMILY_FIRST = (
     r"^(\p{Han})(\p{Han}{1,2})$",
@@ -29,25 +37,64 @@ def without_honorifics(names: pa.Array) -> pa.Array:
     return substitute(names, _HONORIFICS, "")
 
 
-def given_first(text: pa.Array) -> pa.Array:
-    """Full names, folded, with the given name first and the family name last.
+def without_suffix(names: pa.Array) -> pa.Array:
+    """Folded names without a "jr" or "iii" after their first word."""
+    return substitute(names, rf" ({_SUFFIX})( |$)", r"\2")
+
+
+def generation(folded: pa.Array) -> pa.Array:
+    """One digit for each "sr", "jr" or "iii", so that no two are a slip apart. Any other suffix says nothing."""
+    names = pa.array(list(dict.fromkeys(lexicon.GENERATIONS.values())), pa.large_string())
+    found = pc.index_in(replace_words(folded, lexicon.GENERATIONS), names)
+    return pc.add(found, 1).cast(pa.large_string()).fill_null("")
+
+
+def given_first(text: pa.Array, *, family_first: bool = False) -> pa.Array:
+    """Full names, folded, with the given name first. `family_first` says how those without a comma are written.
 
     >>> given_first(pa.array(["Venn, Dr Orla", "Al Roe, Jr.", "林美月", "Лесков Иван Петрович"])).to_pylist()
-    ['orla venn', 'al jr roe', '美月 林', 'иван петрович лесков']
+    ['orla venn', 'al roe jr', '美月 林', 'иван петрович лесков']
     """
-    text = substitute(text, r"(?i),\s*(jr|sr|ii|iii)\b", r" \1")
-    text = substitute(text, r"(?i),\s*(ph\.?d|m\.?d|esq)\.?\s*$", "")
+    text = substitute(text, rf"(?i)(,\s*({_CREDENTIAL})\.?)+\s*$| (ph\.?d|esq|m\.d)\.?\s*$", "")
+    text = substitute(text, rf"(?i),\s*({_SUFFIX}|inc|llc|ltd|llp)\b", r" \1")
+    if family_first:
+        text = substitute(text, r"(?i)^\s*((?:(?:de|del|la|le|van|von|der|mc|al|el) )*[^,\s]+)\s+([^,]+)$", r"\1,\2")
     names = without_honorifics(without(fold(substitute(text, r"^([^,]+),(.+)$", r"\2 \1")), lexicon.BLANKS))
     if pc.string_is_ascii(names).false_count:
         for pattern in _FAMILY_FIRST:
             names = substitute(names, pattern, r"\2 \1")
-    return substitute(names, r"^(.+) (\S+) (jr|sr|ii|iii)$", r"\1 \3 \2")
+    return names
 
 
-def part_of_names(text: pa.Array, part: NamePart) -> pa.Array:
-    """The given, middle or family names within full names. A lone word is taken for a family name."""
-    words = Words.of(given_first(text))
+def part_of_names(text: pa.Array, part: NamePart, *, family_first: bool = False) -> pa.Array:
+    """One part of full names. A lone word is a family name, and of two people in a cell the first is taken.
+
+    An organisation among people keeps its whole name as its family name.
+
+    >>> names = pa.array(["John & Mary Pruitt", "6/22 Al B. Roe Jr. (home)", "Roe Partners, LLC"])
+    >>> [part_of_names(names, part).to_pylist() for part in ("given", "middle", "family", "suffix")]
+    [['john', 'al', 'roe'], ['', 'b', ''], ['pruitt', 'roe', 'roe partners'], ['', '2', '']]
+    """
+    if part == "suffix":
+        found = pc.extract_regex(fold(text), rf" (?P<suffix>{_SUFFIX})(?: |$)")
+        return generation(pc.struct_field(found, "suffix").fill_null(""))
+    whole = fold(text)
+    names = given_first(_first_person(substitute(text, _REMARK, " "), family_first), family_first=family_first)
+    words = Words.of(without_suffix(without(names, lexicon.BLANKS)))
     counts = np.diff(words.offsets)
     given_end, family_start = np.minimum(1, counts - 1), counts - 1
     bounds = {"given": (0 * counts, given_end), "middle": (given_end, family_start), "family": (family_start, counts)}
-    return words.between(*bounds[part])
+    parts = words.between(*bounds[part])
+    if part == "middle":
+        parts = pc.ascii_ltrim(substitute(substitute(parts, "^.", r" \0"), _PARTICLES, ""), " ")
+    if not (institutions := pc.match_substring_regex(whole, _INSTITUTION)).true_count:
+        return parts
+    named = organisation_names(text.filter(institutions))
+    kept = {"given": before(named, " "), "middle": pc.utf8_slice_codeunits(named, 0, 0), "family": named}
+    return pc.replace_with_mask(parts, institutions, kept[part])
+
+
+def _first_person(text: pa.Array, family_first: bool) -> pa.Array:
+    text = substitute(text, rf"(?i)^(mr|dr|herr|rev)\.?{_AND}(mrs|ms|dr|frau)\b\.?", "")
+    text = substitute(text, rf"(?i)^([^,]+,.+?|\S+ \S\S+){_AND}.*" if not family_first else rf"(?i){_AND}.*()", r"\1")
+    return substitute(text, rf"(?i)^(\S+(?: \S\.?)?){_AND}\S+(?: \S\.?)? (\S\S.*)$", r"\1 \2")

@@ -15,19 +15,28 @@ from dedup_core.base.roles import Role
 from dedup_core.base.text import fold as alphabets
 from dedup_core.base.text import lexicon
 from dedup_core.base.text.fold import fold
-from dedup_core.base.text.letters import first_letters, last_letters
+from dedup_core.base.text.letters import first_letters
+from dedup_core.base.text.rewrite import each_distinct, substitute, without
+from dedup_core.base.text.units import join_units, standard_units
 from dedup_core.base.text.words import replace_words
 from dedup_core.inputs.measures import decimal_marks, first_amount
+from dedup_core.records.clean.contacts import emails, phones, websites
 from dedup_core.records.clean.dates import full_year, month_number, standard_date
-from dedup_core.records.clean.names import NamePart, part_of_names, without_honorifics
-from dedup_core.records.clean.rewrite import each_distinct, substitute, without
+from dedup_core.records.clean.names import (
+    NamePart,
+    generation,
+    given_first,
+    part_of_names,
+    without_honorifics,
+    without_suffix,
+)
+from dedup_core.records.clean.organisations import organisation_names
 
-_PHONE_DIGITS = 9  # What is left of a number without its country code and trunk prefix.
 _LONGEST_VALUE = 2000  # Characters beyond these cost time and add no evidence.
 _PLAIN_NUMBER = r"^-?([1-9]\d*(\.\d+)?|0\.0{0,3}[1-9]\d*)$"  # As `_number` would write it.
 _DURATION = re.compile(r"(\d{1,4}) ?(?::|m|min) ?(\d\d?) ?(?:s|sec)?")
 _HTML_TAG = r"(?i)</?(a|b|i|p|br|em|strong|span|div|ul|li|su[bp])( [^<>]*)?/?>"
-_EXTENSION_OR_FRACTION = r"(?i)(\d)(\W*(x|ext|extension|доб)\W*\d{1,5}|\.0)\s*$"
+_DOI_PREFIX = r"(?i)^\s*((https?://)?(dx\.|www\.)?doi\.org/|doi:?\s*)"
 
 
 def clean_values(
@@ -37,15 +46,16 @@ def clean_values(
     name_part: NamePart | None = None,
     day_first: bool = False,
     decimal_comma: bool = False,
+    family_first: bool = False,
 ) -> pa.Array:
     """Cleaned values, with "" for missing.
 
-    >>> clean_values(pa.array(["+44 20 7946 0018", "020 7946 0018 ext. 12", "n/a"]), Role.PHONE).to_pylist()
+    >>> clean_values(pa.array(["+44 20 7946 0018", "020 7946 0018", "n/a"]), Role.PHONE).to_pylist()
     ['079460018', '079460018', '']
     """
-    text = first_letters(text, _LONGEST_VALUE)
+    text = _without_error_values(first_letters(text, _LONGEST_VALUE))
     if name_part:
-        return part_of_names(text, name_part)
+        return part_of_names(text, name_part, family_first=family_first)
     match cleaning := role.handling.cleaning:
         case "date_part":
             return each_distinct(fold(text), partial(_date_part, role=role))
@@ -54,22 +64,34 @@ def clean_values(
         case "date":
             return _dates(text, day_first)
         case "phone":
-            return last_letters(fold(substitute(text, _EXTENSION_OR_FRACTION, r"\1"), alphabets.DIGITS), _PHONE_DIGITS)
+            return phones(text)
         case "email":
-            return _folded(text, alphabets.EMAIL)
+            return emails(text)
+        case "website":
+            return websites(text)
+        case "first_page":
+            return pc.ascii_ltrim(substitute(fold(text), r"^\D*(\d*).*$", r"\1"), "0")
+        case "variant":
+            return replace_words(_prose(text), lexicon.SIZES)
         case "identifier":
             # Having been read as numbers, these lose their leading zeros or gain a fraction.
-            return pc.ascii_ltrim(_folded(substitute(text, r"^(\d+)\.0$", r"\1"), alphabets.COMPACT), "0")
+            return pc.ascii_ltrim(
+                _folded(substitute(text, rf"^(\d+)\.0$|{_DOI_PREFIX}", r"\1"), alphabets.COMPACT), "0"
+            )
         case "prose":
-            return _folded(substitute(text, _HTML_TAG, " "), alphabets.PROSE)
+            return _prose(text)
         case "organisation":
-            return _organisations(text)
+            return organisation_names(text)
         case "given_name":
-            return without_honorifics(_names(text))
+            return without_suffix(without_honorifics(_names(text)))
         case "family_name":
-            return _names(text)
+            return without_suffix(_names(text))
+        case "full_name":
+            return given_first(text, family_first=family_first)
+        case "generation":
+            return generation(fold(text))
         case "address":
-            return replace_words(_folded(text), lexicon.ADDRESS_WORDS)
+            return replace_words(substitute(_folded(text), r"\bp o box\b", "box"), lexicon.ADDRESS_WORDS)
         case "sex":
             return replace_words(_folded(text), lexicon.SEXES)
         case "words":
@@ -85,6 +107,17 @@ def writes_decimal_commas(values: Iterable[str]) -> bool:
 
 def _folded(text: pa.Array, alphabet: Bytes = alphabets.WORDS) -> pa.Array:
     return without(fold(text, alphabet), lexicon.BLANKS)
+
+
+def _without_error_values(text: pa.Array) -> pa.Array:
+    offsets, data = buffers_of(text)
+    firsts = data[offsets[:-1][np.diff(offsets) > 0]]
+    return without(text, lexicon.ERROR_VALUES) if ((firsts == ord("#")) | (firsts == ord("\\"))).any() else text
+
+
+def _prose(text: pa.Array) -> pa.Array:
+    folded = _folded(join_units(substitute(text, _HTML_TAG, " ")), alphabets.PROSE)
+    return replace_words(standard_units(folded), lexicon.NUMERALS)
 
 
 def _names(text: pa.Array) -> pa.Array:
@@ -131,11 +164,3 @@ def _number(value: str, role: Role, thousands: str) -> str:
     if role is not Role.QUANTITY and re.search(r"\d ?[sw]$", value):
         number = -abs(number)
     return f"{number:.12g}" if number and np.isfinite(number) else ""
-
-
-def _organisations(text: pa.Array) -> pa.Array:
-    words = _folded(pc.replace_substring(text, ".", ""))  # Without its dots, "S.A." is one word.
-    forms = sorted(lexicon.legal_forms())
-    leading = [form for form in forms if not form.isascii()]  # As in Russian and Arabic.
-    bare = substitute(words, f"^({'|'.join(leading)}) |( ({'|'.join(forms)}))+$|(股份)?有限(责任)?公司$", "")
-    return replace_words(bare, lexicon.ORGANISATION_WORDS)

@@ -7,7 +7,8 @@ from functools import cached_property
 from itertools import combinations
 from math import sqrt
 
-from dedup_core.base.roles import Role
+from dedup_core.base.roles import NAMES, Kind, Role
+from dedup_core.base.text.scripts import romanise
 from dedup_core.records.clean.dates import writes_day_first
 from dedup_core.records.clean.names import NamePart
 from dedup_core.records.clean.values import clean_values, writes_decimal_commas
@@ -16,7 +17,17 @@ from dedup_core.records.profile.headers import header_words
 from dedup_core.records.profile.schema import Origin
 from dedup_core.records.profile.shapes import full_name_share
 
-_PART_ROLES: dict[NamePart, Role] = {"given": Role.GIVEN_NAME, "middle": Role.LIST, "family": Role.FAMILY_NAME}
+_PART_ROLES: dict[NamePart, Role] = {
+    "given": Role.GIVEN_NAME,
+    "middle": Role.MIDDLE_NAME,
+    "family": Role.FAMILY_NAME,
+    "suffix": Role.NAME_SUFFIX,
+}
+_MOSTLY, _REPEATS, _FEWEST_ROWS = 0.5, 0.9, 50
+_FIRST_ROWS = 0.4
+"""A look at the first few rows rules most columns out cheaply."""
+_ALIKE, _SAME_NAME, _SAME_ROLE, _OTHER_ROLE = 0.4, 0.2, 0.5, -0.1
+"""The overlap of words at which two columns are one field, and what is added to it."""
 _SAYS_NOTHING = re.compile(r"(col|column|field|unnamed|var|[cfv])?\d*")
 _FREE_FORM = {Role.TITLE, Role.ORGANISATION, Role.TEXT, Role.LIST, Role.PLACE, Role.CATEGORY, Role.CODE}
 
@@ -32,18 +43,30 @@ class Candidate:
     name_part: NamePart | None = None
     fixed: bool = False
     """Whether the user set the role."""
+    is_name: bool = False
+    """Whether it names the things that the rows describe."""
 
     @property
     def origin(self) -> Origin:
         day_first = self.role is Role.DATE and writes_day_first(self.column.folded.to_pylist())
         decimal_comma = self.role is Role.QUANTITY and writes_decimal_commas(self.column.values)
         return Origin(
-            column=self.column.name, name_part=self.name_part, day_first=day_first, decimal_comma=decimal_comma
+            column=self.column.name,
+            name_part=self.name_part,
+            day_first=day_first,
+            decimal_comma=decimal_comma,
+            family_first=self.family_first,
         )
+
+    @property
+    def family_first(self) -> bool:
+        return (self.role is Role.FULL_NAME or self.name_part is not None) and self.column.family_name_leads
 
     @cached_property
     def vocabulary(self) -> Counter[str]:
-        cleaned = clean_values(self.column.text, self.role, name_part=self.name_part)
+        cleaned = romanise(
+            clean_values(self.column.text, self.role, name_part=self.name_part, family_first=self.family_first)
+        )
         return Counter(word for value in cleaned.to_pylist() for word in value.split())
 
 
@@ -57,6 +80,20 @@ class Group:
     def role(self) -> Role:
         """The role that the user set, or else the one backed by the most values."""
         return max(self.members, key=lambda member: (member.fixed, member.column.count)).role
+
+    @property
+    def is_name(self) -> bool:
+        return any(member.is_name for member in self.members)
+
+
+def name_candidates(sources: list[list[Candidate]], kind: Kind | None) -> list[Candidate]:
+    """The candidates of all sources. People are compared part by part, unless a name is about all there is."""
+    candidates = [candidate for source in sources for candidate in source]
+    if kind is not Kind.PEOPLE:
+        return candidates
+    if all(candidate.is_name or candidate.role in (Role.CATEGORY, Role.SEX) for candidate in candidates):
+        return [replace(candidate, role=Role.FULL_NAME) if candidate.is_name else candidate for candidate in candidates]
+    return [replace(candidate, is_name=False) for source in sources for candidate in split_full_names(source)]
 
 
 def split_full_names(candidates: list[Candidate]) -> list[Candidate]:
@@ -72,6 +109,11 @@ def split_full_names(candidates: list[Candidate]) -> list[Candidate]:
             ]
         else:
             split.append(replace(candidate, role=Role.LIST) if candidate.role is Role.FULL_NAME else candidate)
+    if not any(candidate.role is Role.NAME_SUFFIX for candidate in split):
+        family = [candidate for candidate in split if candidate.role is Role.FAMILY_NAME][:1]
+        split += [
+            replace(own, role=Role.NAME_SUFFIX, name=f"{own.name} (suffix)", name_part="suffix") for own in family
+        ]
     return split
 
 
@@ -82,9 +124,10 @@ def _claim_to_own_name(candidate: Candidate) -> tuple[bool, bool, float]:
 def _has_column(part: NamePart, full: Candidate, candidates: list[Candidate]) -> bool:
     """Whether another column holds this part of most full names. One of nicknames or maiden names does not."""
     others = [candidate.column for candidate in candidates if candidate.role is _PART_ROLES[part]]
-    if part == "middle" or not others:
-        return False
-    return Column(full.name, clean_values(full.column.text, full.role, name_part=part)).found_in(others) > 0.5
+    if part in ("middle", "suffix") or not others:
+        return bool(others)
+    parts = clean_values(full.column.text, full.role, name_part=part, family_first=full.family_first)
+    return Column(full.name, parts).found_in(others) > _MOSTLY
 
 
 def repeats_others(candidates: list[Candidate]) -> list[Candidate]:
@@ -98,8 +141,16 @@ def repeats_others(candidates: list[Candidate]) -> list[Candidate]:
     for kept in (full, plain):
         for candidate in sorted(kept, key=lambda candidate: candidate.column.mean_words)[::-1]:
             column, others = candidate.column, [other.column for other in kept if other is not candidate]
-            judged = (column.count >= 50 and not column.few_values) or candidate.role is Role.FULL_NAME
-            if judged and not candidate.fixed and column.found_in(others, 8) > 0.4 and column.found_in(others) > 0.9:
+            # A brand that most titles repeat explains the titles that lack it.
+            spared = candidate.fixed or candidate.role is Role.ORGANISATION
+            spared |= candidate.is_name and candidate.role not in NAMES
+            judged = (column.count >= _FEWEST_ROWS and not column.few_values) or candidate.role is Role.FULL_NAME
+            if (
+                judged
+                and not spared
+                and column.found_in(others, 8) > _FIRST_ROWS
+                and column.found_in(others) > _REPEATS
+            ):
                 repeats.append(candidate)
                 kept.remove(candidate)
     return repeats
@@ -112,11 +163,13 @@ def align(candidates: list[Candidate]) -> list[Group]:
     for candidate in candidates:
         name = header_words(candidate.name).replace(" ", "")
         key = candidate if _SAYS_NOTHING.fullmatch(name) else (name, seen[candidate.source, name])
-        named.setdefault(key, Group()).members.append(candidate)
+        named.setdefault("name" if candidate.is_name else key, Group()).members.append(candidate)
         seen[candidate.source, name] += 1
     groups = list(named.values())
     likeness = {(a, b): _likeness(groups[a], groups[b]) for a, b in combinations(range(len(groups)), 2)}
-    for first, second in sorted((pair for pair in likeness if likeness[pair] > 0.4), key=lambda pair: -likeness[pair]):
+    for first, second in sorted(
+        (pair for pair in likeness if likeness[pair] > _ALIKE), key=lambda pair: -likeness[pair]
+    ):
         if _could_join(groups[first], groups[second]):
             groups[first].members += groups[second].members
             groups[second] = Group()
@@ -133,7 +186,7 @@ def _likeness(first: Group, second: Group) -> float:
         return 0.0
     a, b = first.members[0], second.members[0]
     shared = sum(sqrt(count * b.vocabulary[word]) for word, count in a.vocabulary.items())
-    likeness = shared / sqrt(max(1, a.vocabulary.total() * b.vocabulary.total())) + 0.2 * (a.name == b.name)
+    likeness = shared / sqrt(max(1, a.vocabulary.total() * b.vocabulary.total())) + _SAME_NAME * (a.name == b.name)
     if first.role is second.role:
-        return likeness + (0.25 if first.role in _FREE_FORM else 0.5)
-    return likeness - 0.1
+        return likeness + (_SAME_ROLE / 2 if first.role in _FREE_FORM else _SAME_ROLE)
+    return likeness + _OTHER_ROLE

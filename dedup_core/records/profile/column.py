@@ -13,20 +13,25 @@ from dedup_core.base.text import lexicon
 from dedup_core.base.text.fold import PUNCTUATED, fold
 from dedup_core.base.text.letters import first_letters
 from dedup_core.inputs.text import LIST_SEPARATOR
-from dedup_core.records.clean.names import given_first
+from dedup_core.records.clean.names import given_first, without_suffix
+from dedup_core.records.clean.organisations import UNSPACED_FORMS
 from dedup_core.records.clean.values import clean_values
-from dedup_core.records.profile.headers import hint_of
+from dedup_core.records.profile.headers import Header, header_words, headers_of
 
 _INSPECTED = 400
 """Shapes are judged on this many values; variety on the whole sample."""
 _INSPECTED_LETTERS = 300
+_CLEAR_VOTE = 0.15
+_FEW_VALUES = 30
+_LONGEST_COMPANY = 7
 
 
 class Column:
     """Every share is of the values that are not blank."""
 
-    def __init__(self, name: str, text: pa.Array | pa.ChunkedArray) -> None:
-        self.name, self.hint, self.text = name, hint_of(name), text
+    def __init__(self, name: str, text: pa.Array | pa.ChunkedArray, header: Header | None = None) -> None:
+        self.name, self.text, self.header = name, text, header or Header(header_words(name))
+        self.hint = self.header.hint
         self.folded = clean_values(text, Role.CATEGORY)
         filled = pc.not_equal(self.folded, "")
         self.count: int = filled.true_count
@@ -82,8 +87,25 @@ class Column:
         return self.share(_has_legal_form)
 
     @property
+    def institution_share(self) -> float:
+        """The share of values that hold such a word, or one such as "University"."""
+        return self.share(lambda words: _has_legal_form(words) or not lexicon.INSTITUTIONS.isdisjoint(words))
+
+    @cached_property
+    def family_name_leads(self) -> bool:
+        """Whether full names that have no comma start with the family name, as in "VENN ORLA"."""
+        given, family = lexicon.given_names(), lexicon.family_names()
+        names = [words for value, words in zip(self.values, self.words, strict=True) if "," not in value]
+        votes = [
+            (words[1] in given) - (words[0] in given) + (words[0] in family) - (words[-1] in family)
+            for words in names
+            if len(words) > 1 and words[0].isascii()
+        ]
+        return sum(votes) > max(2, _CLEAR_VOTE * len(votes))
+
+    @property
     def few_values(self) -> bool:
-        return self.distinct <= min(30, self.count / 10)
+        return self.distinct <= min(_FEW_VALUES, self.count / 10)
 
     @property
     def mostly_filled(self) -> bool:
@@ -95,11 +117,17 @@ class Column:
 
     @cached_property
     def _names(self) -> list[list[str]]:
-        return [words for words in _split(given_first(self._inspected)) if words]
+        names = given_first(self._inspected, family_first=self.family_name_leads)
+        return [words for words in _split(without_suffix(names)) if words]
 
     @cached_property
     def _rows(self) -> list[set[str]]:
         return [set(words) for words in _split(self.folded[:200])]
+
+
+def sampled_columns(sample: pa.Table) -> list[Column]:
+    names = sample.column_names
+    return [Column(name, sample[name], header) for name, header in zip(names, headers_of(names), strict=True)]
 
 
 def _split(folded: pa.Array) -> list[list[str]]:
@@ -108,4 +136,5 @@ def _split(folded: pa.Array) -> list[list[str]]:
 
 def _has_legal_form(words: list[str]) -> bool:
     placed = words[1:] if words[0].isascii() else words  # Russian and Arabic put it first.
-    return words[-1].endswith("公司") or (len(words) < 8 and not lexicon.legal_forms().isdisjoint(placed))
+    unspaced = not words[0].isascii() and re.search(UNSPACED_FORMS, "".join(words))
+    return bool(unspaced) or (len(words) <= _LONGEST_COMPANY and not lexicon.legal_forms().isdisjoint(placed))

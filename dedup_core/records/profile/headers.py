@@ -1,8 +1,11 @@
 """What a column's name says about it, in several languages."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache
+from functools import cache, cached_property
 
 from dedup_core.base.roles import Role
 from dedup_core.base.text.fold import fold_letters
@@ -41,10 +44,13 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Hint.TIMESTAMP, r"erstellt|geändert|creado|créé|создания|изменения|обновления|إنشاء|تحديث|创建|更新"),
     (Role.CATEGORY, r"(type|status|verified|flag)$|^(is|has) \w+|time ?zone"),
     (Role.CODE, r"^ip( ?addr\w*)?$"),
+    (Role.VARIANT, r"^((product|item|variant|pack|package|option) )?(size|colou?r|edition|flavou?r|scent|variant)$"),
+    (Role.VARIANT, r"^(größe|farbe|auflage|taille|couleur|talla|tamaño|edición|размер|цвет|مقاس|لون|尺码|颜色)$"),
     (Role.QUANTITY, r"(count|size|score)$"),
+    (Role.WEBSITE, r"web ?(site|page|address)?$|url$|home ?page|domain$|^www$|webseite|сайт|网址|网站"),
     (Role.EMAIL, r"e ?mails?|mail$|correo|courriel|почта|بريد$|بريد إلكتروني|邮箱|电子邮件"),
     (Role.PHONE, r"(tele)?phones?|tel|telefon([oe]|nummer)?|mobile?|cell|fax|handy|móvil|celular|portable"),
-    (Role.PHONE, r"телефона?|тел|هاتف|جوال|موبايل|电话|電話|手机"),
+    (Role.PHONE, r"телефона?|тел|هاتف|جوال|موبايل|电话|電話|手机|携帯|전화|연락처"),
     (Role.POSTCODE, r"post(al)? ?code|zip( ?code)?|plz|postleitzahl|cep|^cap$|code postal|código postal|pin ?code"),
     (Role.POSTCODE, r"индекс|رمز بريدي|邮编|邮政编码"),
     (Role.LATITUDE, r"lat|latitud[eo]?|breitengrad|широта|خط عرض|纬度"),
@@ -55,7 +61,7 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.YEAR, r"year|yr|yob|yyyy|año|année|(geburts)?jahr|anno|год|سنة|^年$|年份"),
     (Role.PLACE, r"birth ?(place|city|country)|(place|city|country) of \w+|geburtsort|lieu|lugar|место|مكان|出生地"),
     (Hint.BIRTH, r"dob|born|birth ?(day|date)?|nacimiento|nascimento|nascita|naissance|née? le|geburts(datum|tag)"),
-    (Hint.BIRTH, r"рождения|ميلاد|ولادة|出生|生日"),
+    (Hint.BIRTH, r"рождения|ميلاد|ولادة|出生|生日|生年月日|생년월일"),
     (Role.DATE, r"date|dod|died|released|issued|expires|fecha|datum|дата|تاريخ|日期"),
     (Role.SEX, r"sex|gender|sexo|sexe|geschlecht|sesso|género|пол|جنس|性别|性別"),
     (
@@ -64,21 +70,27 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     ),
     (Hint.KEY, r"(?<!tax )(?<!national )(?<!sec )id$|uuid|guid|(customer|client|order|member) (no|num|number|nr)"),
     (Role.ID_NUMBER, r"ssn|nino|passport|licen[cs]e|isbn|ean|upc|gtin|doi|iban|vat|dni|cpf|sku|mrn|nhs|id$"),
+    (Role.ID_NUMBER, r"(part|article|item|product|catalog(ue)?) (no|num|number|nr|code)|mpn|asin|barcode|pmid"),
     (Role.ID_NUMBER, r"account( (no|num|number))?$|паспорта?|инн|снилс|артикул|هوية|رقم وطني|身份证|护照"),
+    (Role.PAGES, r"^((start|first) )?pages?$|^(pp|pagination|seiten|páginas)$"),
     (Role.CODE, r"(house|hse|street|building|flat|unit|track) (no|num|number|nr)|pages?|volume|issue|model|型号"),
     (Hint.ASSOCIATE, r"^(\w+ )?contact( person)?( name)?$|owner|director|manager|representative"),
     (Hint.ASSOCIATE, r"doctor|physician|next of kin|mother|father|spouse|guardian|ansprechpartner|contacto"),
     (Hint.ASSOCIATE, r"контактное лицо|руководитель|اسم (أم|أب|زوج)|联系人|负责人"),
     (Role.FULL_NAME, r"full ?name|first and \w+|nombre completo|nom complet|(person|patient|employee) name"),
-    (Role.FULL_NAME, r"фио|ф и о|полное имя|اسم (كامل|ثلاثي|رباعي)|姓名|氏名"),
-    (Role.GIVEN_NAME, r"(first|given|fore|christian|middle|nick|f|m) ?names?|^(first|given|middle)$|prénom|vorname"),
-    (Role.GIVEN_NAME, r"nombres|voornaam|patronymic|imię|förnamn|отчество|اسم أول|^名$"),
-    (Role.FAMILY_NAME, r"(last|family|sur|maiden|l) ?names?|^(last|family)$|apellidos?|nachname|familienname"),
+    (Role.FULL_NAME, r"фио|ф и о|полное имя|اسم (كامل|ثلاثي|رباعي)|姓名|氏名|성명"),
+    (Role.NAME_SUFFIX, r"suffix$"),
+    (Role.MIDDLE_NAME, r"(middle|mid|m) ?(names?|nm|initials?)|(name )?middle$|^mi$|patronymic|отчество"),
+    (Role.GIVEN_NAME, r"(first|given|fore|christian|nick|f) ?(names?|nm)|(name )?(first|given|fore)$|prénom|vorname"),
+    (Role.GIVEN_NAME, r"name (first|given)|nombres|voornaam|imię|förnamn|اسم أول|^名$"),
+    (Role.FAMILY_NAME, r"(last|family|sur|maiden|l) ?(names?|nm)|name (last|family|sur)|last$|^family$"),
+    (Role.FAMILY_NAME, r"apellidos?|nachname|familienname"),
     (Role.FAMILY_NAME, r"cognome|sobrenome|achternaam|nazwisko|nom de famille|efternamn|фамилия|عائلة|لقب|^姓氏?$"),
     (Hint.ADDRESS_OR_TITLE, r"عنوان"),
+    (Role.ADDRESS, r"addr\w*|street|strasse|adresse|dirección|calle|endereço|indirizzo|adres|адрес|улица|شارع"),
     (
         Role.ADDRESS,
-        r"addr\w*|street|strasse|adresse|dirección|calle|endereço|indirizzo|adres|адрес|улица|شارع|地址|住所",
+        r"地址|住所|所在地|주소",
     ),
     (Role.PLACE, r"city|town|suburb|village|county|state|province|region|country|district|neighbou?rhood|locality"),
     (Role.PLACE, r"municipality|ciudad|municipio|ville|pays|país|stadt|ort|land|città|cidade"),
@@ -87,18 +99,97 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.LIST, r"авторы?|مؤلف|作者"),
     (Role.ORGANISATION, r"company|org|organi[sz]ation|business|employer|firma?|agency|institution|publisher"),
     (Role.ORGANISATION, r"manufacturer|brand|vendor|supplier|account name|empresa|société|entreprise|unternehmen"),
-    (Role.ORGANISATION, r"azienda|компани[яи]|организаци[яи]|бренд|شركة|مؤسسة|公司|企业|品牌"),
+    (
+        Role.ORGANISATION,
+        r"azienda|компани[яи]|организаци[яи]|бренд|شركة|مؤسسة|公司|企业|品牌|会社|社名|商号|企業|法人|회사|상호",
+    ),
     (Role.TEXT, r"description|desc|abstract|notes?|comments?|remarks?|summary|details|beschreibung|descripción"),
     (Role.TEXT, r"описание|примечани[ея]|комментарий|وصف|ملاحظات|描述|备注"),
-    (Role.TITLE, r"title|titel|título|titre|titolo|(product|item)( name)?$|название|наименование|منتج|标题|名称"),
+    (Role.TITLE, r"title|titel|título|titre|titolo|(product|item)( name)?$|название|наименование|منتج"),
+    (
+        Role.TITLE,
+        r"标题|名称|品名|題名|제목|상품명",
+    ),
     (Role.QUANTITY, r"price|amount|cost|weight|height|length|duration|size|age|quantity|qty|preis|precio|prix|edad"),
     (Role.QUANTITY, r"total|balance|revenue|salary|income|employees|population|lifetime value|rating|probability"),
     (Role.QUANTITY, r"цена|сумма|возраст|количество|سعر|عمر|كمية|价格|年龄|数量"),
-    (
-        Hint.NAME,
-        r"(?!user ?name)(?<!user )\w*name|nombre|nom|nome|naam|^(customer|client|patient|person)$|имя|اسم|名字",
-    ),
+    (Hint.NAME, r"(?!user ?name)(?<!user )\w*name|nombre|nom|nome|naam|^(customer|client|patient|person)$|имя"),
+    (Hint.NAME, r"اسم|名字|名前|이름"),
 ]
+
+
+# Words that say whose column it is.
+_SUBJECTS = (
+    "customer|client|patient|member|donor|contributor|employee|student|voter|applicant|person|individual|subscriber|"
+    "user|guest|tenant|borrower|author|inventor|vendor|supplier|payee|merchant|legal|business|company|product|item"
+)
+_OTHER_PARTIES = (
+    "contact|owner|director|manager|ceo|rep|representative|agent|broker|doctor|physician|kin|mother|father|spouse|wife|"
+    "guardian|emergency|parent|candidate|committee|filer|campaign|approver|handler|reviewer|cashier|clerk|officer|"
+    "operator|staff|sales|salesperson|attorney|assignee|employer|brand|manufacturer|publisher|agency|department|by$"
+)
+_TRANSACTIONS = (
+    "amount|amt|total|paid|payment|invoice|receipt|transaction|txn|order|batch|posted|period|filing|report|fiscal|"
+    "contribution|donation|gift|visit|betrag|rechnung|buchung|montant|facture|importe|factura|сумма|مبلغ|金额|金額"
+)
+_NAMING = r"\b(names?|nm|first|given|middle|last|family|sur|full|suffix|title|of|the|\w|\d+)\b"
+
+
+@dataclass(frozen=True)
+class Header:
+    """A column's name as folded words, and what they say."""
+
+    words: str
+
+    @cached_property
+    def hint(self) -> Role | Hint | None:
+        """What the column holds. The values have the last word."""
+        return self._found[0]
+
+    @cached_property
+    def qualifier(self) -> str:
+        """Whose it is: what is left without the words that say what it is.
+
+        >>> [Header(words).qualifier for words in ("contact first name", "surname 2", "vorname")]
+        ['contact', '', '']
+        """
+        kept = self.hint in (Hint.ASSOCIATE, Role.ORGANISATION)
+        return " ".join(re.sub(_NAMING, "", self.words if kept else self._found[1]).split())
+
+    @property
+    def of_subject(self) -> bool:
+        """Whether it names a party that rows are usually about."""
+        return bool(_whole_words(_SUBJECTS).search(self.words)) and not self.of_other_party
+
+    @property
+    def of_other_party(self) -> bool:
+        return self.hint is Hint.ASSOCIATE or bool(_whole_words(_OTHER_PARTIES).search(self.words))
+
+    @property
+    def of_transaction(self) -> bool:
+        return bool(_whole_words(_TRANSACTIONS).search(self.words))
+
+    @cached_property
+    def _found(self) -> tuple[Role | Hint | None, str]:
+        for hint, pattern in _PATTERNS:
+            if _whole_words(pattern).search(self.words):
+                return hint, _whole_words(pattern).sub("", self.words)
+        return None, ""
+
+
+def headers_of(names: Sequence[str]) -> list[Header]:
+    """The headers of one table, without any words that nearly all of them start with.
+
+    >>> [header.words for header in headers_of(["id", "stg_crm_title", "stg_crm_size", "stg_crm_year"])]
+    ['id', 'title', 'size', 'year']
+    """
+    split = [header_words(name).split() for name in names]
+    while firsts := Counter(words[0] for words in split if len(words) > 1).most_common(1):
+        [(prefix, count)] = firsts
+        if count < max(2, len(split) - 1 - len(split) // 8) or (count < 4 and Header(prefix).hint):
+            break
+        split = [words[1:] if len(words) > 1 and words[0] == prefix else words for words in split]
+    return [Header(" ".join(words)) for words in split]
 
 
 def header_words(header: str) -> str:
@@ -109,12 +200,6 @@ def header_words(header: str) -> str:
     """
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", header)
     return " ".join(word.removeprefix("ال") for word in re.findall(r"[^\W_]+", fold_letters(spaced)))
-
-
-def hint_of(header: str) -> Role | Hint | None:
-    """What a header suggests. The values have the last word."""
-    words = header_words(header)
-    return next((hint for hint, pattern in _PATTERNS if _whole_words(pattern).search(words)), None)
 
 
 @cache

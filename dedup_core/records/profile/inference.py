@@ -8,18 +8,18 @@ from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.shapes import full_name_share, holds_addresses, shaped_role
 
 _MEANINGS: dict[Role | Hint | None, Role] = {Hint.BIRTH: Role.DATE, Hint.KEY: Role.ID_NUMBER}
+_GENERATIONS = {*lexicon.GENERATIONS, *lexicon.GENERATIONS.values()}
 _DATE_PARTS = {Role.YEAR, Role.MONTH, Role.DAY}
 _PERSONAL = {Hint.BIRTH, Role.SEX, Role.FAMILY_NAME}
 _ADDRESSED = {*_PERSONAL, *NAMES, Hint.NAME, Role.PHONE, Role.EMAIL, Role.POSTCODE}
 
 
-def infer_roles(columns: list[Column]) -> list[Role]:
+def infer_roles(columns: list[Column]) -> dict[Column, Role]:
     """The role of each column of one source."""
     roles = {column: _named_role(column, _hints_beside(column, columns)) or shaped_role(column) for column in columns}
     _read_numbers_by_neighbours(roles)
     _find_name_parts(roles)
-    _settle_subject(roles)
-    return list(roles.values())
+    return roles
 
 
 def _hints_beside(column: Column, columns: list[Column]) -> set[Role | Hint | None]:
@@ -43,6 +43,8 @@ def _named_role(column: Column, beside: set[Role | Hint | None]) -> Role | None:
         return Role.LIST
     if role is Role.DATE and column.share(r"\d{4}") > 0.8:
         return Role.YEAR
+    if role is Role.TITLE and full_name_share(column) > 0.75 and column.given_name_share > 0.6:
+        return Role.FULL_NAME
     return role if _fits(column, role) else None
 
 
@@ -66,9 +68,15 @@ def _fits(column: Column, role: Role) -> bool:
             return column.share(r"\D{0,4}\d.{0,20}") > 0.7
         case Role.ID_NUMBER:
             return column.digit_share > 0.5 and not column.few_values
+        case Role.NAME_SUFFIX:
+            return column.share(lambda words: words[0] in _GENERATIONS) > 0.3
+        case Role.WEBSITE:
+            return column.share(r"\S+\.[a-z]{2}.*") > 0.5
+        case Role.PAGES:
+            return column.digit_share > 0.5
         case Role.TITLE:
             return not column.few_values and column.share(lambda words: set(words) <= lexicon.HONORIFICS) < 0.5
-        case Role.GIVEN_NAME | Role.FAMILY_NAME:
+        case Role.GIVEN_NAME | Role.MIDDLE_NAME | Role.FAMILY_NAME:
             return column.digit_share < 0.5
         case _:
             return True
@@ -76,14 +84,15 @@ def _fits(column: Column, role: Role) -> bool:
 
 def _kind_of_name(column: Column, *, personal: bool) -> Role:
     """What a column that is just called a name holds. `personal` says that other columns are a person's."""
-    if column.legal_form_share > 0.15:
+    people = full_name_share(column) * (1 - column.institution_share)
+    if column.legal_form_share > 0.15 and people < 0.5:
         return Role.ORGANISATION
     if holds_addresses(column):
         return Role.ADDRESS
     if column.mean_words > 5.5 or column.digit_share > 0.15:
         return Role.CATEGORY if column.few_values else Role.TITLE
     # Shops are often named after someone, but only people's names both start and end as such.
-    if full_name_share(column) > 0.5 and (column.family_name_share > 0.25 or column.given_name_share > 0.6):
+    if people > 0.5 and (column.family_name_share > 0.25 or column.given_name_share > 0.6):
         return Role.FULL_NAME
     if column.few_values:
         return Role.CATEGORY
@@ -126,41 +135,3 @@ def _find_name_parts(roles: dict[Column, Role]) -> None:
     ]
     if near:
         roles[max(near, key=lambda column: column.family_name_share)] = Role.FAMILY_NAME
-
-
-def _settle_subject(roles: dict[Column, Role]) -> None:
-    """Decide whether the records are of people. Anyone else whom they name is compared as a list of words."""
-    names = [column for column, role in roles.items() if role in NAMES]
-    own = [column for column in names if column.hint is not Hint.ASSOCIATE and column.mostly_filled]
-    if _describes_things(roles, own or names):
-        roles |= dict.fromkeys(names, Role.LIST)
-        return
-    if not own:
-        return
-    stated = {roles[column] for column in own if column.hint is not None}
-    complete = Role.FULL_NAME in stated or {Role.GIVEN_NAME, Role.FAMILY_NAME} <= stated
-    varied = not all(column.few_values for column in own)
-    for column, role in roles.items():
-        borrowed = role in (Role.EMAIL, Role.PHONE) and varied and column.few_values  # An agent's or a branch's.
-        if role in NAMES and (column.hint is Hint.ASSOCIATE or (column.hint is None and complete)):
-            roles[column] = Role.LIST
-        elif borrowed or role is column.hint is Role.TITLE:  # A person's title is "Dr" or "Head of Sales".
-            roles[column] = Role.CATEGORY
-
-
-def _describes_things(roles: dict[Column, Role], names: list[Column]) -> bool:
-    """Whether the people named are only the authors or the contacts of something that varies as much as they do."""
-    if not names or any(role is Role.SEX or column.hint is Hint.BIRTH for column, role in roles.items()):
-        return False
-    split = {Role.GIVEN_NAME, Role.FAMILY_NAME} <= {roles[name] for name in names}
-    stated = any(name.mostly_filled and name.hint not in (None, Hint.ASSOCIATE) for name in names)
-    if split or stated:
-        return False
-    columns, person = list(roles), max(names, key=lambda name: name.distinct)
-    contact_details = not {Role.EMAIL, Role.PHONE, Role.ADDRESS, Role.DATE}.isdisjoint(roles.values())
-    # A list of contacts starts with the person, and a list of companies with the company.
-    rivals = columns[: columns.index(person)] if contact_details and person.mostly_filled else columns
-    return any(
-        roles[column] in (Role.TITLE, Role.ORGANISATION) and column.distinct > 0.7 * person.distinct
-        for column in rivals
-    )

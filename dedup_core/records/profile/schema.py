@@ -8,9 +8,10 @@ import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict
 
 from dedup_core.base.arrays import Flags
-from dedup_core.base.roles import Role
+from dedup_core.base.roles import Kind, Measure, Role
+from dedup_core.base.text.rewrite import without
+from dedup_core.base.text.scripts import han_as_words, romanise
 from dedup_core.records.clean.names import NamePart
-from dedup_core.records.clean.rewrite import without
 from dedup_core.records.clean.values import clean_values
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import UnusedColumn
@@ -28,6 +29,8 @@ class Origin(BaseModel):
     """How to read a date such as 01/02/2003."""
     decimal_comma: bool = False
     """How to read a quantity such as 1.234."""
+    family_first: bool = False
+    """How to read a full name that has no comma."""
 
 
 class Field(BaseModel):
@@ -45,6 +48,10 @@ class Field(BaseModel):
     """A field that this one's value is sometimes written in, as given and family names are."""
     completeness: float = 1.0
     """The share of sampled records that have a value."""
+    romanised: bool = False
+    """Whether cleaning writes other scripts in Latin letters."""
+    by_sound: bool = False
+    """Whether the values are names that may have been transliterated, so that their sound counts."""
 
     def clean(self, source: str, text: pa.Table) -> pa.Array:
         """This field's cleaned values for some rows of a source. A column that `text` lacks is missing."""
@@ -57,7 +64,11 @@ class Field(BaseModel):
             name_part=origin.name_part,
             day_first=origin.day_first,
             decimal_comma=origin.decimal_comma,
+            family_first=origin.family_first,
         )
+        if self.romanised and pc.string_is_ascii(cleaned).false_count:
+            unspaced = self.role.handling.measure is Measure.WORDS or self.role is Role.ADDRESS
+            cleaned = romanise(han_as_words(cleaned) if unspaced else cleaned)
         return without(cleaned, self.placeholders)
 
 
@@ -81,6 +92,10 @@ class Schema(BaseModel):
     unused: tuple[Unused, ...] = ()
     columns: dict[str, tuple[str, ...]] = {}
     """The columns that each source had when it was profiled."""
+    kind: Kind | None = None
+    """What the rows describe, or None for things of no known kind."""
+    name: str | None = None
+    """The field that names the things, whose words are aligned. People are compared part by part, and have none."""
 
     @staticmethod
     @lru_cache(maxsize=4)
@@ -89,7 +104,9 @@ class Schema(BaseModel):
 
     @property
     def of_people(self) -> bool:
-        return any(field.role in (Role.GIVEN_NAME, Role.FAMILY_NAME) for field in self.fields)
+        """Whether records are compared field by field, as people are, and not by the words of a name."""
+        in_parts = any(field.role in (Role.GIVEN_NAME, Role.FAMILY_NAME) for field in self.fields)
+        return self.name is None and (in_parts or self.kind is Kind.PEOPLE)
 
     def clean(self, source: str, text: pa.Table) -> pa.Table:
         """Some rows of a source as nodes: column `i` holds field `i`, and more may follow."""

@@ -42,6 +42,8 @@ def _patterned_role(column: Column) -> Role | None:
         return Role.LIST
     if share(r"[^\s@]+@\S+") > 0.5:
         return Role.EMAIL
+    if share(r"(https?://|www\.)\S+") > 0.5 and not column.few_values:
+        return Role.WEBSITE
     if share(lambda words: len(words) == 1 and words[0] in _SEXES) > 0.9:
         return Role.SEX
     if share("true|false|yes|no|y|n") > 0.9:

@@ -7,6 +7,8 @@ from dedup_core.records.clean.dates import TIME_OF_DAY
 from dedup_core.records.profile.column import Column
 from dedup_core.records.profile.headers import Hint
 
+_MOST_COLUMNS = 80
+BEYOND_MOST_COLUMNS = f"beyond the {_MOST_COLUMNS} most promising columns"
 _FILE_NAME = r".+\.(csv|tsv|txt|xlsx?|jsonl?|parquet)"
 
 
@@ -48,3 +50,9 @@ def _counts_rows(column: Column, table_rows: int) -> bool:
         return False
     numbers = [int(serial[2]) for serial in serials]
     return max(numbers) - min(numbers) < 3 * table_rows
+
+
+def beyond_most_columns(columns: list[Column]) -> list[Column]:
+    """The least promising columns of a table so wide that weighing each against the rest would take long."""
+    ranked = sorted(columns, key=lambda column: (column.hint is None, column.digit_share > 0.5, -column.distinct))
+    return ranked[_MOST_COLUMNS:]

@@ -28,6 +28,6 @@ def substitute(text: pa.Array, pattern: str, replacement: str) -> pa.Array:
 def each_distinct(text: pa.Array, rewrite: Callable[[str], str], *, only: pa.Array | None = None) -> pa.Array:
     """Rewrite every value, or `only` some, with one call for each distinct one."""
     if only is not None:
-        return pc.replace_with_mask(text, only, each_distinct(text.filter(only), rewrite))
+        return pc.replace_with_mask(text, only, each_distinct(text.filter(only), rewrite).cast(text.type))
     distinct = text.dictionary_encode()
     return pa.array(map(rewrite, distinct.dictionary.to_pylist()), pa.large_string()).take(distinct.indices)

@@ -1,0 +1,130 @@
+"""Fit the curves of the starting model: a logistic regression in which no curve falls as likeness rises.
+
+Each table has a free intercept, so the curves learn what tells its matches from its near misses, and not how many
+matches it has. Each kind of thing has its own curves, held near those of the other kinds.
+"""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.labelled_pairs import LabelledPairs
+from benchmarks.sets import INVENTED
+from dedup_core.base.arrays import Floats, Ints
+from dedup_core.base.roles import Kind
+from dedup_core.model.aspects import Aspect
+from dedup_core.model.levels import STEPS, Level
+from dedup_core.model.model import probability
+from dedup_core.model.starting_model import ALONE, BIAS, CURVE_SIZE, NAME, OTHER_THINGS, biases_of, curve_names
+
+KINDS = [*map(str, Kind), OTHER_THINGS]
+_CURVES, _BIASES = [*map(str, curve_names())], [BIAS, ALONE]
+_WIDTH = len(_CURVES) * CURVE_SIZE + len(_BIASES)
+_STEPS_TO_CURVE = np.tril(np.ones((CURVE_SIZE, CURVE_SIZE)))
+_STEPS_TO_CURVE[-1, :-1] = 0
+"""A curve is fitted as its first value and its rises, which must not be negative."""
+SPREAD = {"step": 0.5, "kind": 0.15, "table": 0.2, "bias": 0.3}
+"""The priors' standard deviations: of a rise, of a kind about the others, and of a table's and a kind's intercept."""
+_USUAL_RISE = 0.15
+_MATCHES_PER_FAMILY = 400
+_MOST_PAIRS = 1500
+"""Of each label, from one table."""
+_NEAR_BOUND, _SETTLED = 0.01, 0.2
+
+
+class Examples(NamedTuple):
+    """Some pairs of one table, as rows over those of a kind's numbers that it uses, and its intercept."""
+
+    family: str
+    kind: int
+    columns: Ints
+    matrix: Floats
+    matches: Floats
+    weights: Floats
+
+
+def examples_of(pairs: LabelledPairs) -> Examples:
+    """All or a sample of the matches, and a sample of the rest that favours those whose names are alike."""
+    levels, true = pairs.sample.evidence.levels, pairs.matches > 0.5
+    alike = levels[[term.curve for term in pairs.terms].index(f"{NAME}: {Aspect.SHORTER}")] / STEPS
+    interest = np.where(true, 1, 0.02 + alike**4)
+    chance = np.minimum(1, _MOST_PAIRS * interest / np.bincount(true, interest, 2)[true.astype(int)])
+    chosen = np.flatnonzero(np.random.default_rng(0).random(len(chance)) < chance)
+    matrix, evidence = np.zeros((len(chosen), _WIDTH)), pairs.sample.evidence.of(chosen)
+    for term, own, rarity in zip(pairs.terms, *evidence, strict=True):
+        rows = term.basis[own]
+        rows[:, -1] += term.rarity * np.log(rarity) * (own == Level.EQUAL)
+        start = _CURVES.index(term.curve) * CURVE_SIZE
+        matrix[:, start : start + CURVE_SIZE] += rows @ _STEPS_TO_CURVE
+    matrix[:, -len(_BIASES) :] = np.isin(_BIASES, biases_of(pairs.schema))
+    columns, kind = np.flatnonzero(matrix.any(axis=0)), KINDS.index(pairs.schema.kind or OTHER_THINGS)
+    # An entity of a hundred records is not ten thousand lessons, nor is a large table worth more than a small one.
+    weights = _MATCHES_PER_FAMILY / chance[chosen] / max(_MATCHES_PER_FAMILY, pairs.matches.sum())
+    family = pairs.family + (f" {pairs.schema.kind}" if pairs.family == INVENTED else "")
+    matrix = np.column_stack([matrix[:, columns], np.ones(len(chosen))])
+    return Examples(family, kind, columns, matrix, pairs.matches[chosen], weights)
+
+
+def fit_numbers(tables: list[Examples], *, without: str | None = None, start: Floats | None = None) -> Floats:
+    """By Newton's method under bounds. A fit `without` one family is quick if it `start`s from the fit of all."""
+    prior, precision, lowest = _prior(len(tables))
+    sizes, numbers = Counter(table.family for table in tables), prior if start is None else start
+    used = [
+        (np.append(table.kind * _WIDTH + table.columns, len(KINDS) * _WIDTH + position), table)
+        for position, table in enumerate(tables)
+        if table.family != without
+    ]
+
+    def loss(numbers: Floats) -> float:
+        total = (numbers - prior) @ precision @ (numbers - prior) / 2
+        for own, table in used:
+            log_odds = table.matrix @ numbers[own]
+            total += (
+                table.weights @ (np.logaddexp(0, log_odds) - table.matches * log_odds) / np.sqrt(sizes[table.family])
+            )
+        return float(total)
+
+    while True:
+        gradient, curvature = precision @ (numbers - prior), precision.copy()
+        for own, table in used:
+            scores, weights = probability(table.matrix @ numbers[own]), table.weights / np.sqrt(sizes[table.family])
+            gradient[own] += (weights * (scores - table.matches)) @ table.matrix
+            scaled = table.matrix * np.sqrt(weights * scores * (1 - scores))[:, None]
+            curvature[np.ix_(own, own)] += scaled.T @ scaled
+        free, step = np.flatnonzero((numbers > lowest + _NEAR_BOUND) | (gradient < 0)), np.zeros(len(numbers))
+        step[free] = np.linalg.solve(curvature[np.ix_(free, free)], -gradient[free])
+        before = loss(numbers)
+        while (after := loss(tried := np.maximum(numbers + step, lowest))) > before + 1e-6:
+            step /= 2
+        numbers = tried
+        if before - after < _SETTLED:
+            return numbers
+
+
+def curves_of(numbers: Floats) -> dict[str, dict[str, list[float]]]:
+    """Fitted numbers as `StartingModel` holds them."""
+    curves = {}
+    for kind, own in zip(KINDS, numbers[: len(KINDS) * _WIDTH].reshape(len(KINDS), _WIDTH), strict=True):
+        values = own[: -len(_BIASES)].reshape(-1, CURVE_SIZE) @ _STEPS_TO_CURVE.T
+        lists = [*own[-len(_BIASES) :, None].round(2).tolist(), *values.round(2).tolist()]
+        curves[kind] = dict(zip([*_BIASES, *_CURVES], lists, strict=True))
+    return curves
+
+
+def _prior(table_count: int) -> tuple[Floats, Floats, Floats]:
+    """The mean, the precision and the lower bound of all the numbers: each kind's, then each table's intercept."""
+
+    def spelled(first: float, rise: float, rarity: float, biases: list[float]) -> Floats:
+        return np.append(np.tile([first, *[rise] * (CURVE_SIZE - 2), rarity], len(_CURVES)), biases)
+
+    step, kind = SPREAD["step"], SPREAD["kind"]
+    shared, own = spelled(step, step, step / 5, [5, 2]), spelled(kind, kind, kind / 5, [SPREAD["bias"]] * 2)
+    size = len(KINDS) * _WIDTH
+    precision = np.eye(size + table_count) / SPREAD["table"] ** 2
+    for number in range(_WIDTH):
+        covariance = shared[number] ** 2 + np.eye(len(KINDS)) * own[number] ** 2
+        precision[number:size:_WIDTH, number:size:_WIDTH] = np.linalg.inv(covariance)
+    mean = np.tile(spelled(-3 * _USUAL_RISE, _USUAL_RISE, 0, [-4, 0]), len(KINDS))
+    lowest = np.tile(spelled(-np.inf, 0, 0, [-np.inf] * 2), len(KINDS))
+    return np.append(mean, np.zeros(table_count)), precision, np.append(lowest, np.full(table_count, -np.inf))

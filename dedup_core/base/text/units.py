@@ -1,0 +1,71 @@
+"""Numbers with units, written one way: "1.5 Litres" and "1500ml" become the same word."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dedup_core.base.text.rewrite import substitute
+from dedup_core.base.text.words import Words, replace_words
+
+# Each unit that is kept, with the spellings of its multiples.
+_MULTIPLES: dict[str, dict[float, str]] = {
+    "g": {1: "g gr gm gram grams gramm г", 1000: "kg kgs kilo kilos kilogram kilograms кг"},
+    "mg": {1: "mg", 0.001: "mcg"},
+    "ml": {
+        1: "ml millilitre millilitres milliliter milliliters мл",
+        10: "cl",
+        1000: "l lt ltr litre litres liter liters л",
+    },
+    "oz": {1: "oz ounce ounces floz", 16: "lb lbs pound pounds"},
+    "mm": {1: "mm", 10: "cm"},
+    "in": {1: "inch inches zoll", 12: "ft feet foot"},
+    "gb": {1: "gb gigabyte gigabytes", 1000: "tb terabyte terabytes"},
+    "mb": {1: "mb"},
+    "mhz": {1: "mhz", 1000: "ghz"},
+    "hz": {1: "hz"},
+    "mp": {1: "mp megapixel megapixels"},
+    "w": {1: "w watt watts"},
+    "v": {1: "v volt volts"},
+    "mah": {1: "mah"},
+    "rpm": {1: "rpm"},
+    "pk": {1: "pk pack packs ct count pcs pc piece pieces"},
+}
+_FACTORS = {
+    spelling: (unit, factor)
+    for unit, multiples in _MULTIPLES.items()
+    for factor, spellings in multiples.items()
+    for spelling in spellings.split()
+} | {"in": ("in", 1)}
+UNITS = tuple(_MULTIPLES)
+_POINT = "d"
+"""Folding would drop a decimal point, and take 1.5 for 15."""
+NUMBER = rf"\d+(?:{_POINT}\d+)?"
+_SPACED = "|".join(sorted((spelling for spelling in _FACTORS if spelling != "in"), key=len, reverse=True))
+_MEASURE = re.compile(rf"^({NUMBER})({'|'.join(_FACTORS)})$")
+
+
+def join_units(text: pa.Array) -> pa.Array:
+    """Before folding: put each number and its unit into one word."""
+    text = substitute(text, r"""(\d) ?(?:"|''|”)(\s|$|[,)])""", r"\1inch\2")
+    text = substitute(text, r"(?i)\b(?:pack|box|set|case) of (\d+)\b", r"\1pk")
+    text = substitute(text, rf"(?i)\b(\d+)[.,](\d\d?)[ -]?(?:fl\.? )?({_SPACED})(\W|$)", rf"\1{_POINT}\2\3 ")
+    return substitute(text, rf"(?i)\b(\d+)[ -](?:fl\.? )?({_SPACED})(\W|$)", r"\1\2 ")
+
+
+def standard_units(folded: pa.Array) -> pa.Array:
+    """After folding: convert each such word to its standard unit.
+
+    >>> from dedup_core.base.text.fold import fold
+    >>> standard_units(fold(join_units(pa.array(["Oil 1.5 Litres", "oil 1500ML", "2 in 1"])))).to_pylist()
+    ['oil 1500ml', 'oil 1500ml', '2 in 1']
+    """
+    words = Words.of(folded).with_digits()[1].unique()
+    measures = words.filter(pc.match_substring_regex(words, _MEASURE.pattern)).to_pylist()
+    return replace_words(folded, {word: _converted(word) for word in measures}) if measures else folded
+
+
+def _converted(word: str) -> str:
+    [(number, spelling)] = _MEASURE.findall(word)
+    unit, factor = _FACTORS[spelling]
+    return f"{float(number.replace(_POINT, '.')) * factor:.3f}".rstrip("0").rstrip(".").replace(".", _POINT) + unit

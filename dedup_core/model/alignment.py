@@ -1,0 +1,293 @@
+"""Align the words of two phrases, and say what is left over.
+
+Each word gets a quality from 0 to 1: how well the other phrase explains it. In turn, a word may be there as it is,
+joined to others or split, misspelt, abbreviated, spelled by its sound, as an acronym, or in another field.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dedup_core.base.arrays import Bytes, Flags, Floats, Ints, frozen, inner_kernel, kernel
+from dedup_core.base.text.sounds import COSTS
+from dedup_core.base.text.vectors import TokenIds, Vectors
+from dedup_core.model.nicknames import related_names
+from dedup_core.model.phrases import Phrases
+from dedup_core.model.word_classes import CODE, CONTRASTS, FILLER, MEASURES, NUMERAL
+
+_MOST_WORDS = 128
+_SPACE = 32
+_PART_OF_CODE, _ELSEWHERE, _ACRONYM, _INITIAL, _NICKNAME, _ABBREVIATION, _PLURAL = 0.7, 0.7, 0.9, 0.7, 0.85, 0.8, 0.95
+_EXPLAINED = 0.4
+"""A word of lower quality is left over."""
+_LEAST_SOUND, _LEAST_SOUND_OF_NAMES = 0.84, 0.5
+_WITH_DIGITS = NUMERAL | CODE | MEASURES
+
+
+class Alignment(NamedTuple):
+    """Those arrays that have two rows have one for each end of the pairs."""
+
+    explained: Floats
+    """The share of its words' weight that is explained."""
+    rarest_left: Floats
+    """The greatest weight of a word that is left over."""
+    classes_left: Ints
+    classes_shared: Ints
+    shared: Floats
+    """The weight of what both have."""
+    rarest_shared: Floats
+    rarest_code: Floats
+
+
+def align_words(phrases: Phrases, records: Vectors, left: Ints, right: Ints, *, by_sound: bool = False) -> Alignment:
+    """Align pairs of phrases. `records` holds the tokens of the whole record of each."""
+    least = _LEAST_SOUND_OF_NAMES if by_sound else _LEAST_SOUND
+    known = (frozen(records.offsets), frozen(records.ids), frozen(related_names()), frozen(COSTS))
+    numbers, classes = _align(phrases, *known, frozen(left), frozen(right), least)
+    return Alignment(numbers[:2], numbers[2:4], classes[:2], classes[2], *numbers[4:])
+
+
+@kernel
+def _align(
+    words: Phrases, offsets: Ints, ids: TokenIds, related: Flags, costs: Floats, left: Ints, right: Ints, least: float
+) -> tuple[Floats, Ints]:
+    numbers, classes = np.zeros((7, len(left)), np.float32), np.zeros((3, len(left)), np.int64)
+    quality, rows = np.empty((2, _MOST_WORDS), np.float32), np.empty((3, 2 * _MOST_WORDS + 2), np.float32)
+    for pair in range(len(left)):
+        ends = (left[pair], right[pair])
+        firsts = (words.offsets[ends[0]], words.offsets[ends[1]])
+        counts = (words.offsets[ends[0] + 1] - firsts[0], words.offsets[ends[1] + 1] - firsts[1])
+        if not (counts[0] and counts[1]):
+            continue
+        quality[0, : counts[0]], quality[1, : counts[1]] = 0, 0
+        for ours in range(counts[0]):
+            for theirs in range(counts[1]):
+                if words.hashes[firsts[0] + ours] == words.hashes[firsts[1] + theirs]:
+                    quality[0, ours] = quality[1, theirs] = 1
+        for side in range(2):
+            _find_joined(
+                words,
+                firsts[side],
+                firsts[1 - side],
+                quality[side, : counts[side]],
+                quality[1 - side, : counts[1 - side]],
+            )
+        for side in range(2):
+            _find_acronyms(
+                words,
+                firsts[side],
+                firsts[1 - side],
+                quality[side, : counts[side]],
+                quality[1 - side, : counts[1 - side]],
+            )
+        _find_alike(
+            words, firsts[0], firsts[1], quality[0, : counts[0]], quality[1, : counts[1]], related, costs, rows, least
+        )
+        least_shared = np.inf
+        for side in range(2):
+            others = ids[offsets[ends[1 - side]] : offsets[ends[1 - side] + 1]]
+            total = explained = shared = 0.0
+            for at in range(counts[side]):
+                word, found = firsts[side] + at, quality[side, at]
+                weight, token = words.weights[word], np.uint32(words.hashes[word] & np.uint64(0xFFFFFFFF))
+                shared += weight * found
+                if found < _EXPLAINED and others[min(np.searchsorted(others, token), len(others) - 1)] == token:
+                    found = _ELSEWHERE
+                total, explained = total + weight, explained + weight * found
+                if found < _EXPLAINED:
+                    numbers[2 + side, pair] = max(numbers[2 + side, pair], weight)
+                    classes[side, pair] |= words.classes[word] * (
+                        not words.classes[word] & FILLER or at + 1 == counts[side]
+                    )
+                else:
+                    classes[2, pair] |= words.classes[word]
+                    numbers[5, pair] = max(numbers[5, pair], weight * found)
+                    if words.classes[word] & CODE:
+                        numbers[6, pair] = max(numbers[6, pair], weight * found)
+            numbers[side, pair], least_shared = explained / total, min(least_shared, shared)
+        numbers[4, pair] = least_shared
+    return numbers, classes
+
+
+@kernel
+def sound_likeness(offsets: Ints, sounds: Bytes, other_offsets: Ints, others: Bytes, costs: Floats) -> Floats:
+    """How alike each value of a column of `sounds_of` is to the same value of another, from 0 to 1."""
+    likeness, rows = np.empty(len(offsets) - 1, np.float32), np.empty((2, _MOST_WORDS + 1), np.float32)
+    for at in range(len(likeness)):
+        ours, theirs = sounds[offsets[at] : offsets[at + 1]], others[other_offsets[at] : other_offsets[at + 1]]
+        likeness[at] = _sounds_alike(ours, theirs, costs, rows)
+    return likeness
+
+
+@inner_kernel
+def _is_digit(byte: np.uint8) -> bool:
+    return bool(48 <= byte <= 57)
+
+
+@inner_kernel
+def _bits(bag: np.uint64) -> int:
+    count = 0
+    while bag:
+        bag &= bag - np.uint64(1)
+        count += 1
+    return count
+
+
+@inner_kernel
+def _find_joined(words: Phrases, first: int, other: int, ours: Floats, theirs: Floats) -> None:
+    """Explain our words that they split, or that are a part of one of their codes."""
+    text, end = words.text, words.ends[other + len(theirs) - 1]
+    for at in range(len(ours)):
+        start, size = words.starts[first + at], words.ends[first + at] - words.starts[first + at]
+        coded = words.classes[first + at] & _WITH_DIGITS != 0
+        for host in range(len(theirs) if ours[at] < 1 and size > 1 else 0):
+            begin, within = words.starts[other + host], coded and size > 2 and words.classes[other + host] & CODE
+            for origin in range(begin, words.ends[other + host] if within else begin + 1):
+                if text[origin] != text[start] or (
+                    origin > begin and _is_digit(text[origin - 1]) and _is_digit(text[origin])
+                ):
+                    continue
+                place, matched, last = origin, 0, host
+                while (
+                    matched < size and place < end and (text[place] == text[start + matched] or text[place] == _SPACE)
+                ):
+                    last, matched, place = last + (text[place] == _SPACE), matched + (text[place] != _SPACE), place + 1
+                whole = place == words.ends[other + last]
+                if matched < size or not (whole or (coded and size > 3 and not _is_digit(text[place]))):
+                    continue
+                found = 1.0 if whole and origin == begin else _PART_OF_CODE
+                ours[at] = max(ours[at], found)
+                for covered in range(host, last + 1):
+                    theirs[covered] = max(theirs[covered], found)
+
+
+@inner_kernel
+def _find_acronyms(words: Phrases, first: int, other: int, ours: Floats, theirs: Floats) -> None:
+    """Explain our words that are the initials of a run of theirs, with or without its fillers."""
+    for at in range(len(ours)):
+        start, size = words.starts[first + at], words.ends[first + at] - words.starts[first + at]
+        for begin in range(len(theirs) - 1 if not ours[at] and size > 1 and not words.classes[first + at] else 0):
+            last, matched = begin, 0
+            while matched < size and last < len(theirs):
+                if words.text[words.starts[other + last]] == words.text[start + matched] and (
+                    size > 2 or not theirs[last]
+                ):
+                    matched += 1
+                elif not (matched and words.classes[other + last] & FILLER):
+                    break
+                last += 1
+            if matched == size:
+                ours[at] = _ACRONYM
+                for covered in range(begin, last):
+                    theirs[covered] = max(theirs[covered], _ACRONYM)
+
+
+@inner_kernel
+def _find_alike(
+    words: Phrases,
+    first: int,
+    other: int,
+    ours: Floats,
+    theirs: Floats,
+    related: Flags,
+    costs: Floats,
+    rows: Floats,
+    least: float,
+) -> None:
+    """Pair each word that is still unexplained with the likest of theirs."""
+    text, starts, letters = words.text, words.starts, words.letters
+    for at in range(len(ours)):
+        best, partner, word = 0.0, -1, first + at
+        for candidate in range(0 if ours[at] else len(theirs)):
+            # Words that start differently can only be a slip apart, and then they have nearly the same letters.
+            near = _bits(letters[word] ^ letters[other + candidate]) <= 2 + 2 * (_bits(letters[word]) > 6)
+            hopeful = near or text[starts[word]] == text[starts[other + candidate]] or least < _LEAST_SOUND
+            if hopeful and not theirs[candidate]:
+                likeness = _likeness(words, word, other + candidate, related, costs, rows, least)
+                if likeness > best:
+                    best, partner = likeness, candidate
+        if partner >= 0:
+            ours[at] = theirs[partner] = best
+
+
+@inner_kernel
+def _likeness(words: Phrases, a: int, b: int, related: Flags, costs: Floats, rows: Floats, least: float) -> float:
+    if words.ends[a] - words.starts[a] > words.ends[b] - words.starts[b]:
+        a, b = b, a
+    short, long = words.text[words.starts[a] : words.ends[a]], words.text[words.starts[b] : words.ends[b]]
+    classes, of_names = words.classes[a] | words.classes[b], least < _LEAST_SOUND
+    if classes & (_WITH_DIGITS & ~NUMERAL) or _is_digit(short[0]) or _is_digit(long[0]):
+        return 0.0
+    if len(short) == 1:
+        return _INITIAL if short[0] == long[0] and (of_names or not classes & (FILLER | NUMERAL)) else 0.0
+    if words.classes[a] & words.classes[b] & CONTRASTS and short[0] != long[0]:
+        return 0.0
+    if related[words.nicknames[a], words.nicknames[b]]:
+        return _NICKNAME
+    likeness, established = 0.0, words.established[a] and words.established[b]
+    if short[0] == long[0] and not classes & FILLER and len(short) < len(long) and short[0] < 128:
+        likeness = _abbreviates(short, long)
+    if len(short) > 2 and _bits(words.letters[a] ^ words.letters[b]) <= 4 and short[0] < 128:
+        edits = _edits(short, long, rows)
+        if edits <= (len(long) > 3) + (len(long) > 7):
+            likeness = max(likeness, (1 - edits / len(long)) * (0.6 if established else 1))
+    if of_names or (short[0] == long[0] and len(short) > 3 and 3 * len(short) > 2 * len(long) and not established):
+        ours, theirs = (
+            words.sounds[words.sound_starts[a] : words.sound_ends[a]],
+            words.sounds[words.sound_starts[b] : words.sound_ends[b]],
+        )
+        sound = _sounds_alike(ours, theirs, costs, rows)
+        if sound >= least and (short[0] < 128 or long[0] < 128 or sound == 1):
+            likeness = max(
+                likeness,
+                0.97 * (sound - _LEAST_SOUND_OF_NAMES) / (1 - _LEAST_SOUND_OF_NAMES) * (0.8 if established else 1),
+            )
+    return likeness
+
+
+@inner_kernel
+def _abbreviates(short: Bytes, long: Bytes) -> float:
+    """How well a word stands for a longer one: as its start, or as its consonants."""
+    matched = start = vowels = 0
+    for at in range(len(long)):
+        if matched < len(short) and long[at] == short[matched]:
+            start += at == matched
+            vowels += matched > 0 and short[matched] in (97, 101, 105, 111, 117)
+            matched += 1
+    if start == len(short):
+        return _PLURAL if len(long) == start + 1 and long[-1] == 115 else _ABBREVIATION - 0.2 * (start < 3)
+    return _ABBREVIATION if matched == len(short) and not vowels and (matched > 2 or short[-1] == long[-1]) else 0.0
+
+
+@inner_kernel
+def _edits(first: Bytes, second: Bytes, rows: Floats) -> float:
+    """The optimal string alignment distance."""
+    for j in range(len(second) + 1):
+        rows[0, j] = j
+    for i in range(1, len(first) + 1):
+        row, above, further = i % 3, (i - 1) % 3, (i + 1) % 3
+        rows[row, 0] = i
+        for j in range(1, len(second) + 1):
+            best = min(rows[above, j] + 1, rows[row, j - 1] + 1, rows[above, j - 1] + (first[i - 1] != second[j - 1]))
+            if i > 1 and j > 1 and first[i - 1] == second[j - 2] and first[i - 2] == second[j - 1]:
+                best = min(best, rows[further, j - 2] + 1)
+            rows[row, j] = best
+    return float(rows[len(first) % 3, len(second)])
+
+
+@inner_kernel
+def _sounds_alike(first: Bytes, second: Bytes, costs: Floats, rows: Floats) -> float:
+    """One less the cost of turning one run of sounds into the other, as a share of what it costs to delete one."""
+    first, second = first[:_MOST_WORDS], second[:_MOST_WORDS]
+    rows[0, 0] = 0
+    for j in range(len(second)):
+        rows[0, j + 1] = rows[0, j] + costs[0, second[j]]
+    whole = rows[0, len(second)]
+    for i in range(len(first)):
+        row, above, dropped = (i + 1) % 2, i % 2, costs[0, first[i]]
+        rows[row, 0] = rows[above, 0] + dropped
+        for j in range(len(second)):
+            changed = rows[above, j] + costs[first[i], second[j]]
+            rows[row, j + 1] = min(changed, rows[above, j + 1] + dropped, rows[row, j] + costs[0, second[j]])
+    last = rows[len(first) % 2]
+    return float(1 - last[len(second)] / max(whole, last[0], 1))

@@ -1,0 +1,87 @@
+"""What an alignment says, as features that mean the same in every table. A higher level is more like a match."""
+
+from enum import StrEnum
+
+import numpy as np
+
+from dedup_core.model.alignment import Alignment
+from dedup_core.model.levels import STEPS, Levels, graded
+from dedup_core.model.word_classes import CODE, CONTRASTS, LETTER, MEASURES, NOTICE, NUMERAL
+
+_FULL_WEIGHT = 9
+"""Shared words that weigh this much identify anything."""
+
+
+class Aspect(StrEnum):
+    SHORTER = "words of the shorter"
+    LONGER = "words of the longer"
+    DIFFERENT_WORDS = "different words"
+    EXTRA_WORDS = "extra words"
+    SHARED_WORDS = "shared words"
+    RAREST_WORD = "rarest shared word"
+    RAREST_CODE = "rarest shared code"
+    NUMBERS = "numbers"
+    SIZES = "sizes"
+    CODES = "codes"
+    QUALIFIERS = "qualifiers"
+
+
+OF_ADDRESSES = (Aspect.SHORTER, Aspect.NUMBERS, Aspect.QUALIFIERS)
+_CLASSES = {
+    Aspect.NUMBERS: NUMERAL,
+    Aspect.SIZES: MEASURES,
+    Aspect.CODES: CODE,
+    Aspect.QUALIFIERS: CONTRASTS | LETTER | NOTICE,
+}
+_VERDICTS = ("conflict", "conflict, though some agree", "on one side only", "agree, and one side has more", "agree")
+_VERDICT_LEVELS = graded(np.linspace(0, 1, len(_VERDICTS)))
+CONFLICT = int(_VERDICT_LEVELS[1])
+"""The highest level of a conflict."""
+CAN_CONFLICT = frozenset(_CLASSES)
+
+
+def levels_of(aspect: Aspect, found: Alignment, *, of_address: bool = False) -> Levels:
+    """The level of each pair."""
+    match aspect:
+        case Aspect.SHORTER:
+            return graded(found.explained.max(axis=0))
+        case Aspect.LONGER:
+            return graded(found.explained.min(axis=0))
+        case Aspect.DIFFERENT_WORDS:
+            return graded(1 - found.rarest_left.min(axis=0))
+        case Aspect.EXTRA_WORDS:
+            return graded(1 - found.rarest_left.max(axis=0))
+        case Aspect.SHARED_WORDS:
+            return graded(np.sqrt(found.shared / _FULL_WEIGHT))
+        case Aspect.RAREST_WORD:
+            return graded(found.rarest_shared)
+        case Aspect.RAREST_CODE:
+            return graded(found.rarest_code) * (found.rarest_code > 0)
+    # The "2a" of a flat is a number like any other.
+    classes = _CLASSES[aspect] | (CODE | MEASURES) * (of_address and aspect is Aspect.NUMBERS)
+    ours, theirs = found.classes_left & classes
+    conflict = (ours & theirs != 0) | ((ours ^ theirs) & NOTICE != 0)
+    if of_address and aspect is Aspect.NUMBERS:
+        conflict = (ours != 0) & (theirs != 0)
+    left, shared = ours | theirs != 0, found.classes_shared & classes != 0
+    verdict = np.select([conflict, left], [shared, 2 + shared], 4)
+    levels: Levels = _VERDICT_LEVELS[verdict] * (left | shared)
+    return levels
+
+
+def describe_aspect(aspect: Aspect, level: int) -> str:
+    """A level that is not missing, in words.
+
+    >>> describe_aspect(Aspect.SIZES, 1), describe_aspect(Aspect.SHORTER, 41)
+    ('conflict', '80% explained')
+    """
+    share = (level - 1) / STEPS
+    if aspect in _CLASSES:
+        return _VERDICTS[int(np.searchsorted(_VERDICT_LEVELS, level))]
+    if aspect in (Aspect.SHORTER, Aspect.LONGER):
+        return "all explained" if level == STEPS else f"{share:.0%} explained"
+    if aspect is Aspect.SHARED_WORDS:
+        return f"as telling as {share**2 * _FULL_WEIGHT:.1f} rare words"
+    if aspect in (Aspect.DIFFERENT_WORDS, Aspect.EXTRA_WORDS):
+        return "none" if level == STEPS else f"{1 - share:.0%} rare"
+    return f"{share:.0%} rare"

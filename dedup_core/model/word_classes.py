@@ -1,0 +1,64 @@
+"""Classes of words. Two records that each have a word of one class which the other lacks contradict each other."""
+
+from collections import Counter
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dedup_core.base.arrays import Ints
+from dedup_core.base.hashing import buffers_of, hash_text
+from dedup_core.base.text.units import NUMBER, UNITS
+from dedup_core.base.text.words import WordList
+
+NUMERAL, CODE, LETTER, NOTICE, FILLER = (1 << bit for bit in range(5))
+"""A notice is about another text, so it contradicts by itself. Fillers count for little."""
+
+_NOTICES = "erratum errata corrigendum correction retraction retracted reply response comment addendum supplement"
+_FILLERS = (
+    "a an and at by for from in of on or the to with de del des du el en et la le les los y al di da der die das und "
+    "von van fur pour"
+)
+_CONTRASTS = (
+    "north south east west northern southern eastern western northeast northwest southeast southwest n s e w ne nw se "
+    "sw northeastern northwestern southeastern southwestern central nord sud est ouest norte sur upper lower",
+    "black white red blue green yellow pink purple orange brown gray grey silver gold navy beige tan violet",
+    "small medium large xs xl xxl mini max plus pro lite",
+    "men mens women womens boys girls male female kids adult adults children",
+    "jr sr junior senior elementary middle high primary secondary",
+    "left right front rear",
+    "january february march april june july august september october november december spring summer autumn winter",
+)
+_FIRST_CONTRAST = 5
+_FIRST_UNIT = _FIRST_CONTRAST + len(_CONTRASTS)
+CONTRASTS = (1 << _FIRST_UNIT) - (1 << _FIRST_CONTRAST)
+MEASURES = (1 << _FIRST_UNIT + len(UNITS)) - (1 << _FIRST_UNIT)
+
+
+def classes_of(words: pa.Array) -> Ints:
+    """The classes of each of some distinct words, as bits.
+
+    >>> classes_of(pa.array(["12th", "dscw120", "salt"])).tolist() == [NUMERAL, CODE, 0]
+    True
+    """
+    listed, classes = _listed()
+    found: Ints = classes[listed.find(hash_text(words))]
+    found[np.diff(buffers_of(words)[0]) == 1] |= LETTER
+    with_digit = pc.match_substring_regex(words, r"\d")
+    parts = pc.extract_regex(words.filter(with_digit), rf"^{NUMBER}(?P<unit>\D*)$")
+    endings = pa.array([*UNITS, "", "st", "nd", "rd", "th"], words.type)
+    of_ending = np.array([*(1 << _FIRST_UNIT + unit for unit in range(len(UNITS))), *[NUMERAL] * 5, CODE])
+    ending = pc.index_in(pc.struct_field(parts, "unit"), endings).fill_null(-1).to_numpy()
+    found[with_digit.to_numpy(zero_copy_only=False)] = of_ending[ending]
+    return found
+
+
+@cache
+def _listed() -> tuple[WordList, Ints]:
+    """The last class is that of any other word."""
+    classes: Counter[str] = Counter()
+    groups = {NOTICE: _NOTICES, FILLER: _FILLERS, NUMERAL: "i v x"}
+    for bit, words in (groups | {1 << _FIRST_CONTRAST + at: words for at, words in enumerate(_CONTRASTS)}).items():
+        classes.update(dict.fromkeys(words.split(), bit))
+    return WordList(hash_text(pa.array(list(classes)))), np.array([*classes.values(), 0])

@@ -1,0 +1,34 @@
+"""Names of organisations, without their legal forms."""
+
+from functools import cache
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dedup_core.base.text import lexicon
+from dedup_core.base.text.fold import fold
+from dedup_core.base.text.rewrite import substitute, without
+from dedup_core.base.text.words import replace_words
+
+UNSPACED_FORMS = "(株式|有限|合同|合資|合名)[会會]社|(股份)?有限(责任|責任)?公司"
+_BRACKETED_FORMS = r"[㈱㈲㈾㈴㈜]|[(（][株有資名주][)）]|주식회사|유한회사"
+
+
+def organisation_names(text: pa.Array) -> pa.Array:
+    """Folded names, with the usual words abbreviated.
+
+    >>> organisation_names(pa.array(["The Oxbow Group, S.A.", "㈱青葉精機", "青葉精機株式会社"])).to_pylist()
+    ['oxbow grp', '青葉精機', '青葉精機']
+    """
+    text = substitute(text, _BRACKETED_FORMS, "")
+    # Without its dots, "S.A." is one word.
+    words = without(fold(pc.replace_substring(substitute(text, r"(\w\w)\.(\w\w)", r"\1 \2"), ".", "")), lexicon.BLANKS)
+    bare = pc.ascii_trim(substitute(words, _legal_forms(), ""), " ")
+    return replace_words(bare, lexicon.ORGANISATION_WORDS)
+
+
+@cache
+def _legal_forms() -> str:
+    forms = sorted(lexicon.legal_forms())
+    leading = [form for form in forms if not form.isascii()]  # As in Russian and Arabic.
+    return f"^({'|'.join(leading)}) |( ({'|'.join(forms)}))+$|{UNSPACED_FORMS}"

@@ -1,0 +1,106 @@
+"""From groups of columns to the fields of a schema."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dedup_core.base.roles import NAMES, Role
+from dedup_core.records.profile.alignment import Candidate, Group
+from dedup_core.records.profile.placeholders import find_placeholders
+from dedup_core.records.profile.schema import Field, Schema, Unused
+
+MOST_FIELDS = 32
+"""More cost time for every pair, and add noise. A column whose role the user set is used all the same."""
+_SWAPPED_ROLES = [(Role.GIVEN_NAME, Role.FAMILY_NAME), (Role.DAY, Role.MONTH)] + [
+    (role, role) for role in (Role.ADDRESS, Role.PHONE, Role.EMAIL, Role.FAMILY_NAME, Role.GIVEN_NAME)
+]
+_MOST_NAMED = 8
+_SOME_FOREIGN = 0.05
+_FEWEST_FOR_CONSTANT = 20
+_BACKGROUND = (Role.CATEGORY, Role.PLACE, Role.SEX, Role.CODE)
+_WEAK = (*_BACKGROUND, Role.QUANTITY, Role.DATE)
+
+
+def fields_of(
+    groups: list[Group], samples: dict[str, pa.Table], *, link: bool
+) -> tuple[list[Field], str | None, list[Unused]]:
+    """The fields in the order of their columns, the one that names the things, and the columns that make none."""
+    fields: dict[int, Field] = {}
+    unused = []
+    for position in sorted(range(len(groups)), key=lambda position: _weakness(groups, position)):
+        members = groups[position].members
+        if len(fields) >= MOST_FIELDS and not any(member.fixed for member in members):
+            reason: str | None = f"beyond the {MOST_FIELDS} most telling columns"
+        else:
+            taken = {field.name for field in fields.values()}
+            field, reason = _field(groups[position], samples, taken=taken, link=link)
+        if reason is None:
+            fields[position] = field
+        else:
+            whole = [member for member in members if not member.name_part]
+            unused += [Unused(source=member.source, column=member.column.name, reason=reason) for member in whole]
+    name = next((field.name for position, field in fields.items() if groups[position].is_name), None)
+    return [fields[position] for position in sorted(fields)], name, unused
+
+
+def _weakness(groups: list[Group], position: int) -> int:
+    """Each further column of one role tells less, and those of some roles tell little to begin with."""
+    if groups[position].is_name:
+        return -1
+    role = groups[position].role
+    return sum(group.role is role for group in groups[:position]) * (3 if role in _WEAK else 1)
+
+
+def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link: bool) -> tuple[Field, str | None]:
+    """The field that a group of columns makes, and the reason not to use it, if there is one."""
+    first = group.members[0]
+    name = first.name if first.name not in taken else f"{first.name} ({first.source})"
+    origins = {member.source: member.origin for member in group.members}
+    foreign = any(member.column.share(r".*[^\x00-\x7f].*") > _SOME_FOREIGN for member in group.members)
+    by_sound = group.is_name and (foreign or group.role is Role.FULL_NAME)
+    field = Field(name=name, role=group.role, origins=origins, romanised=True, by_sound=by_sound)
+    values = pa.concat_arrays([field.clean(source, sample) for source, sample in samples.items()])
+    beside = pa.concat_tables(samples.values(), promote_options="default").columns
+    placeholders = find_placeholders(values, field.role, beside)
+    real = values.filter(pc.invert(pc.is_in(values, pa.array(["", *placeholders], pa.large_string()))))
+    field = field.model_copy(update={"placeholders": placeholders, "completeness": len(real) / max(1, len(values))})
+    if not len(real):
+        return field, f"only placeholders ({', '.join(placeholders[:3])})" if placeholders else "empty"
+    # A few rows that are all one entity agree on everything, and that is evidence.
+    if (
+        len(real.unique()) == 1
+        and not group.is_name
+        and len(real) >= (2 if field.role in _BACKGROUND else _FEWEST_FOR_CONSTANT)
+    ):
+        return field, "constant"
+    if link and len(field.origins) < 2 and field.role not in (Role.TITLE, Role.ORGANISATION, Role.TEXT, Role.LIST):
+        return field, "in one source only"
+    return field, None
+
+
+def names_without_parts(candidates: list[Candidate], fields: list[Field]) -> list[Unused]:
+    """The full names of which no part became a field."""
+    used = {(source, origin.column) for field in fields for source, origin in field.origins.items()}
+    split = {(candidate.source, candidate.column.name) for candidate in candidates if candidate.name_part}
+    return [Unused(source=source, column=name, reason="adds nothing") for source, name in sorted(split - used)]
+
+
+def pair_swaps(fields: list[Field]) -> tuple[Field, ...]:
+    partners: dict[str, str] = {}
+    fullest = sorted(fields, key=lambda field: -round(field.completeness, 1))
+    for roles in _SWAPPED_ROLES:
+        pair: list[str] = []
+        for role in roles:
+            pair += [field.name for field in fullest if field.role is role and field.name not in (*partners, *pair)][:1]
+        if len(pair) == 2:
+            partners |= {pair[0]: pair[1], pair[1]: pair[0]}
+    return tuple(field.model_copy(update={"swaps_with": partners.get(field.name)}) for field in fields)
+
+
+def describe_matching(schema: Schema) -> str:
+    """What was matched, as a phrase: "organisations, by legal name, address and zip code"."""
+    columns = list(dict.fromkeys(next(iter(field.origins.values())).column for field in schema.fields))
+    if len(columns) > _MOST_NAMED:
+        columns[_MOST_NAMED - 1 :] = [f"{len(columns) - _MOST_NAMED + 1} more columns"]
+    listed = " and ".join(filter(None, (", ".join(columns[:-1]), *columns[-1:])))
+    nameless = schema.name is None and not any(field.role in NAMES for field in schema.fields)
+    return f"{'records' if nameless or not schema.kind else schema.kind}, by {listed or 'no column'}"

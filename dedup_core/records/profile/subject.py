@@ -1,0 +1,197 @@
+"""Work out what the rows are about.
+
+A row may name several parties: a donor and a candidate, a shop and its contact. The subject is the one that varies
+the most, with some regard for what its header says and where it stands.
+"""
+
+import re
+from collections.abc import Set
+from dataclasses import dataclass
+from functools import reduce
+from math import log
+
+import numpy as np
+
+from dedup_core.base.hashing import combine, hash_text
+from dedup_core.base.roles import NAMES, Kind, Role
+from dedup_core.records.profile.column import Column
+from dedup_core.records.profile.headers import Hint
+
+_PERSON_PARTS = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.FAMILY_NAME, Role.NAME_SUFFIX)
+_REACHABLE = (Role.ADDRESS, Role.PHONE, Role.EMAIL, Role.WEBSITE, Role.POSTCODE)
+# A claim is the log of a party's distinct values plus such terms, so 0.7 is worth twice the variety.
+_CLAIMS = {Role.FULL_NAME: 0, Role.ORGANISATION: 0, Role.TITLE: 0, Role.TEXT: -2, Role.ADDRESS: -4, Role.PLACE: -5}
+_NAMED_BY_HEADER, _FIRST, _OTHER_PARTY, _PERSONAL_COLUMNS, _IN_PARTS, _CHOSEN = 2.0, 0.4, -1.5, 2.5, 1.5, 20.0
+_CLOSE_CLAIMS = 0.7
+_NAME_ROLES = {
+    Kind.PEOPLE: (Role.FULL_NAME,),
+    Kind.ORGANISATIONS: (Role.ORGANISATION, Role.TITLE),
+    Kind.PLACES: (Role.TITLE, Role.ADDRESS, Role.PLACE),
+    Kind.PRODUCTS: (Role.TITLE, Role.TEXT),
+    Kind.PUBLICATIONS: (Role.TITLE,),
+}
+_SIGNS = {
+    Kind.PUBLICATIONS: re.compile(r"\b(authors?|journal|venue|doi|isbn|issn|pages|publisher|abstract|autor|auteur)\b"),
+    Kind.PRODUCTS: re.compile(r"\b(price|brand|sku|ean|upc|gtin|mpn|product|item|model|manufacturer|preis|precio)\b"),
+}
+_MOSTLY_CODED, _MANY_INSTITUTIONS, _LONGEST_NAME = 0.5, 0.25, 7
+
+
+@dataclass(eq=False)
+class Party:
+    """The columns that name someone or something. A person's name may be in several."""
+
+    columns: list[Column]
+    role: Role
+    """`FULL_NAME` for any person."""
+    claim: float = 0.0
+
+    @property
+    def lead(self) -> Column:
+        return max(self.columns, key=lambda column: column.distinct)
+
+    @property
+    def distinct(self) -> int:
+        return len(np.unique(reduce(combine, (hash_text(column.folded) for column in self.columns))))
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What the rows of one source are about."""
+
+    kind: Kind | None
+    party: Party | None
+    """None if the rows name nothing, and hold only contact details or numbers."""
+    others: list[Party]
+
+    @property
+    def columns(self) -> list[Column]:
+        return self.party.columns if self.party else []
+
+    @property
+    def runner_up(self) -> Party | None:
+        """A party of another sort that the rows might as well be about."""
+        close = (other for other in self.others if self.party and other.claim > self.party.claim - _CLOSE_CLAIMS)
+        return next((other for other in close if Role.FULL_NAME in (other.role, self.party and self.party.role)), None)
+
+
+def find_subjects(sources: list[dict[Column, Role]], fixed: Set[Column], kind: Kind | None) -> list[Subject]:
+    """The subject of each source, all of one kind. The user chose the roles of the `fixed` columns, and any `kind`."""
+    subjects = [_subject(roles, fixed, kind) for roles in sources]
+    if len(kinds := {subject.kind for subject in subjects}) == 1:
+        return subjects
+    if len(kinds - {None}) > 1 or Kind.PEOPLE in kinds:
+        named = [subject for subject in subjects if subject.party and subject.kind]
+        kind = max(named, key=lambda subject: subject.party.claim if subject.party else 0, default=subjects[0]).kind
+    return [_subject(roles, fixed, kind or next(iter(kinds - {None}))) for roles in sources]
+
+
+def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]) -> None:
+    """Change the roles to suit the subject. Any other person is compared as a list of words."""
+    people = subject.kind is Kind.PEOPLE
+    varied = not all(column.few_values for column in subject.columns)
+    for column, role in roles.items():
+        if column in fixed:
+            continue
+        if column in subject.columns:
+            roles[column] = _name_role(role, subject.kind)
+        elif role in (*NAMES, Role.NAME_SUFFIX):
+            roles[column] = Role.LIST
+        elif role is Role.VARIANT and subject.kind in (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES):
+            roles[column] = Role.CATEGORY
+        elif people and role in (Role.EMAIL, Role.PHONE) and varied and column.few_values:
+            roles[column] = Role.CATEGORY  # An agent's or a branch's.
+        elif people and role is Role.TITLE and column.header.words in ("title", "titel"):
+            roles[column] = Role.CATEGORY  # "Dr", or "Head of Sales".
+
+
+def _name_role(role: Role, kind: Kind | None) -> Role:
+    if kind is Kind.PEOPLE:
+        return role if role in _PERSON_PARTS else Role.FULL_NAME
+    if role is Role.ADDRESS:
+        return role
+    return Role.ORGANISATION if kind is Kind.ORGANISATIONS else Role.TITLE
+
+
+def _subject(roles: dict[Column, Role], fixed: Set[Column], kind: Kind | None) -> Subject:
+    parties = _parties(roles)
+    for position, party in enumerate(parties):
+        party.claim = _claim(party, roles, first=position == 0)
+        if kind and party.role in _NAME_ROLES[kind]:
+            party.claim += _CHOSEN + 2 * (party.role is _NAME_ROLES[kind][0])
+        elif not kind and party.role is Role.FULL_NAME and not fixed.isdisjoint(party.columns):
+            party.claim += _CHOSEN
+    parties.sort(key=lambda party: -party.claim)
+    by_contacts = kind in (None, Kind.PEOPLE) and not {Role.EMAIL, Role.PHONE}.isdisjoint(roles.values())
+    if not parties or (by_contacts and _CLAIMS[parties[0].role] < 0):
+        return Subject(Kind.PEOPLE, None, [])
+    others = [party for party in parties[1:] if _CLAIMS[party.role] == 0]
+    return Subject(kind or _kind(parties[0], roles), parties[0], others)
+
+
+def _parties(roles: dict[Column, Role]) -> list[Party]:
+    """In the order of their first columns."""
+    people: dict[str, Party] = {}
+    parties = []
+    for column, role in roles.items():
+        if role in _PERSON_PARTS or (role is Role.FULL_NAME and column.hint not in (None, Hint.ASSOCIATE)):
+            people.setdefault(column.header.qualifier, Party([], Role.FULL_NAME)).columns.append(column)
+        elif role in _CLAIMS:
+            parties.append(Party([column], role))
+    if people:
+        main = max(people.values(), key=lambda party: _claim(party, roles))
+        for party in people.values():
+            # A lone part, such as "previous surname", is the main person's unless its header says otherwise.
+            whole = _in_parts(party, roles) or (party.lead.hint is Hint.NAME and roles[party.lead] is Role.FULL_NAME)
+            if party is main or whole or party.lead.header.of_other_party:
+                parties.append(party)
+            else:
+                main.columns += party.columns
+    order = list(roles)
+    return sorted(parties, key=lambda party: order.index(party.columns[0]))
+
+
+def _in_parts(party: Party, roles: dict[Column, Role]) -> bool:
+    return {Role.GIVEN_NAME, Role.FAMILY_NAME} <= {roles[column] for column in party.columns}
+
+
+def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> float:
+    header = party.lead.header
+    claim = log(party.distinct) + _CLAIMS[party.role] + _FIRST * first
+    # A list of contacts starts with the person, and a list of companies with the company.
+    own = header.of_subject or not header.qualifier or (first and header.qualifier == "contact")
+    if header.of_other_party and not own:
+        claim += _OTHER_PARTY
+    elif header.hint is not None and (own or party.role is not Role.FULL_NAME):
+        claim += _NAMED_BY_HEADER * (1 if own or header.hint in (Hint.NAME, Role.ORGANISATION) else 0.5)
+    if party.role is Role.FULL_NAME:
+        claim += _PERSONAL_COLUMNS * any(
+            role is Role.SEX or column.hint is Hint.BIRTH for column, role in roles.items()
+        )
+        claim += _IN_PARTS * (own and _in_parts(party, roles))
+    elif party.role is Role.ORGANISATION:
+        claim += _FIRST * any(column.hint in _REACHABLE for column in roles)
+    elif party.role is Role.TEXT and any(column.header.of_transaction for column in roles):
+        claim += _OTHER_PARTY  # It describes what was paid for.
+    return claim
+
+
+def _kind(party: Party, roles: dict[Column, Role]) -> Kind | None:
+    if party.role is Role.FULL_NAME:
+        return Kind.PEOPLE
+    if party.role in (Role.ADDRESS, Role.PLACE):
+        return Kind.PLACES
+    if party.role is Role.ORGANISATION:
+        return Kind.ORGANISATIONS
+    signs = {kind: sum(bool(sign.search(column.header.words)) for column in roles) for kind, sign in _SIGNS.items()}
+    reachable = sum(role in _REACHABLE and column.hint is not None for column, role in roles.items())
+    if max(signs.values()) > reachable / 2:
+        return max(signs, key=signs.__getitem__)
+    if party.lead.institution_share > _MANY_INSTITUTIONS and party.lead.mean_words < _LONGEST_NAME:
+        return Kind.ORGANISATIONS
+    if reachable or Role.PHONE in roles.values() or Role.ADDRESS in roles.values():
+        return Kind.ORGANISATIONS
+    if Role.LATITUDE in roles.values():
+        return Kind.ORGANISATIONS if party.lead.institution_share > _MANY_INSTITUTIONS / 3 else Kind.PLACES
+    coded = party.lead.share(lambda words: any(re.search(r"\d[a-z]|[a-z]\d", word) for word in words))
+    return Kind.PRODUCTS if coded > _MOSTLY_CODED else None
