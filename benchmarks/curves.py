@@ -12,22 +12,33 @@ import numpy as np
 from benchmarks.labelled_pairs import LabelledPairs
 from benchmarks.sets import INVENTED
 from dedup_core.base.arrays import Floats, Ints
-from dedup_core.base.roles import Kind
-from dedup_core.model.aspects import Aspect
+from dedup_core.base.roles import Kind, Role
+from dedup_core.model.aspects import CAN_CONFLICT, Aspect
 from dedup_core.model.levels import STEPS, Level
 from dedup_core.model.model import probability
-from dedup_core.model.starting_model import ALONE, BIAS, CURVE_SIZE, NAME, OTHER_THINGS, biases_of, curve_names
+from dedup_core.model.starting_model import ALONE, BIAS, CURVE_SIZE, KNOTS, NAME, OTHER_THINGS, biases_of, curve_names
 
 KINDS = [*map(str, Kind), OTHER_THINGS]
 _CURVES, _BIASES = [*map(str, curve_names())], [BIAS, ALONE]
 _WIDTH = len(_CURVES) * CURVE_SIZE + len(_BIASES)
-_STEPS_TO_CURVE = np.tril(np.ones((CURVE_SIZE, CURVE_SIZE)))
-_STEPS_TO_CURVE[-1, :-1] = 0
-"""A curve is fitted as its first value and its rises, which must not be negative."""
+_ALL_OR_NOTHING = (
+    Role.ID_NUMBER,
+    Role.VARIANT,
+    Role.WEBSITE,
+    Role.PHONE,
+    Role.PAGES,
+    Role.CODE,
+    Role.YEAR,
+    Role.CATEGORY,
+    Role.POSTCODE,
+)
+_CONFLICTS = [f"{name}: {aspect}" for name in (NAME, Role.ADDRESS) for aspect in CAN_CONFLICT]
 SPREAD = {"step": 0.5, "kind": 0.15, "table": 0.2, "bias": 0.3}
 """The priors' standard deviations: of a rise, of a kind about the others, and of a table's and a kind's intercept."""
 _USUAL_RISE = 0.15
 _MATCHES_PER_FAMILY = 400
+_SOLE_CONTRADICTION = 5
+_INVENTED_WEIGHT = 1.5
 _MOST_PAIRS = 1500
 """Of each label, from one table."""
 _NEAR_BOUND, _SETTLED = 0.01, 0.2
@@ -56,11 +67,12 @@ def examples_of(pairs: LabelledPairs) -> Examples:
         rows = term.basis[own]
         rows[:, -1] += term.rarity * np.log(rarity) * (own == Level.EQUAL)
         start = _CURVES.index(term.curve) * CURVE_SIZE
-        matrix[:, start : start + CURVE_SIZE] += rows @ _STEPS_TO_CURVE
+        matrix[:, start : start + CURVE_SIZE] += rows @ _steps_to_curve(term.curve)
     matrix[:, -len(_BIASES) :] = np.isin(_BIASES, biases_of(pairs.schema))
     columns, kind = np.flatnonzero(matrix.any(axis=0)), KINDS.index(pairs.schema.kind or OTHER_THINGS)
     # An entity of a hundred records is not ten thousand lessons, nor is a large table worth more than a small one.
     weights = _MATCHES_PER_FAMILY / chance[chosen] / max(_MATCHES_PER_FAMILY, pairs.matches.sum())
+    weights *= _INVENTED_WEIGHT if pairs.family == INVENTED else 1
     family = pairs.family + (f" {pairs.schema.kind}" if pairs.family == INVENTED else "")
     matrix = np.column_stack([matrix[:, columns], np.ones(len(chosen))])
     return Examples(family, kind, columns, matrix, pairs.matches[chosen], weights)
@@ -106,10 +118,23 @@ def curves_of(numbers: Floats) -> dict[str, dict[str, list[float]]]:
     """Fitted numbers as `StartingModel` holds them."""
     curves = {}
     for kind, own in zip(KINDS, numbers[: len(KINDS) * _WIDTH].reshape(len(KINDS), _WIDTH), strict=True):
-        values = own[: -len(_BIASES)].reshape(-1, CURVE_SIZE) @ _STEPS_TO_CURVE.T
+        steps = own[: -len(_BIASES)].reshape(-1, CURVE_SIZE)
+        values = np.array([_steps_to_curve(name) @ rises for name, rises in zip(_CURVES, steps, strict=True)])
         lists = [*own[-len(_BIASES) :, None].round(2).tolist(), *values.round(2).tolist()]
         curves[kind] = dict(zip([*_BIASES, *_CURVES], lists, strict=True))
     return curves
+
+
+def _steps_to_curve(name: str) -> Floats:
+    """A curve is fitted as its rises, none negative, and its value at a likeness that should say nothing either way.
+
+    So agreement is never worth less than a blank, nor disagreement more.
+    """
+    neutral = len(KNOTS) - 1 if name in _ALL_OR_NOTHING else KNOTS.index(0.7)
+    matrix = np.tril(np.ones((CURVE_SIZE, CURVE_SIZE)))
+    matrix[-1, :-1] = 0
+    matrix[:-1, 1 : neutral + 1] -= 1
+    return matrix
 
 
 def _prior(table_count: int) -> tuple[Floats, Floats, Floats]:
@@ -119,12 +144,19 @@ def _prior(table_count: int) -> tuple[Floats, Floats, Floats]:
         return np.append(np.tile([first, *[rise] * (CURVE_SIZE - 2), rarity], len(_CURVES)), biases)
 
     step, kind = SPREAD["step"], SPREAD["kind"]
-    shared, own = spelled(step, step, step / 5, [5, 2]), spelled(kind, kind, kind / 5, [SPREAD["bias"]] * 2)
+    shared, own = spelled(0.1, step, step / 5, [5, 2]), spelled(0.05, kind, kind / 5, [SPREAD["bias"]] * 2)
+    usual = spelled(0, _USUAL_RISE, 0, [-4, 0])
+    # Real tables hold few conflicts that decide, so their weight is left freer, and expected to be large.
+    conflicts = np.flatnonzero(np.isin(_CURVES, _CONFLICTS))[:, None] * CURVE_SIZE + [1, 2]
+    usual[conflicts], shared[conflicts], own[conflicts] = 1, 2 * step, 4 * kind
+    # Some truths take a pack of two for a pack of ten. Users do not, so this weight is all but fixed.
+    sole = _CURVES.index(f"{NAME}: {Aspect.SOLE_DIFFERENCE}") * CURVE_SIZE + 1
+    usual[sole], shared[sole], own[sole] = _SOLE_CONTRADICTION, 0.1, 0.1
     size = len(KINDS) * _WIDTH
     precision = np.eye(size + table_count) / SPREAD["table"] ** 2
     for number in range(_WIDTH):
         covariance = shared[number] ** 2 + np.eye(len(KINDS)) * own[number] ** 2
         precision[number:size:_WIDTH, number:size:_WIDTH] = np.linalg.inv(covariance)
-    mean = np.tile(spelled(-3 * _USUAL_RISE, _USUAL_RISE, 0, [-4, 0]), len(KINDS))
+    mean = np.tile(usual, len(KINDS))
     lowest = np.tile(spelled(-np.inf, 0, 0, [-np.inf] * 2), len(KINDS))
     return np.append(mean, np.zeros(table_count)), precision, np.append(lowest, np.full(table_count, -np.inf))

@@ -126,7 +126,8 @@ class _Inventor:
 
     def site(self) -> Row:
         town, area = self.pick(self.towns)
-        street = f"{self.pick(['', '', 'North ', 'West '])}{self.pick(self.brands)} {self.pick(['Street', 'Road', 'Avenue'])}"
+        direction, way = self.pick(["", "", "North ", "West "]), self.pick(["Street", "Road", "Avenue"])
+        street = f"{direction}{self.pick(self.brands)} {way}"
         address = (
             f"{self.random.randint(1, 2500)} {street}{self.pick(['', '', '', ' Suite ' + self.fake.numerify('%0#')])}"
         )

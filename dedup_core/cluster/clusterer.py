@@ -8,7 +8,7 @@ import numpy as np
 
 from dedup_core.base.arrays import Flags, Floats, Hashes, Ints
 from dedup_core.cluster.linkage import Traits, average_linkage, join_in_order
-from dedup_core.cluster.means import Scores, Sets, votes
+from dedup_core.cluster.means import CONTRADICTION, Scores, Sets, votes
 from dedup_core.config.settings import Config
 
 _MOST_ROUNDS = 30
@@ -35,8 +35,8 @@ class Clusters(NamedTuple):
 class Clusterer:
     """Average linkage under constraints.
 
-    A first pass counts absent pairs as zero, which can only merge too little. Later passes score the absent pairs
-    between those clusters that a good pair still connects, so whole components never need all their pairs.
+    A first pass takes absent pairs for contradictions, which can only merge too little. Later passes score the absent
+    pairs between those clusters that a good pair still connects, so whole components never need all their pairs.
     """
 
     scores: Scores
@@ -70,7 +70,10 @@ class Clusterer:
         return votes(self.scores.log_odds)
 
     def _agglomerate(self, labels: Ints) -> Ints:
-        labels = self._merge(labels, labels[self.scores.left], labels[self.scores.right], self._votes)
+        # Linkage counts absent pairs as zero, so the votes are moved up by what a contradiction counts.
+        threshold, against = self.config.thresholds.merge, 0 if self.config.link else CONTRADICTION
+        raised = self._votes - np.where(self._votes >= threshold, against, 0)
+        labels = self._merge(labels, labels[self.scores.left], labels[self.scores.right], raised, threshold - against)
         grown = np.ones(len(labels), np.bool_)
         for _ in range(_MOST_ROUNDS):
             ends = np.sort([labels[ends] for ends in self._pairs_across(labels)], axis=0)
@@ -82,7 +85,7 @@ class Clusterer:
             by_source = self._traits(labels).by_source
             pairs = by_source[left].sum(axis=1) * by_source[right].sum(axis=1)
             pairs -= (by_source[left] * by_source[right]).sum(axis=1) * self.config.link
-            before, labels = labels, self._merge(labels, left, right, means * pairs)
+            before, labels = labels, self._merge(labels, left, right, means * pairs, threshold)
             grown = np.zeros_like(grown)
             grown[labels[before != labels]] = True
         return labels
@@ -107,14 +110,14 @@ class Clusterer:
             labels
         ]
 
-    def _merge(self, labels: Ints, left: Ints, right: Ints, totals: Floats) -> Ints:
+    def _merge(self, labels: Ints, left: Ints, right: Ints, totals: Floats, threshold: float) -> Ints:
         apart = ~self.forced.match
         merged = average_linkage(
             np.append(left, labels[self.forced.left[apart]]),
             np.append(right, labels[self.forced.right[apart]]),
             np.append(totals, np.full(apart.sum(), -np.inf)),
             self._traits(labels),
-            self.config.thresholds.merge,
+            threshold,
             across_sources=self.config.link,
             one_each=self.config.hard_rules.one_per_source,
         )

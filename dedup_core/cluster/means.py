@@ -10,6 +10,8 @@ import numpy as np
 from dedup_core.base.arrays import Floats, Ints, find, offsets_of, order_of, owners_of
 from dedup_core.model.model import probability
 
+CONTRADICTION = -1.0
+"""The vote of a pair that contradicts. It cancels a sure match, so a vague record cannot join two that conflict."""
 _MOST_PAIRS = 64
 """Between two large sets a sample this large stands for all pairs. Nodes are in hash order, so it is a fair one."""
 _MOST_FELLOWS = 24
@@ -67,8 +69,8 @@ class Scores:
     sides: Ints
     """Two nodes of the same side are no pair."""
     score: Callable[[Ints, Ints], Floats]
-    excuse: Callable[[Ints, Ints, Floats], Floats]
-    """Given pairs and their log-odds, what they should count for when other pairs connect their clusters."""
+    vote: Callable[[Ints, Ints, Floats], Floats]
+    """Given pairs and their log-odds, what they count for when other pairs connect their clusters."""
 
     @cached_property
     def _codes(self) -> Ints:
@@ -89,7 +91,7 @@ class Scores:
         apart = self.sides[drawn.first] != self.sides[drawn.second]
         owner, ones, others = (values[apart] for values in drawn)
         log_odds, count = self.of(ones, others), len(first.sizes)
-        counted = votes(self.excuse(np.minimum(ones, others), np.maximum(ones, others), log_odds))
+        counted = self.vote(np.minimum(ones, others), np.maximum(ones, others), log_odds)
         pairs = np.maximum(np.bincount(owner, minlength=count), 1)
         return np.bincount(owner, counted, count) / pairs, np.bincount(owner, log_odds, count) / pairs
 

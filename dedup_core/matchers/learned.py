@@ -12,7 +12,7 @@ from dedup_core.blocking.learned_rules import learn_rules
 from dedup_core.blocking.rules import RuleCandidates
 from dedup_core.cluster import clusterer
 from dedup_core.cluster.forced import hard_rule_values
-from dedup_core.cluster.means import Scores, confidence, votes
+from dedup_core.cluster.means import CONTRADICTION, Scores, confidence, votes
 from dedup_core.config.settings import Blocking, Config
 from dedup_core.inputs.input_part import InputPart
 from dedup_core.matchers.interfaces import Candidates, Clusterer, Clustering, Group, PairScorer
@@ -24,7 +24,7 @@ from dedup_core.records.profile.schema import Schema
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import LearnFacts, ProfileFacts, SearchFacts
 
-_THIN_DISCOUNT = 8
+_THIN_DISCOUNT_OF_PEOPLE, _THIN_DISCOUNT_OF_THINGS = 8, 2
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class _AverageLinkage:
         sources = column(nodes, "source").astype(np.int64)
         left, right, log_odds = (column(group.pairs, name) for name in ("left", "right", "log_odds"))
         sides = sources if config.link else column(nodes, "node")
-        scores = Scores(left, right, log_odds, sides, group.score, partial(self._excuse_thin_pairs, group))
+        scores = Scores(left, right, log_odds, sides, group.score, partial(self._votes, group))
         forced = clusterer.Forced(*(column(group.forced, name) for name in ("left", "right", "match")))
         must_agree = hard_rule_values(nodes, "must_agree")
         linkage = clusterer.Clusterer(scores, forced, column(nodes, "component"), sources, must_agree, config)
@@ -89,17 +89,19 @@ class _AverageLinkage:
             labels, ambiguous, copies, confidence(labels, copies, lambda *ends: probability(scores.of(*ends)))
         )
 
-    def _excuse_thin_pairs(self, group: Group, left: Ints, right: Ints, log_odds: Floats) -> Floats:
-        """Two records of people that score low for want of evidence, and not for a contradiction, count for little."""
-        low = np.flatnonzero(~self.merges(log_odds))
-        if self.config.link or not len(low) or not Schema.load(self.profiled).of_people:
-            return log_odds
+    def _votes(self, group: Group, left: Ints, right: Ints, log_odds: Floats) -> Floats:
+        """A pair that scores low for a contradiction counts double, and one that only lacks evidence for little."""
+        low, counted = np.flatnonzero(~self.merges(log_odds)), votes(log_odds)
+        if self.config.link or not len(low):
+            return counted
         few, *ends = among(group.nodes, left[low], right[low])
-        thin = low[~Scorer.of(few, self.profiled, group.learned).contradict(*ends)]
+        contradict = Scorer.of(few, self.profiled, group.learned).contradict(*ends)
         merge = min(self.config.thresholds.merge, 1 - 1e-9)
-        threshold, excused = np.log(merge / (1 - merge)), log_odds.copy()
-        excused[thin] = threshold - (threshold - log_odds[thin]) / _THIN_DISCOUNT
-        return excused
+        threshold = np.log(merge / (1 - merge))
+        discount = _THIN_DISCOUNT_OF_PEOPLE if Schema.load(self.profiled).of_people else _THIN_DISCOUNT_OF_THINGS
+        excused = votes(threshold - (threshold - log_odds[low]) / discount)
+        counted[low] = np.where(contradict, counted[low] + CONTRADICTION * (1 - counted[low] / merge), excused)
+        return counted
 
     def _copies_that_merge(self, nodes: pa.Table, scores: Scores) -> Ints:
         """Identical rows are one entity only if what they hold is enough to identify one."""

@@ -31,6 +31,10 @@ class Alignment(NamedTuple):
     """The share of its words' weight that is explained."""
     rarest_left: Floats
     """The greatest weight of a word that is left over."""
+    words_left: Floats
+    """How many are left over, not counting fillers."""
+    first_word: Floats
+    """The quality of its first word."""
     classes_left: Ints
     classes_shared: Ints
     shared: Floats
@@ -44,14 +48,14 @@ def align_words(phrases: Phrases, records: Vectors, left: Ints, right: Ints, *, 
     least = _LEAST_SOUND_OF_NAMES if by_sound else _LEAST_SOUND
     known = (frozen(records.offsets), frozen(records.ids), frozen(related_names()), frozen(COSTS))
     numbers, classes = _align(phrases, *known, frozen(left), frozen(right), least)
-    return Alignment(numbers[:2], numbers[2:4], classes[:2], classes[2], *numbers[4:])
+    return Alignment(numbers[:2], numbers[2:4], numbers[7:9], numbers[9:], classes[:2], classes[2], *numbers[4:7])
 
 
 @kernel
 def _align(
     words: Phrases, offsets: Ints, ids: TokenIds, related: Flags, costs: Floats, left: Ints, right: Ints, least: float
 ) -> tuple[Floats, Ints]:
-    numbers, classes = np.zeros((7, len(left)), np.float32), np.zeros((3, len(left)), np.int64)
+    numbers, classes = np.zeros((11, len(left)), np.float32), np.zeros((3, len(left)), np.int64)
     quality, rows = np.empty((2, _MOST_WORDS), np.float32), np.empty((3, 2 * _MOST_WORDS + 2), np.float32)
     for pair in range(len(left)):
         ends = (left[pair], right[pair])
@@ -91,14 +95,15 @@ def _align(
                 word, found = firsts[side] + at, quality[side, at]
                 weight, token = words.weights[word], np.uint32(words.hashes[word] & np.uint64(0xFFFFFFFF))
                 shared += weight * found
-                if found < _EXPLAINED and others[min(np.searchsorted(others, token), len(others) - 1)] == token:
+                if found < _EXPLAINED and others[np.searchsorted(others[:-1], token)] == token:
                     found = _ELSEWHERE
+                numbers[9 + side, pair] += found * (at == 0)
                 total, explained = total + weight, explained + weight * found
                 if found < _EXPLAINED:
                     numbers[2 + side, pair] = max(numbers[2 + side, pair], weight)
-                    classes[side, pair] |= words.classes[word] * (
-                        not words.classes[word] & FILLER or at + 1 == counts[side]
-                    )
+                    if not words.classes[word] & FILLER or at + 1 == counts[side]:  # As in "Hall A".
+                        classes[side, pair] |= words.classes[word]
+                        numbers[7 + side, pair] += 1
                 else:
                     classes[2, pair] |= words.classes[word]
                     numbers[5, pair] = max(numbers[5, pair], weight * found)
@@ -226,7 +231,7 @@ def _likeness(words: Phrases, a: int, b: int, related: Flags, costs: Floats, row
         return _NICKNAME
     likeness, established = 0.0, words.established[a] and words.established[b]
     if short[0] == long[0] and not classes & FILLER and len(short) < len(long) and short[0] < 128:
-        likeness = _abbreviates(short, long)
+        likeness = _abbreviates(short, long) * (0.5 if established and of_names else 1)
     if len(short) > 2 and _bits(words.letters[a] ^ words.letters[b]) <= 4 and short[0] < 128:
         edits = _edits(short, long, rows)
         if edits <= (len(long) > 3) + (len(long) > 7):

@@ -6,7 +6,7 @@ import numpy as np
 
 from dedup_core.model.alignment import Alignment
 from dedup_core.model.levels import STEPS, Levels, graded
-from dedup_core.model.word_classes import CODE, CONTRASTS, LETTER, MEASURES, NOTICE, NUMERAL
+from dedup_core.model.word_classes import CODE, CONTRASTS, FILLER, LETTER, MEASURES, NOTICE, NUMERAL
 
 _FULL_WEIGHT = 9
 """Shared words that weigh this much identify anything."""
@@ -18,12 +18,15 @@ class Aspect(StrEnum):
     DIFFERENT_WORDS = "different words"
     EXTRA_WORDS = "extra words"
     SHARED_WORDS = "shared words"
+    FIRST_WORDS = "first words"
     RAREST_WORD = "rarest shared word"
     RAREST_CODE = "rarest shared code"
     NUMBERS = "numbers"
     SIZES = "sizes"
     CODES = "codes"
     QUALIFIERS = "qualifiers"
+    SOLE_DIFFERENCE = "sole difference"
+    """In two long titles a conflict may be chance. In two that are otherwise the same, it is the point."""
 
 
 OF_ADDRESSES = (Aspect.SHORTER, Aspect.NUMBERS, Aspect.QUALIFIERS)
@@ -35,9 +38,9 @@ _CLASSES = {
 }
 _VERDICTS = ("conflict", "conflict, though some agree", "on one side only", "agree, and one side has more", "agree")
 _VERDICT_LEVELS = graded(np.linspace(0, 1, len(_VERDICTS)))
-CONFLICT = int(_VERDICT_LEVELS[1])
-"""The highest level of a conflict."""
-CAN_CONFLICT = frozenset(_CLASSES)
+_DIFFERENCES = ("a contradiction", "one word for another", "a number or qualifier on one side")
+CONFLICT = int(_VERDICT_LEVELS[0])
+CAN_CONFLICT = frozenset({*_CLASSES, Aspect.SOLE_DIFFERENCE})
 
 
 def levels_of(aspect: Aspect, found: Alignment, *, of_address: bool = False) -> Levels:
@@ -53,10 +56,18 @@ def levels_of(aspect: Aspect, found: Alignment, *, of_address: bool = False) -> 
             return graded(1 - found.rarest_left.max(axis=0))
         case Aspect.SHARED_WORDS:
             return graded(np.sqrt(found.shared / _FULL_WEIGHT))
+        case Aspect.FIRST_WORDS:
+            return graded(found.first_word.mean(axis=0))
         case Aspect.RAREST_WORD:
             return graded(found.rarest_shared)
         case Aspect.RAREST_CODE:
             return graded(found.rarest_code) * (found.rarest_code > 0)
+        case Aspect.SOLE_DIFFERENCE:
+            ours, theirs = found.classes_left
+            conflict = (ours & theirs & ~FILLER != 0) | ((ours ^ theirs) & NOTICE != 0)
+            marked, both = (ours | theirs) & ~FILLER != 0, found.words_left.min(axis=0) > 0
+            sole = (found.words_left.sum(axis=0) <= 3) & (found.explained.min(axis=0) >= 0.4) & (both | marked)
+            return np.where(sole, _VERDICT_LEVELS[np.select([conflict, both], [0, 1], 2)], 0)
     # The "2a" of a flat is a number like any other.
     classes = _CLASSES[aspect] | (CODE | MEASURES) * (of_address and aspect is Aspect.NUMBERS)
     ours, theirs = found.classes_left & classes
@@ -65,8 +76,7 @@ def levels_of(aspect: Aspect, found: Alignment, *, of_address: bool = False) -> 
         conflict = (ours != 0) & (theirs != 0)
     left, shared = ours | theirs != 0, found.classes_shared & classes != 0
     verdict = np.select([conflict, left], [shared, 2 + shared], 4)
-    levels: Levels = _VERDICT_LEVELS[verdict] * (left | shared)
-    return levels
+    return np.where(left | shared, _VERDICT_LEVELS[verdict], 0)
 
 
 def describe_aspect(aspect: Aspect, level: int) -> str:
@@ -76,9 +86,11 @@ def describe_aspect(aspect: Aspect, level: int) -> str:
     ('conflict', '80% explained')
     """
     share = (level - 1) / STEPS
+    if aspect is Aspect.SOLE_DIFFERENCE:
+        return _DIFFERENCES[int(np.searchsorted(_VERDICT_LEVELS, level))]
     if aspect in _CLASSES:
         return _VERDICTS[int(np.searchsorted(_VERDICT_LEVELS, level))]
-    if aspect in (Aspect.SHORTER, Aspect.LONGER):
+    if aspect in (Aspect.SHORTER, Aspect.LONGER, Aspect.FIRST_WORDS):
         return "all explained" if level == STEPS else f"{share:.0%} explained"
     if aspect is Aspect.SHARED_WORDS:
         return f"as telling as {share**2 * _FULL_WEIGHT:.1f} rare words"

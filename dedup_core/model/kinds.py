@@ -56,6 +56,7 @@ _RELATIVES = {Role.FAMILY_NAME: Belief(0.9, learns=False)}
 _AT_ONE_EVENT = dict.fromkeys((*WHEN, *AREA, Role.CODE), Belief(0.9))
 _NAMED_ALIKE = dict.fromkeys((Role.GIVEN_NAME, Role.FAMILY_NAME, Role.SEX), Belief(0.999, learns=False))
 _NAMED_ALIKE |= dict.fromkeys(HOME, Belief(0.8, learns=False)) | {Role.EMAIL: _SELDOM}
+_NAMED_ALIKE[Role.MIDDLE_NAME] = Belief(0.8, learns=False)
 _ONE_GIVEN_NAME = {Role.GIVEN_NAME: _SHARED_NAME, Role.EMAIL: _FOLLOWS_NAME, Role.SEX: Belief(0.9)}
 _ONE_FAMILY_NAME = {Role.FAMILY_NAME: _SHARED_NAME, Role.EMAIL: _FOLLOWS_NAME}
 
@@ -84,7 +85,7 @@ KINDS = (
     Kind("relatives of one name", 0.002, _NAMED_ALIKE, at_most={}, at_least=0.02),
     Kind("one given name", 0.01, _ONE_GIVEN_NAME),
     Kind("one family name", 0.01, _ONE_FAMILY_NAME),
-    Kind("namesakes", 0.001, _ONE_GIVEN_NAME | _ONE_FAMILY_NAME, at_most={"one family name": 0.02}),
+    Kind("namesakes", 0.001, _ONE_GIVEN_NAME | _ONE_FAMILY_NAME, at_most={"one family name": 0.02}, at_least=0.2),
 )
 EVENT = [kind.name for kind in KINDS].index("one event")
 

@@ -21,6 +21,10 @@ _PIECES = 4
 _PRIOR_PAIRS = 20
 """What a kind's beliefs are worth, in sampled pairs."""
 _PRIOR_STRANGERS = 2000
+_MATCHES_WITHOUT_RELATIVES = 500
+_DISCOUNTED_PAIRS = 3
+"""So many sampled pairs at each level of disagreement teach nothing. Both ends may have drawn one pair."""
+_RESEMBLING = [Level.FAINT, Level.SIMILAR, Level.PART]
 
 
 def fit_people(sample: PairSample, roles: list[Role], counts: Counts) -> Mixture:
@@ -43,7 +47,9 @@ def fit_people(sample: PairSample, roles: list[Role], counts: Counts) -> Mixture
     for _ in range(_ROUNDS):
         tallies = zip(*map_ahead(partial(_expect, mixture), pieces), strict=True)
         tally, pairs = (np.sum(counts, axis=0) for counts in tallies)
-        mixture = estimator.mixture(tally, _bounded(pairs[:-1] + 10 * per_record) / (pairs[-1] + 50))
+        mixture = estimator.mixture(
+            tally, _bounded(pairs[:-1] + 10 * per_record, estimator.near_weight) / (pairs[-1] + 50)
+        )
     return mixture
 
 
@@ -81,6 +87,10 @@ class _Estimator:
         self.powers[:, [Level.EQUAL, Level.SWAPPED, Level.PART]] = 1
         self.by_rarity = np.zeros((len(roles), LEVEL_COUNT, 1), np.bool_)
         self.by_rarity[~self.graded, Level.PART : Level.ONE_EDIT + 1] = self.by_rarity[:, Level.EQUAL] = True
+        self.contacts = np.flatnonzero([role in (Role.EMAIL, Role.PHONE) for role in roles])
+        self.emails = np.flatnonzero([role is Role.EMAIL for role in roles])
+        self.share_a_name = np.array([kind.about(Role.FAMILY_NAME).copied > 0.5 for kind in KINDS])
+        self.by_rarity[self.emails, Level.PART] = False
         steps = np.arange(STEPS)
         self.blur = np.exp(-0.5 * ((steps[:, None] - steps) / 3) ** 2)
         self.blur /= self.blur.sum(axis=0)
@@ -90,13 +100,22 @@ class _Estimator:
         tally[self.graded, 1:-1] = self.blur @ tally[self.graded, 1:-1]
         # Someone who moved is written down as carefully as anyone.
         tally[~self.at_home, :, :MATCHING] = tally[~self.at_home, :, :MATCHING].sum(axis=2, keepdims=True)
+        # Or a lone pair of twins would teach that matches differ as they do, and so become one.
+        unlike = tally[:, Level.DIFFERENT : Level.TWO_EDITS, :MATCHING]
+        unlike[~self.graded] = np.maximum(unlike[~self.graded] - _DISCOUNTED_PAIRS * self.near_weight, 0)
         chance = _shares(tally[:, :, -1:] / self.distant_weight + _PRIOR_STRANGERS * self.by_chance[:, :, None])
         believed = self.copied * self.when_copied + (1 - self.copied) * chance
         shares = np.where(self.learns, _shares(tally[:, :, :-1] / self.near_weight + _PRIOR_PAIRS * believed), believed)
         self._limit_disagreement(shares[:, :, :MATCHING], priors)
+        # Addresses that are made from one name resemble each other, whoever has them.
+        for email in self.emails:
+            resemblance = shares[email, _RESEMBLING, :1]
+            shares[email, _RESEMBLING] = np.maximum(shares[email, _RESEMBLING], resemblance * self.share_a_name)
         beyond_chance = np.maximum(shares - chance, 0) * (self.by_rarity & ~self.no_rarer)
         flat, scaled = (shares - beyond_chance + 1e-12) / (chance + 1e-12), beyond_chance / (chance + 1e-12)
         scaled[:, Level.EQUAL] = beyond_chance[:, Level.EQUAL] / self.equal[:, None]
+        for table in (flat, scaled):  # It is the same number, whichever column it is in.
+            table[self.contacts, Level.SWAPPED] = table[self.contacts, Level.EQUAL]
         return Mixture([kind.name for kind in KINDS], MATCHING, priors, flat, scaled, self.powers)
 
     def _limit_disagreement(self, shares: Floats, priors: Floats) -> None:
@@ -111,13 +130,15 @@ class _Estimator:
         shares[:] = limited
 
 
-def _bounded(pairs: Floats) -> Floats:
+def _bounded(pairs: Floats, near_weight: float) -> Floats:
     by_name = {kind.name: count for kind, count in zip(KINDS, pairs, strict=True)}
     most = [
         np.inf if kind.at_most is None else sum(share * by_name[name] for name, share in kind.at_most.items())
         for kind in KINDS
     ]
-    return np.maximum(np.minimum(pairs, most), [kind.at_least * pairs[:MATCHING].sum() for kind in KINDS])
+    # The more matches the sample holds, the more it says if it shows no such pairs.
+    matches = 1 / (1 / pairs[:MATCHING].sum() + 1 / (_MATCHES_WITHOUT_RELATIVES * near_weight))
+    return np.maximum(np.minimum(pairs, most), [kind.at_least * matches for kind in KINDS])
 
 
 def _shares(tally: Floats) -> Floats:

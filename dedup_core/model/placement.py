@@ -56,7 +56,7 @@ def threshold_of(log_odds: Floats, pairs_per_node: float, node_count: int) -> fl
     # A catalogue's sizes and flavours make a mode too. Only sure matches show that a low one is of dirty copies.
     sure = (log_odds > 0).sum() * pairs_per_node * node_count / (node_count + 5 * _PRIOR_NODES)
     least = _STRICTEST - _LENIENCY * np.log1p(sure / _SURE_PER_NODE)
-    return round(float(max(fitted, least) * node_count / (node_count + _PRIOR_NODES)), 2)
+    return round(float(np.average([max(fitted, least), _WITHOUT_MODE / 2], weights=[node_count, _PRIOR_NODES])), 2)
 
 
 def _shares(heights: Floats) -> Floats:

@@ -8,10 +8,11 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import Flags, Floats, Ints
 from dedup_core.base.roles import Role
+from dedup_core.model.aspects import CONFLICT, Aspect
 from dedup_core.model.counts import Counts
 from dedup_core.model.features import Comparer
 from dedup_core.model.kinds import PERSONAL
-from dedup_core.model.levels import Level
+from dedup_core.model.levels import LEVEL_COUNT, Level
 from dedup_core.model.model import Model
 from dedup_core.records.profile.schema import Schema
 from dedup_core.storage.artifacts import Artifact
@@ -38,13 +39,17 @@ class Scorer:
         return self.model.log_odds(self.comparer.compare(left, right))
 
     def contradict(self, left: Ints, right: Ints) -> Flags:
-        """Which pairs of people differ on something personal that this table's matches seldom differ on."""
-        if not self.model.mixture:
-            return np.ones(len(left), np.bool_)
-        personal = np.array([own.role in PERSONAL and own.role is not Role.EMAIL for own in self.comparer.features])
-        damning = (self.model.mixture.flat[:, :, 0] < _SELDOM) & personal[:, None]
-        damning[:, Level.SIMILAR :] = False
-        levels = self.comparer.compare(left, right).levels
+        """Which pairs differ on something that tells entities apart, and do not merely lack evidence."""
+        features, levels = self.comparer.features, self.comparer.compare(left, right).levels
+        damning = np.zeros((len(features), LEVEL_COUNT), np.bool_)
+        for row, feature in enumerate(features):
+            if mixture := self.model.mixture:
+                personal = feature.role in PERSONAL and feature.role is not Role.EMAIL
+                damning[row, : Level.SIMILAR] = personal & (mixture.flat[row, : Level.SIMILAR, 0] < _SELDOM)
+            elif feature.aspect is Aspect.SOLE_DIFFERENCE:
+                damning[row, CONFLICT] = True
+            elif feature.role is Role.VARIANT:
+                damning[row, Level.DIFFERENT : Level.EQUAL] = True
         return np.asarray(np.take_along_axis(damning, levels, axis=1).any(axis=0))
 
     def score(self, left: Ints, right: Ints) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dedup_core.base.arrays import Flags
+from dedup_core.base.arrays import Flags, Floats, Ints, runs_of
 from dedup_core.model.counts import Counts
 from dedup_core.model.features import Evidence, features_of
 from dedup_core.model.model import Model
@@ -19,6 +19,7 @@ _SURE_COPY = 1.0
 _MOST_LENIENCY = 6
 """How far below even log-odds a pair may win, between sources that overlap widely."""
 _WIDE_OVERLAP = 0.4
+_USUAL_RUNNER_UP = -5
 _FROM_WINNERS = Spread(slope=0.7, presence=0.4, scale=0.15, bias=2)
 
 
@@ -48,15 +49,28 @@ def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_so
     def winners(leniency: float, margin: float) -> Flags:
         return log_odds + leniency + sample.rivalry(pairs, log_odds + leniency) > margin
 
-    overlap = sample.reach * winners(leniency=4, margin=2).sum() / max(1, sizes.min())
+    # Between sources that write everything differently, even the matches score low, and so do their runners-up.
+    lift = float(np.clip(_USUAL_RUNNER_UP - _runner_up(anchor, log_odds), 0, _MOST_LENIENCY))
+    plain, lifted = (sample.reach * winners(4 + more, margin=2).sum() / max(1, sizes.min()) for more in (0, lift))
+    lift *= plain < _WIDE_OVERLAP and lifted > _WIDE_OVERLAP / 2
+    overlap = lifted if lift else plain
     # Where a record may match several, winning proves less, and rivalry rules out less.
     strictness = 1 - np.exp(-sample.rivalry_limits.min())
-    won = winners(_MOST_LENIENCY * min(1, overlap / _WIDE_OVERLAP) * strictness, margin=-0.5)
+    won = winners((_MOST_LENIENCY + lift) * min(1, overlap / _WIDE_OVERLAP) * strictness, margin=-0.5)
     taken = np.append(anchor[won], other[won])
     contested = np.flatnonzero(np.isin(anchor, taken) | np.isin(other, taken))
+    model = replace(model, bias=model.bias + lift)
     model = corrected(model, features_of(schema), evidence.of(contested), 1.0 * won[contested], _FROM_WINNERS)
     # The fit gives the odds among the candidates of a record that has a match, taken ones included. But not every
     # record has one, and rivalry will rule out those that are taken.
     matched = (sample.reach * won.sum() + 1) / (sizes + 2)
     shift = np.log(min(1, matched.max())) - strictness * np.log(np.clip(1 - matched, 0.08, 1)).sum()
     return replace(model, bias=model.bias + float(shift))
+
+
+def _runner_up(anchors: Ints, log_odds: Floats) -> float:
+    """Log-odds that few of the anchors' second-best candidates exceed."""
+    order = np.lexsort((-log_odds, anchors))
+    starts = runs_of(anchors[order])
+    seconds = log_odds[order[starts[:-1][np.diff(starts) > 1] + 1]]
+    return float(np.quantile(seconds, 0.8)) if len(seconds) else 0.0
