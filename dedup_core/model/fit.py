@@ -12,7 +12,7 @@ from dedup_core.model.levels import LEVEL_COUNT
 from dedup_core.model.model import NO_EVIDENCE, Model, probability
 from dedup_core.model.people import fit_people
 from dedup_core.model.sample import PairSample, compare_nodes, sample_pairs
-from dedup_core.model.things import fit_to_winners, placed, starting_model
+from dedup_core.model.things import fit_to_gap, fit_to_winners, placed, starting_model
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
 from dedup_core.storage.artifacts import Artifact
@@ -39,8 +39,9 @@ def fit_model(out: Artifact, nodes: Nodes, schema: Schema, labelled: pa.Table, *
         model = placed(starting_model(schema, counts), sample, compare_nodes(some, some, nodes, schema, out))
     if link:
         sample = sample.allowing_for_duplicates(model.log_odds(sample.evidence))
-    if link and not schema.of_people:
-        model = fit_to_winners(model, sample, schema, nodes.artifact.facts["by_source"])
+    if schema.name:
+        sizes = nodes.artifact.facts["by_source"]
+        model = fit_to_winners(model, sample, schema, sizes) if link else fit_to_gap(model, sample, schema)
     model = taught(model, sample, features_of(schema), link=link)
     model.save(out)
     write_sketch(out, nodes)

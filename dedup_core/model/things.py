@@ -7,7 +7,7 @@ import numpy as np
 from dedup_core.base.arrays import Flags, Floats, Ints, runs_of
 from dedup_core.model.counts import Counts
 from dedup_core.model.features import Evidence, features_of
-from dedup_core.model.model import Model
+from dedup_core.model.model import Model, probability
 from dedup_core.model.placement import threshold_of
 from dedup_core.model.regression import Spread, corrected
 from dedup_core.model.sample import PairSample
@@ -20,6 +20,8 @@ _MOST_LENIENCY = 6
 """How far below even log-odds a pair may win, between sources that overlap widely."""
 _WIDE_OVERLAP = 0.4
 _USUAL_RUNNER_UP = -5
+_ROUNDS, _MOST_VERDICTS = 5, 1500
+_FROM_VERDICTS = Spread(slope=0.35, presence=0.2, scale=0.01, bias=0.2)
 _FROM_WINNERS = Spread(slope=0.7, presence=0.4, scale=0.15, bias=2)
 
 
@@ -34,6 +36,18 @@ def placed(model: Model, sample: PairSample, copies: Evidence) -> Model:
     if copies.levels.size:
         threshold = min(threshold, float(np.quantile(model.log_odds(copies), 0.25)) - _SURE_COPY)
     return replace(model, bias=model.bias - threshold)
+
+
+def fit_to_gap(model: Model, sample: PairSample, schema: Schema) -> Model:
+    """Refit to the model's own verdicts, sharpened. That turns the boundary to where few of this table's pairs lie."""
+    pairs = sample.distinct_near_pairs()
+    log_odds = model.log_odds(sample.evidence.of(pairs))
+    step = 1 + int((log_odds > 0).sum()) // _MOST_VERDICTS
+    evidence, fitted = sample.evidence.of(pairs[log_odds > -8][::step]), model
+    for _ in range(_ROUNDS):
+        verdicts = probability(2 * fitted.log_odds(evidence))
+        fitted = corrected(model, features_of(schema), evidence, verdicts, _FROM_VERDICTS)
+    return fitted
 
 
 def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_source: list[int]) -> Model:
