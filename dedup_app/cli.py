@@ -33,6 +33,7 @@ app.command()(pairs.pairs)
 app.command()(versions.history)
 app.command()(versions.rollback)
 app.command()(versions.approve)
+app.command()(versions.export)
 app.command()(versions.prune)
 app.command()(erase.erase)
 

@@ -18,6 +18,9 @@ def print_summary(summary: Summary) -> None:
         out.print()
         say(f"In {_nearby(summary['store'])}:", "bold")
         say("  ".join(summary["files"]))
+    if summary.get("files_behind"):
+        out.print()
+        say(f"The files in {_nearby(summary['store'])} are out of date; `dedup export` writes them.", "yellow")
     print_set_aside(summary["set_aside"])
 
 

@@ -15,3 +15,4 @@ Direct = Annotated[bool, Option("--direct", help="Run the same stages without Pr
 AsJson = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 LeftRecord = Annotated[str, Argument(metavar="RECORD", help="ID, or SOURCE:ID if the run had several inputs.")]
 RightRecord = Annotated[str, Argument(metavar="RECORD", help="The other record.")]
+NoExport = Annotated[bool, Option("--no-export", help="Publish, but leave the files for `dedup export`.")]

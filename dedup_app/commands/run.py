@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from dedup_app.commands.options import AsJson, Direct, IdColumn, Inputs, Scheduler
+from dedup_app.commands.options import AsJson, Direct, IdColumn, Inputs, NoExport, Scheduler
 from dedup_app.orchestrator import prefect_server
 from dedup_app.process import importing
 from dedup_app.progress import terminal_progress
@@ -53,6 +53,7 @@ def run(
     max_changed: Annotated[
         float | None, _share("Wait for `dedup approve` if more of the entities would merge, split or go.", "SHARE")
     ] = None,
+    no_export: NoExport = False,
     scheduler: Scheduler = "",
     direct: Direct = False,
     as_json: AsJson = False,
@@ -79,6 +80,7 @@ def run(
             dry_run=dry_run,
             allow_missing=allow_missing,
             max_changed=max_changed,
+            no_export=no_export,
             scheduler=scheduler,
         ).without_secrets()
         summary = _run_directly(request, progress) if direct else _run_flow(request, progress, has_ui)

@@ -1,4 +1,4 @@
-"""`dedup history`, `rollback`, `approve` and `prune`."""
+"""`dedup history`, `rollback`, `approve`, `export` and `prune`."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -64,6 +64,17 @@ def approve(store: Store) -> None:
     current = commit.approve(store)
     set_aside = export(current.store)
     say(f"Published version {current.number}.")
+    print_set_aside(set_aside)
+
+
+def export(store: Store) -> None:
+    """Write the current version's files, as after --no-export."""
+    from dedup_app.summary import print_set_aside
+    from dedup_core.store import export, versions
+
+    set_aside = export.export(store)
+    current = versions.read_version(store)
+    say(f"The files are those of version {current.number}: {'  '.join(export.exported_files(current))}")
     print_set_aside(set_aside)
 
 

@@ -94,11 +94,11 @@ class Rows:
     def find(self, sources: Sequence[str] | pa.Array, record_ids: Sequence[str] | pa.Array) -> Ints:
         """The row of each record, given the name of its source and its id, or -1."""
         names = record_keys(hash_text(_text(sources)), _text(record_ids))
-        return self._search(names, self._names) if self.rekeyed else self.find_keys(names)
+        return self._search(names, self.names)
 
     def find_keys(self, keys: Hashes) -> Ints:
         """The row of the record that has each key, or -1."""
-        return self._search(keys, lambda part: column(self.identity(part), "key"))
+        return self._search(keys, lambda part: column(self.artifact.read(f"identity-{part}", ["key"]), "key"))
 
     def beside(self, artifact: Artifact, table: str, name: str, rows: Ints) -> pa.Array:
         """The values of these rows in a column that is stored in the same parts as the rows."""
@@ -128,7 +128,10 @@ class Rows:
             pieces.append(pa.record_batch([_text([source.name] * len(own)), ids, *values], schema=schema))
         return pa.Table.from_batches(pieces, schema).take(np.argsort(np.argsort(numbers, kind="stable")))
 
-    def _names(self, part: int) -> Hashes:
+    def names(self, part: int) -> Hashes:
+        """The hash of each row's source and id. It is the key, unless the record once had another name."""
+        if not self.rekeyed:
+            return column(self.artifact.read(f"identity-{part}", ["key"]), "key")
         return record_keys(hash_one(self.sources[self.parts[part].source].name), self.identity(part)["record_id"])
 
     def _search(self, hashes: Hashes, hashes_of: Callable[[int], Hashes]) -> Ints:

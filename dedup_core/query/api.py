@@ -32,8 +32,9 @@ from dedup_core.query.summary import figures, summarise
 from dedup_core.stages.run import run
 from dedup_core.stages.stage import Step
 from dedup_core.storage import files
-from dedup_core.storage.facts import IDENTIFY, READ, TABULATE
+from dedup_core.storage.facts import IDENTIFY, MOVES, READ, TABULATE
 from dedup_core.storage.location import open_store
+from dedup_core.store import moves
 from dedup_core.store.decide import parse_record
 from dedup_core.store.decision_log import Record
 from dedup_core.store.leases import leased
@@ -79,6 +80,13 @@ class Result:
     def changes(self) -> pd.DataFrame:
         """The entities that are new, grown, merged, split or gone since the version before."""
         return self._table("changes")
+
+    @cached_property
+    def moves(self) -> pd.DataFrame:
+        """The records whose entity id differs from the version before, with the new and the deleted ones."""
+        if not self.version.key_of(MOVES):
+            raise InputError(f"version {self.version.number} has no moves; take the whole entities table")
+        return to_frame(pa.concat_tables(moves.parts(self.version.artifact(MOVES))))
 
     @cached_property
     def links(self) -> pd.DataFrame:

@@ -24,6 +24,7 @@ from dedup_core.store.erasure import Erasure, note, unfinished
 from dedup_core.store.export import export
 from dedup_core.store.job import Job
 from dedup_core.store.leases import finish, running_jobs
+from dedup_core.store.moves import with_moves
 from dedup_core.store.names import Record
 from dedup_core.store.record_lists import every_key
 from dedup_core.store.redact import redact
@@ -120,7 +121,8 @@ def _publish(job: Job, parent: Version, keys: list[int], step: Step) -> Version:
         job = job.pinning(known=known, compared=())
         artifacts = resolve(job, _KeepingEntities(step, parent, keys))
     version = propose(job.pinning(standing=parent.pin.standing, decisions=parent.pin.decisions), artifacts)
-    return step.uncached("commit", lambda: append(version, erasing=True))
+    # No other record moves, and the erased ones must not be named.
+    return step.uncached("commit", lambda: append(with_moves(version, version), erasing=True))
 
 
 def _duplicates(version: Version, keys: list[int]) -> list[str]:

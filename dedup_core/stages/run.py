@@ -10,7 +10,7 @@ from dedup_core.stages.stage import Step
 from dedup_core.storage import files
 from dedup_core.store.commit import commit, propose, restorable, rollback, wrongly_merged
 from dedup_core.store.erasure import refuse_while_erasing
-from dedup_core.store.export import export
+from dedup_core.store.export import export, leave_behind
 from dedup_core.store.guards import reasons_to_hold
 from dedup_core.store.job import Job
 from dedup_core.store.leases import finish
@@ -25,9 +25,13 @@ class Run(NamedTuple):
     set_aside: Sequence[str] = ()
     """Where files that the user had edited were moved to."""
     written_back: Sequence[str] = ()
+    files_behind: bool = False
+    """Whether the files at the top of the store were left as an earlier version had them."""
 
 
-def run(start: Callable[[], Job], step: Step, *, dry_run: bool = False, writes_back: bool = True) -> Run:
+def run(
+    start: Callable[[], Job], step: Step, *, dry_run: bool = False, exports: bool = True, writes_back: bool = True
+) -> Run:
     """Resolve the job that `start` makes, commit a version, export its files and write it back, in that order.
 
     If another run commits first, this one starts again from that version, to carry its ids over.
@@ -46,7 +50,9 @@ def run(start: Callable[[], Job], step: Step, *, dry_run: bool = False, writes_b
         finally:
             finish(job)
         done = Run(job, version)
-        if not files.in_memory(job.store):
+        if not exports:
+            done = done._replace(files_behind=step.uncached("export", partial(leave_behind, job.store)))
+        elif not files.in_memory(job.store):
             done = done._replace(set_aside=step.uncached("export", partial(export, job.store), reads_records=True))
         if writes_back and job.config.write_back.wanted:
             written = step.uncached("write_back", partial(write_back, version), reads_records=True)

@@ -195,6 +195,11 @@ class TableFacts(TypedDict):
     """The format of the file of merged references or cards, if the inputs are such."""
 
 
+class MovesFacts(TypedDict):
+    parts: int
+    rows: int
+
+
 class ReportFacts(TypedDict):
     cautions: list[dict[str, str]]
 
@@ -213,4 +218,5 @@ CLUSTER = StageName[ClusterFacts]("cluster")
 IDENTIFY = StageName[IdentifyFacts]("identify")
 NUMBER = StageName[ReadFacts]("number")
 TABULATE = StageName[TableFacts]("tabulate")
+MOVES = StageName[MovesFacts]("moves")
 REPORT = StageName[ReportFacts]("report")

@@ -11,7 +11,7 @@ from dedup_core.inputs.rows import Rows
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.code_version import code_version
-from dedup_core.storage.facts import IDENTIFY, READ
+from dedup_core.storage.facts import IDENTIFY, MOVES, READ
 from dedup_core.storage.location import open_store
 from dedup_core.store import decision_log
 from dedup_core.store.decide import rows_of
@@ -20,6 +20,7 @@ from dedup_core.store.guards import reasons_to_hold
 from dedup_core.store.job import Job
 from dedup_core.store.labels import waiting_labels
 from dedup_core.store.leases import finish
+from dedup_core.store.moves import with_moves, without_moves
 from dedup_core.store.versions import Superseded, Version, append, latest, load, read_version, version_numbers
 
 
@@ -34,7 +35,7 @@ def commit(job: Job, artifacts: Mapping[str, Artifact]) -> Version:
     """
     try:
         version, current = propose(job, artifacts), latest(job.store)
-        if current and _same(version, current):
+        if current and _same(version, current) and _has_sound_moves(current):
             return current
         if (current.number if current else None) != job.pin.parent:
             raise Superseded(f"{job.store}: another version was published meanwhile; run again")
@@ -45,7 +46,7 @@ def commit(job: Job, artifacts: Mapping[str, Artifact]) -> Version:
                 f"{job.store}: held back, as {'; and '.join(reasons)}. Version {current.number} stays current: "
                 "mend the cause and run again or, if this is meant, publish it with `dedup approve`"
             )
-        return _publish(version, labels)
+        return _publish(with_moves(version, current), labels)
     finally:
         finish(job)
 
@@ -87,6 +88,7 @@ def approve(store: str) -> Version:
         )
     url = _labels_url(version)
     labels = Entry.model_validate_json(files.read_bytes(url)) if version.pin.trial_labels else None
+    version = with_moves(version, latest(version.store))
     published = _publish(version.model_copy(update={"created": datetime.now(UTC)}), labels)
     files.remove(url)
     return published
@@ -114,13 +116,14 @@ def rollback(store: str, number: int) -> Version:
     with suppress(Damaged):  # A rollback is also the way on from a version that cannot be read.
         if _same(earlier, current := read_version(store, last)):
             return current
+        earlier = with_moves(earlier, current)
     renumbered = {"number": last + 1, "created": datetime.now(UTC), "restores": number}
     return append(earlier.model_copy(update=renumbered))
 
 
 def restorable(store: str, number: int) -> Version:
-    """A version all of whose artifacts are there."""
-    version = read_version(store, number)
+    """A version all of whose artifacts are there. Its moves are left out, as they lead from another."""
+    version = without_moves(read_version(store, number))
     if not all(Artifact.named(version.store, name).is_complete() for name in version.artifacts.values()):
         raise InputError(f"{store}: version {number} was pruned or is damaged; choose a later one")
     return version
@@ -128,7 +131,16 @@ def restorable(store: str, number: int) -> Version:
 
 def _same(version: Version, other: Version) -> bool:
     pins = {(pin.standing, pin.imports) for pin in (version.pin, other.pin)}
-    return version.artifacts == other.artifacts and len(pins) == 1
+    return without_moves(version).artifacts == without_moves(other).artifacts and len(pins) == 1
+
+
+def _has_sound_moves(version: Version) -> bool:
+    """No stage makes the moves, so this makes damaged ones again. Where it cannot, a new version takes their place."""
+    if not version.key_of(MOVES) or version.artifact(MOVES).is_complete():
+        return True
+    with suppress(Damaged):
+        with_moves(version, read_version(version.store, version.number - 1) if version.number > 1 else None)
+    return version.artifact(MOVES).is_complete()
 
 
 def _publish(version: Version, labels: Entry | None) -> Version:

@@ -17,10 +17,13 @@ from dedup_core.publish import tables
 from dedup_core.publish.writers import write_table
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
-from dedup_core.storage.facts import REPORT, TABULATE
+from dedup_core.storage.facts import MOVES, REPORT, TABULATE
 from dedup_core.storage.location import open_store
+from dedup_core.store import moves
 from dedup_core.store.report_page import REPORT_FILE, report_page
 from dedup_core.store.versions import Version, read_version, version_numbers
+
+BEHIND_FILE = "FILES-ARE-OUT-OF-DATE.txt"
 
 
 class _Receipt(BaseModel):
@@ -70,13 +73,28 @@ def export(store: str) -> list[str]:
             if all(done for done, _ in outcomes) and _is_current(version):
                 for name in set(ours) - set(origins):
                     _withdraw(store, name)
+                files.remove(f"{store}/{BEHIND_FILE}")
                 return moved
+
+
+def leave_behind(store: str) -> bool:
+    """In place of `export`: say among the files that they are not the current version's. Returns whether that is so."""
+    with files.locked(f"{store}/exports"):
+        if behind := not is_exported(version := read_version(store)):
+            notice = (
+                f"The files in this folder are not those of the current version, which is {version.number}.\n"
+                "`dedup export` writes them, and removes this note.\n"
+            )
+            files.write_bytes(f"{store}/{BEHIND_FILE}", notice.encode())
+    return behind
 
 
 def exported_files(version: Version) -> dict[str, Artifact]:
     """The names of a version's files at the top of the store, and the artifact that each comes from."""
     tabulated = version.artifact(TABULATE)
-    origins = {f"{name}.{tabulated.facts['format']}": tabulated for name in tables.names(tabulated)}
+    made: dict[str, Artifact] = dict.fromkeys(tables.names(tabulated), tabulated)
+    made |= {MOVES: version.artifact(MOVES)} if version.key_of(MOVES) else {}
+    origins = {f"{name}.{tabulated.facts['format']}": origin for name, origin in made.items()}
     origins |= {f"golden.{format}": tabulated} if (format := tabulated.facts.get("entries")) else {}
     return origins | ({REPORT_FILE: version.artifact(REPORT)} if version.key_of(REPORT) else {})
 
@@ -144,7 +162,8 @@ def _write(file: BinaryIO, name: str, origin: Artifact, version: Version) -> str
             buffered.writelines(tables.entry_file(origin))
         else:
             table, _, format = name.partition(".")
-            parts = (tables.workbook_parts if format == "xlsx" else tables.parts)(origin, table)
+            read = tables.workbook_parts if format == "xlsx" else tables.parts
+            parts = moves.parts(origin) if table == MOVES else read(origin, table)
             write_table(buffered, parts, format, spreadsheet_safe=table in tables.FOR_SPREADSHEETS)
     return hashing.hash.hexdigest()
 

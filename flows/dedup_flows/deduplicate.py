@@ -48,6 +48,7 @@ def deduplicate(
     scheduler: str = "",
     columns: str = "",
     kind: Annotated[str, Field(json_schema_extra={"enum": ["", *map(str, Kind)]})] = "",
+    no_export: bool = False,
 ) -> Summary:
     """Pin the store's state, run the stages, commit a version and export its files.
 
@@ -70,6 +71,7 @@ def deduplicate(
         scheduler: The address of a Dask scheduler. If empty, the run uses the threads of its own process.
         columns: The only columns that are evidence, between commas. If empty, those that describe the entity.
         kind: What the rows describe. If empty, it is inferred.
+        no_export: Publish the version, but leave the files at the top of the store for `dedup export`.
     """
     request = Request(**locals()).without_secrets()
     audience = watchers.get() or (PrefectArtifacts(),)

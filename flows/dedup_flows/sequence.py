@@ -12,6 +12,7 @@ from dedup_tasks.steps import WatchedStep
 def run(request: Request, step: WatchedStep) -> Summary:
     """Resolve the inputs into entities. Readers of the store see nothing new until the commit."""
     pin = partial(step.uncached, "pin", request.pin, reads_records=request.pin_reads_records)
-    job, version, set_aside, written = engine.run(pin, step, dry_run=request.dry_run)
-    summary = describe(job, version, step.activities, dry_run=request.dry_run, set_aside=set_aside)
-    return summary if request.dry_run else summary | {"written_back": list(written)}
+    done = engine.run(pin, step, dry_run=request.dry_run, exports=not request.no_export)
+    summary = describe(done.job, done.version, step.activities, dry_run=request.dry_run, set_aside=done.set_aside)
+    summary |= {"files_behind": done.files_behind} | ({"files": {}} if done.files_behind else {})
+    return summary if request.dry_run else summary | {"written_back": list(done.written_back)}

@@ -43,6 +43,7 @@ class Request:
     scheduler: str = ""
     columns: str = ""
     kind: str = ""
+    no_export: bool = False
 
     def without_secrets(self) -> Self:
         """The request, safe to pass to Prefect. In this process its databases still open."""
