@@ -265,6 +265,7 @@ class _Inventor:
             other = self.fake.first_name()
             options = [
                 f"{other} {family}",
+                given,
                 f"{given} {self.fake.last_name()}",
                 *[f"{given} {other} {family}"] * bool(middle),
             ]

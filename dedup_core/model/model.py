@@ -26,6 +26,9 @@ class Model:
     by_rarity: Floats | None = None
     """What each feature adds when its values are equal, for each unit of the log of their rarity."""
 
+    strictness: float = 0.0
+    """How much of the bias was taken off because the table has few duplicates for its near misses."""
+
     def log_odds(self, evidence: Evidence) -> Floats:
         """The log-odds that each pair is a match."""
         log_odds = np.full(evidence.levels.shape[1], self.bias)
@@ -58,7 +61,13 @@ class Model:
         stored = artifact.read_json("model.json")
         mixture = stored["mixture"] and Mixture(**_with_arrays(stored["mixture"]))
         by_rarity = np.array(stored["by_rarity"]) if stored.get("by_rarity") else None
-        return Model(stored["bias"], np.array(stored["weights"]).reshape(-1, LEVEL_COUNT), mixture, by_rarity)
+        return Model(
+            stored["bias"],
+            np.array(stored["weights"]).reshape(-1, LEVEL_COUNT),
+            mixture,
+            by_rarity,
+            stored.get("strictness", 0.0),
+        )
 
 
 def probability(log_odds: Floats) -> Floats:

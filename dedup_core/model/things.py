@@ -16,8 +16,8 @@ from dedup_core.records.profile.schema import Schema
 
 _SURE_COPY = 1.0
 """However strict a table is, a typical record matches its own copy by these log-odds."""
-_MOST_LENIENCY = 6
-"""How far below even log-odds a pair may win, between sources that overlap widely."""
+_LENIENCY, _MOST_LENIENCY = 4, 6
+"""How far below even log-odds a pair may win: if half of the smaller source has a match, and if all of it has."""
 _WIDE_OVERLAP = 0.4
 _USUAL_RUNNER_UP = -5
 _ROUNDS, _MOST_VERDICTS = 5, 1500
@@ -35,11 +35,13 @@ def placed(model: Model, sample: PairSample, copies: Evidence) -> Model:
     threshold = threshold_of(log_odds, sample.reach / max(1, sample.node_count), sample.node_count)
     if copies.levels.size:
         threshold = min(threshold, float(np.quantile(model.log_odds(copies), 0.25)) - _SURE_COPY)
-    return replace(model, bias=model.bias - threshold)
+    return replace(model, bias=model.bias - threshold, strictness=threshold)
 
 
 def fit_to_gap(model: Model, sample: PairSample, schema: Schema) -> Model:
     """Refit to the model's own verdicts, sharpened. That turns the boundary to where few of this table's pairs lie."""
+    if len(schema.fields) == 1:  # There is no other field for a name to learn from.
+        return model
     pairs = sample.distinct_near_pairs()
     log_odds = model.log_odds(sample.evidence.of(pairs))
     step = 1 + int((log_odds > 0).sum()) // _MOST_VERDICTS
@@ -65,12 +67,15 @@ def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_so
 
     # Between sources that write everything differently, even the matches score low, and so do their runners-up.
     lift = float(np.clip(_USUAL_RUNNER_UP - _runner_up(anchor, log_odds), 0, _MOST_LENIENCY))
-    plain, lifted = (sample.reach * winners(4 + more, margin=2).sum() / max(1, sizes.min()) for more in (0, lift))
+    plain, lifted = (
+        sample.reach * winners(_LENIENCY + more, margin=2).sum() / max(1, sizes.min()) for more in (0, lift)
+    )
     lift *= plain < _WIDE_OVERLAP and lifted > _WIDE_OVERLAP / 2
     overlap = lifted if lift else plain
     # Where a record may match several, winning proves less, and rivalry rules out less.
     strictness = 1 - np.exp(-sample.rivalry_limits.min())
-    won = winners((_MOST_LENIENCY + lift) * min(1, overlap / _WIDE_OVERLAP) * strictness, margin=-0.5)
+    leniency = np.clip(_LENIENCY + np.log((overlap + 1e-3) / max(1e-3, 1 - overlap)), 0, _MOST_LENIENCY)
+    won = winners((leniency + lift) * strictness, margin=-0.5)
     taken = np.append(anchor[won], other[won])
     contested = np.flatnonzero(np.isin(anchor, taken) | np.isin(other, taken))
     model = replace(model, bias=model.bias + lift)

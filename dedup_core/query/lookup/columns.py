@@ -54,10 +54,9 @@ class Aligner:
         plain = {_plain(name): name for name in sorted(columns)}
         origins = {}
         for at, field in enumerate(self._schema.fields):
-            known = [(origin.column, origin.name_part) for origin in field.origins.values()] + [(field.name, None)]
-            for name, name_part in known:
-                if found := name if name in columns else plain.get(_plain(name)):
-                    origins[at] = Origin(column=found, name_part=name_part)
+            for known in (*field.origins.values(), Origin(column=field.name)):
+                if found := known.column if known.column in columns else plain.get(_plain(known.column)):
+                    origins[at] = Origin(column=found, name_part=known.name_part, family_first=known.family_first)
                     break
         return origins
 
@@ -80,11 +79,15 @@ class Aligner:
             for group in align(wanted + (split_full_names(asked) if self._schema.of_people else asked))
             if len(group.members) == 2
         )
-        return {
-            self._schema.position(field.name): Origin(column=found.column.name, name_part=found.name_part)
-            for field, found in pairs
-            if _convincing(field, found)
+        origins = {
+            self._schema.position(field.name): found.origin for field, found in pairs if _convincing(field, found)
         }
+        parts = [column for column in subject.columns if column.name in left_over and column.hint]
+        if self._schema.name and parts and (at := self._schema.position(self._schema.name)) not in named:
+            first, *rest = (column.name for column in sorted(parts, key=lambda part: roles[part] is Role.FAMILY_NAME))
+            origins = {at: origin for at, origin in origins.items() if origin.column not in (first, *rest)}
+            origins[at] = Origin(column=first, followed_by=tuple(rest))
+        return origins
 
     @cached_property
     def _fields(self) -> list[Candidate]:

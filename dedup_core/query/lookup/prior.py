@@ -11,10 +11,10 @@ _FEWEST_ENTITIES = 50
 def for_queries(model: Model, entities: int) -> Model:
     """The model for a query that is as likely as not to be one of the entities, and any one equally.
 
-    The learned prior says how many duplicates the base has, which may be none. A model of things has no such term.
+    The learned prior says how many duplicates the base has, which may be none.
     """
     if not (mixture := model.mixture):
-        return model
+        return replace(model, bias=model.bias + max(0, model.strictness))
     priors = mixture.priors.copy()
     priors[: mixture.matching] /= max(_FEWEST_ENTITIES, entities) * priors[: mixture.matching].sum()
     return replace(model, mixture=replace(mixture, priors=priors))

@@ -1,16 +1,18 @@
 """People's names: without titles and remarks, in one order, and split into parts."""
 
+from functools import cache
 from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dedup_core.base.hashing import hash_text
 from dedup_core.base.text import lexicon
 from dedup_core.base.text.fold import fold
 from dedup_core.base.text.letters import before
 from dedup_core.base.text.rewrite import substitute, without
-from dedup_core.base.text.words import Words, replace_words
+from dedup_core.base.text.words import WordList, Words, replace_words
 from dedup_core.records.clean.organisations import organisation_names
 
 type NamePart = Literal["given", "middle", "family", "suffix"]
@@ -19,7 +21,10 @@ _HONORIFICS = f"^(({'|'.join(sorted(lexicon.HONORIFICS))})( and| und| et| y)?( |
 _SUFFIX = "|".join(sorted({*lexicon.GENERATIONS, *lexicon.GENERATIONS.values()} - {"junior", "senior"}))
 _CREDENTIAL = "|".join(r"\.?".join(word) for word in lexicon.CREDENTIALS)
 _INSTITUTION = rf" ({'|'.join(sorted(lexicon.INSTITUTIONS))})( |$)"
-_PARTICLES = r" (al|el|bin|ben|ibn|de|del|da|dos|di|du|la|le|van|von|der|den|y)\b"
+_PARTICLES = ("al", "el", "bin", "ibn", "de", "del", "da", "dos", "di", "du", "la", "le", "van", "von", "der", "den")
+_MOST_FAMILY_WORDS = 3
+_ORGANISATION = "organisation"
+"""Stands for the legal form of one among people, which is all that tells Jones Ltd from a Mr Jones."""
 _REMARK = r"""\([^)]*\)|\[[^\]]*\]|"[^"]*"|(^|\s)[\d/.#*-]*\d[\d/.#*-]*(\s|$)"""
 _AND = r"\s+(?:&|\+|and|und|et)\s+"
 _SYLLABLE = "[ᄀ-ᄒ][ᅡ-ᅵ][ᆨ-ᇂ]?"
@@ -57,13 +62,23 @@ def given_first(text: pa.Array, *, family_first: bool = False) -> pa.Array:
     """
     text = substitute(text, rf"(?i)(,\s*({_CREDENTIAL})\.?)+\s*$| (ph\.?d|esq|m\.d)\.?\s*$", "")
     text = substitute(text, rf"(?i),\s*({_SUFFIX}|inc|llc|ltd|llp)\b", r" \1")
+    names = fold(substitute(text, r"^([^,]+),(.+)$", r"\2 \1"))
     if family_first:
-        text = substitute(text, r"(?i)^\s*((?:(?:de|del|la|le|van|von|der|mc|al|el) )*[^,\s]+)\s+([^,]+)$", r"\1,\2")
-    names = without_honorifics(without(fold(substitute(text, r"^([^,]+),(.+)$", r"\2 \1")), lexicon.BLANKS))
+        names = pc.if_else(pc.match_substring(text, ","), names, _turned(without_honorifics(names)))
+    names = without_honorifics(without(names, lexicon.BLANKS))
     if pc.string_is_ascii(names).false_count:
         for pattern in _FAMILY_FIRST:
             names = substitute(names, pattern, r"\2 \1")
     return names
+
+
+def whole_names(text: pa.Array, *, family_first: bool = False) -> pa.Array:
+    """Full names with the given name first. An organisation among them is cleaned as one."""
+    names = given_first(text, family_first=family_first)
+    if not (institutions := pc.match_substring_regex(fold(text), _INSTITUTION)).true_count:
+        return names
+    marked = substitute(organisation_names(text.filter(institutions)), ".$", rf"\0 {_ORGANISATION}")
+    return pc.replace_with_mask(names, institutions, marked)
 
 
 def part_of_names(text: pa.Array, part: NamePart, *, family_first: bool = False) -> pa.Array:
@@ -86,12 +101,28 @@ def part_of_names(text: pa.Array, part: NamePart, *, family_first: bool = False)
     bounds = {"given": (0 * counts, given_end), "middle": (given_end, family_start), "family": (family_start, counts)}
     parts = words.between(*bounds[part])
     if part == "middle":
-        parts = pc.ascii_ltrim(substitute(substitute(parts, "^.", r" \0"), _PARTICLES, ""), " ")
+        parts = pc.ascii_ltrim(substitute(substitute(parts, "^.", r" \0"), rf" ({'|'.join(_PARTICLES)})\b", ""), " ")
     if not (institutions := pc.match_substring_regex(whole, _INSTITUTION)).true_count:
         return parts
     named = organisation_names(text.filter(institutions))
     kept = {"given": before(named, " "), "middle": pc.utf8_slice_codeunits(named, 0, 0), "family": named}
     return pc.replace_with_mask(parts, institutions, kept[part])
+
+
+def _turned(names: pa.Array) -> pa.Array:
+    """Move the family name from the start to the end. It runs up to the first known given name, if one comes soon."""
+    words = Words.of(without(names, lexicon.BLANKS))
+    counts, split = np.diff(words.offsets), np.ones(len(names), np.int64)
+    given = np.append(_given_names().find(words.hashes()) >= 0, [False] * (_MOST_FAMILY_WORDS + 1))
+    for place in range(_MOST_FAMILY_WORDS, 0, -1):
+        split[(place < counts) & given[words.offsets[:-1] + place]] = place
+    parts = words.between(split, counts), words.between(0 * split, split)
+    return pc.ascii_ltrim(pc.binary_join_element_wise(*parts, pa.scalar(" ", pa.large_string())), " ")
+
+
+@cache
+def _given_names() -> WordList:
+    return WordList(hash_text(pa.array(sorted(lexicon.given_names() - {*_PARTICLES}))))
 
 
 def _first_person(text: pa.Array, family_first: bool) -> pa.Array:

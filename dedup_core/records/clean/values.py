@@ -25,8 +25,8 @@ from dedup_core.records.clean.dates import full_year, month_number, standard_dat
 from dedup_core.records.clean.names import (
     NamePart,
     generation,
-    given_first,
     part_of_names,
+    whole_names,
     without_honorifics,
     without_suffix,
 )
@@ -87,7 +87,7 @@ def clean_values(
         case "family_name":
             return without_suffix(_names(text))
         case "full_name":
-            return given_first(text, family_first=family_first)
+            return whole_names(text, family_first=family_first)
         case "generation":
             return generation(fold(text))
         case "address":

@@ -18,6 +18,10 @@ from dedup_core.records.clean.organisations import UNSPACED_FORMS
 from dedup_core.records.clean.values import clean_values
 from dedup_core.records.profile.headers import Header, header_words, headers_of
 
+FEW, SOME, MANY, MOST, NEARLY_ALL, ALL_BUT_SLIPS = 0.1, 0.15, 0.3, 0.5, 0.75, 0.9
+"""The shares of a column's values by which it is judged."""
+KNOWN_NAMES = 0.55
+"""The share of a column of given names that the list of common ones knows."""
 _INSPECTED = 400
 """Shapes are judged on this many values; variety on the whole sample."""
 _INSPECTED_LETTERS = 300
@@ -90,6 +94,14 @@ class Column:
     def institution_share(self) -> float:
         """The share of values that hold such a word, or one such as "University"."""
         return self.share(lambda words: _has_legal_form(words) or not lexicon.INSTITUTIONS.isdisjoint(words))
+
+    @property
+    def share_written_as_people(self) -> float:
+        """The share of values that are written "Family, Given" with a common given name, and name no institution."""
+        given = lexicon.given_names()
+        turned = (re.fullmatch(r"[^,\d]{2,25}, (\w+)[^,\d]{0,25}", value) for value in self.values)
+        known = [name[1] in given for name in turned if name and lexicon.INSTITUTIONS.isdisjoint(name[0].split())]
+        return len(known) / len(self.values) if sum(known) > MANY * len(known) else 0.0
 
     @cached_property
     def family_name_leads(self) -> bool:

@@ -5,8 +5,10 @@ import pyarrow.compute as pc
 
 from dedup_core.base.roles import NAMES, Role
 from dedup_core.records.profile.alignment import Candidate, Group
+from dedup_core.records.profile.column import MANY
 from dedup_core.records.profile.placeholders import find_placeholders
 from dedup_core.records.profile.schema import Field, Schema, Unused
+from dedup_core.records.profile.shapes import full_name_share
 
 MOST_FIELDS = 32
 """More cost time for every pair, and add noise. A column whose role the user set is used all the same."""
@@ -56,7 +58,7 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
     name = first.name if first.name not in taken else f"{first.name} ({first.source})"
     origins = {member.source: member.origin for member in group.members}
     foreign = any(member.column.share(r".*[^\x00-\x7f].*") > _SOME_FOREIGN for member in group.members)
-    by_sound = group.is_name and (foreign or group.role is Role.FULL_NAME)
+    by_sound = group.is_name and (foreign or group.role is Role.FULL_NAME or full_name_share(first.column) > MANY)
     field = Field(name=name, role=group.role, origins=origins, romanised=True, by_sound=by_sound)
     values = pa.concat_arrays([field.clean(source, sample) for source, sample in samples.items()])
     beside = pa.concat_tables(samples.values(), promote_options="default").columns

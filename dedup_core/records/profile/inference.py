@@ -3,11 +3,16 @@
 from dedup_core.base.roles import NAMES, Role
 from dedup_core.base.text import lexicon
 from dedup_core.records.clean.dates import month_number
-from dedup_core.records.profile.column import Column
+from dedup_core.records.profile.column import FEW, KNOWN_NAMES, MANY, MOST, NEARLY_ALL, SOME, Column
 from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.shapes import full_name_share, holds_addresses, shaped_role
 
 _MEANINGS: dict[Role | Hint | None, Role] = {Hint.BIRTH: Role.DATE, Hint.KEY: Role.ID_NUMBER}
+_SOME_PEOPLE, _LONE_WORDS = 0.35, 0.6
+_KNOWN_GIVEN, _KNOWN_FAMILY = 0.6, 0.25
+"""The shares of people's names that the lists of common names know."""
+_LONGEST_NAME, _LONGEST_PART = 5.5, 2.2
+"""In words, on average."""
 _GENERATIONS = {*lexicon.GENERATIONS, *lexicon.GENERATIONS.values()}
 _DATE_PARTS = {Role.YEAR, Role.MONTH, Role.DAY}
 _PERSONAL = {Hint.BIRTH, Role.SEX, Role.FAMILY_NAME}
@@ -34,16 +39,16 @@ def _named_role(column: Column, beside: set[Role | Hint | None]) -> Role | None:
         return _kind_of_name(column, personal=bool(beside & _PERSONAL) and not named)
     if column.hint is Hint.ADDRESS_OR_TITLE:
         return Role.ADDRESS if beside & _ADDRESSED or holds_addresses(column) else Role.TITLE
-    if column.hint is Hint.ASSOCIATE and column.share(r"[^\d@]+") > 0.8:
+    if column.hint is Hint.ASSOCIATE and column.share(r"[^\d@]+") > NEARLY_ALL:
         return Role.FULL_NAME
     role = _MEANINGS.get(column.hint, column.hint)
     if not isinstance(role, Role):
         return None
     if column.holds_lists:
         return Role.LIST
-    if role is Role.DATE and column.share(r"\d{4}") > 0.8:
+    if role is Role.DATE and column.share(r"\d{4}") > NEARLY_ALL:
         return Role.YEAR
-    if role is Role.TITLE and full_name_share(column) > 0.75 and column.given_name_share > 0.6:
+    if role is Role.TITLE and full_name_share(column) > NEARLY_ALL and column.given_name_share > _KNOWN_GIVEN:
         return Role.FULL_NAME
     return role if _fits(column, role) else None
 
@@ -51,33 +56,33 @@ def _named_role(column: Column, beside: set[Role | Hint | None]) -> Role | None:
 def _fits(column: Column, role: Role) -> bool:
     match role:
         case Role.EMAIL:
-            return column.share(r".*@.*") > 0.3
+            return column.share(r".*@.*") > MANY
         case Role.CATEGORY:
-            return column.share(r".*@.*") < 0.5
+            return column.share(r".*@.*") < MOST
         case Role.PHONE:
-            return column.share(r"(\D*\d){5}.*") > 0.5
+            return column.share(r"(\D*\d){5}.*") > MOST
         case Role.DATE:
-            return column.share(r"(\D*\d){4}.*|.*[a-z]{3}.*\d.*") > 0.4
+            return column.share(r"(\D*\d){4}.*|.*[a-z]{3}.*\d.*") > MANY
         case Role.YEAR | Role.LATITUDE | Role.LONGITUDE:
-            return column.digit_share > 0.5
+            return column.digit_share > MOST
         case Role.MONTH:
-            return column.share(lambda words: len(words[0]) < 3 or month_number(words[0]) is not None) > 0.5
+            return column.share(lambda words: len(words[0]) < 3 or month_number(words[0]) is not None) > MOST
         case Role.DAY:
-            return column.share_within(0, 31) > 0.5
+            return column.share_within(0, 31) > MOST
         case Role.QUANTITY:
-            return column.share(r"\D{0,4}\d.{0,20}") > 0.7
+            return column.share(r"\D{0,4}\d.{0,20}") > NEARLY_ALL
         case Role.ID_NUMBER:
-            return column.digit_share > 0.5 and not column.few_values
+            return column.digit_share > MOST and not column.few_values
         case Role.NAME_SUFFIX:
-            return column.share(lambda words: words[0] in _GENERATIONS) > 0.3
+            return column.share(lambda words: words[0] in _GENERATIONS) > MANY
         case Role.WEBSITE:
-            return column.share(r"\S+\.[a-z]{2}.*") > 0.5
+            return column.share(r"\S+\.[a-z]{2}.*") > MOST
         case Role.PAGES:
-            return column.digit_share > 0.5
+            return column.digit_share > MOST
         case Role.TITLE:
-            return not column.few_values and column.share(lambda words: set(words) <= lexicon.HONORIFICS) < 0.5
+            return not column.few_values and column.share(lambda words: set(words) <= lexicon.HONORIFICS) < MOST
         case Role.GIVEN_NAME | Role.MIDDLE_NAME | Role.FAMILY_NAME:
-            return column.digit_share < 0.5
+            return column.digit_share < MOST
         case _:
             return True
 
@@ -85,19 +90,21 @@ def _fits(column: Column, role: Role) -> bool:
 def _kind_of_name(column: Column, *, personal: bool) -> Role:
     """What a column that is just called a name holds. `personal` says that other columns are a person's."""
     people = full_name_share(column) * (1 - column.institution_share)
-    if column.legal_form_share > 0.15 and people < 0.5:
+    if column.share_written_as_people > _SOME_PEOPLE and column.mean_words <= _LONGEST_NAME:
+        return Role.FULL_NAME  # Any organisations among them are kept whole.
+    if column.legal_form_share > SOME and people < MOST:
         return Role.ORGANISATION
     if holds_addresses(column):
         return Role.ADDRESS
-    if column.mean_words > 5.5 or column.digit_share > 0.15:
+    if column.mean_words > _LONGEST_NAME or column.digit_share > SOME:
         return Role.CATEGORY if column.few_values else Role.TITLE
     # Shops are often named after someone, but only people's names both start and end as such.
-    if people > 0.5 and (column.family_name_share > 0.25 or column.given_name_share > 0.6):
+    if people > MOST and (column.family_name_share > _KNOWN_FAMILY or column.given_name_share > _KNOWN_GIVEN):
         return Role.FULL_NAME
     if column.few_values:
         return Role.CATEGORY
-    if column.name_share(lambda words: len(words) == 1) > 0.6:
-        return Role.GIVEN_NAME if personal or column.given_name_share > 0.55 else Role.TITLE
+    if column.name_share(lambda words: len(words) == 1) > _LONE_WORDS:
+        return Role.GIVEN_NAME if personal or column.given_name_share > KNOWN_NAMES else Role.TITLE
     return Role.FULL_NAME if personal else Role.TITLE
 
 
@@ -131,7 +138,7 @@ def _find_name_parts(roles: dict[Column, Role]) -> None:
         column
         for column in columns[position + 1 : position + 3] + columns[max(0, position - 1) : position]
         if roles[column] in (Role.GIVEN_NAME, Role.PLACE, Role.TITLE) and column.hint in (None, Hint.NAME)
-        if column.mostly_filled and column.mean_words < 2.2 and column.digit_share < 0.1
+        if column.mostly_filled and column.mean_words < _LONGEST_PART and column.digit_share < FEW
     ]
     if near:
         roles[max(near, key=lambda column: column.family_name_share)] = Role.FAMILY_NAME

@@ -23,6 +23,8 @@ class Origin(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     column: str
+    followed_by: tuple[str, ...] = ()
+    """Further columns that hold the rest of the value, as when a query has in parts what the store has whole."""
     name_part: NamePart | None = None
     """Set if the column holds full names, of which the field is one part."""
     day_first: bool = False
@@ -58,8 +60,12 @@ class Field(BaseModel):
         origin = self.origins.get(source)
         if origin is None or origin.column not in text.column_names:
             return pa.repeat(pa.scalar("", pa.large_string()), len(text))
+        values = text[origin.column]
+        if origin.followed_by:
+            parts = [text[name].cast(pa.large_string()) for name in (origin.column, *origin.followed_by)]
+            values = pc.binary_join_element_wise(*parts, pa.scalar(" ", pa.large_string()), null_handling="replace")
         cleaned = clean_values(
-            text[origin.column],
+            values,
             self.role,
             name_part=origin.name_part,
             day_first=origin.day_first,

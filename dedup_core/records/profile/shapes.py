@@ -6,7 +6,7 @@ from collections import Counter
 from dedup_core.base.roles import Role
 from dedup_core.base.text import lexicon
 from dedup_core.records.clean.dates import month_number, standard_date
-from dedup_core.records.profile.column import Column
+from dedup_core.records.profile.column import ALL_BUT_SLIPS, FEW, KNOWN_NAMES, MANY, MOST, NEARLY_ALL, SOME, Column
 
 _STREET_TYPES = {*lexicon.STREET_TYPES, *lexicon.STREET_TYPES.values()}
 _SEXES = {*lexicon.SEXES, *lexicon.SEXES.values()}
@@ -23,14 +23,14 @@ def shaped_role(column: Column) -> Role:
 
 
 def holds_addresses(column: Column) -> bool:
-    if column.share(r"\S+[路街道巷]\S*\d+号.*") > 0.5:
+    if column.share(r"\S+[路街道巷]\S*\d+号.*") > MOST:
         return True
-    return column.mean_words < 9 and column.share(lambda words: len(words) > 1 and _has_street_type(words)) > 0.5
+    return column.mean_words < 9 and column.share(lambda words: len(words) > 1 and _has_street_type(words)) > MOST
 
 
 def full_name_share(column: Column) -> float:
     """The share of values that are a few words, among them a common name where such a name belongs."""
-    if column.mean_words > 5 or column.digit_share > 0.15:
+    if column.mean_words > 5 or column.digit_share > SOME:
         return 0
     given, family = lexicon.given_names(), lexicon.family_names()
     return column.name_share(lambda words: 2 <= len(words) <= 6 and (words[0] in given or words[-1] in family))
@@ -38,39 +38,39 @@ def full_name_share(column: Column) -> float:
 
 def _patterned_role(column: Column) -> Role | None:
     share = column.share
-    if column.holds_lists or (share(_LIST) > 0.3 and not column.few_values):
+    if column.holds_lists or (share(_LIST) > MANY and not column.few_values):
         return Role.LIST
-    if share(r"[^\s@]+@\S+") > 0.5:
+    if share(r"[^\s@]+@\S+") > MOST:
         return Role.EMAIL
-    if share(r"(https?://|www\.)\S+") > 0.5 and not column.few_values:
+    if share(r"(https?://|www\.)\S+") > MOST and not column.few_values:
         return Role.WEBSITE
-    if share(lambda words: len(words) == 1 and words[0] in _SEXES) > 0.9:
+    if share(lambda words: len(words) == 1 and words[0] in _SEXES) > ALL_BUT_SLIPS:
         return Role.SEX
-    if share("true|false|yes|no|y|n") > 0.9:
+    if share("true|false|yes|no|y|n") > ALL_BUT_SLIPS:
         return Role.CATEGORY
-    if share(_YEAR) > 0.3 and share(rf"{_YEAR}|'?\d\d") > 0.7 and column.distinct < 400:
+    if share(_YEAR) > MANY and share(rf"{_YEAR}|'?\d\d") > NEARLY_ALL and column.distinct < 400:
         return Role.YEAR
-    if sum(map(_is_date, column.values)) > 0.7 * len(column.values):
+    if sum(map(_is_date, column.values)) > NEARLY_ALL * len(column.values):
         return Role.DATE
-    if column.distinct > 5 and share(lambda words: len(words) < 3 and month_number(words[0]) is not None) > 0.8:
+    if column.distinct > 5 and share(lambda words: len(words) < 3 and month_number(words[0]) is not None) > NEARLY_ALL:
         return Role.MONTH
-    if len(column.numbers) > 0.9 * len(column.values):
+    if len(column.numbers) > ALL_BUT_SLIPS * len(column.values):
         return _numeric_role(column)
-    if share(r"\+?[\d\s()./-]{8,20}( ?(x|ext).{1,7})?") > 0.8 and share(r"(\D*\d){7}.*") > 0.8:
+    if share(r"\+?[\d\s()./-]{8,20}( ?(x|ext).{1,7})?") > NEARLY_ALL and share(r"(\D*\d){7}.*") > NEARLY_ALL:
         return Role.PHONE
-    if share(_POSTCODE) > 0.7:
+    if share(_POSTCODE) > NEARLY_ALL:
         return Role.POSTCODE
-    return Role.QUANTITY if share(_AMOUNT) > 0.9 else None
+    return Role.QUANTITY if share(_AMOUNT) > ALL_BUT_SLIPS else None
 
 
 def _numeric_role(column: Column) -> Role:
-    if column.share(r"-?\d+[.,]\d{3,}") > 0.3 * (1 - column.share_within(0, 0)):
+    if column.share(r"-?\d+[.,]\d{3,}") > MANY * (1 - column.share_within(0, 0)):
         degrees = column.share_within(-180, 180) > 0.98 and column.share_within(0, 1) < 1
         return Role.LATITUDE if degrees else Role.QUANTITY
-    if column.share(r"-?\d+") < 0.9:
+    if column.share(r"-?\d+") < ALL_BUT_SLIPS:
         return Role.QUANTITY
     for role, last in ((Role.MONTH, 12), (Role.DAY, 31)):
-        if column.share_within(1, last) > 0.93 and column.share_within(last / 2, last) > 0.35:
+        if column.share_within(1, last) > ALL_BUT_SLIPS and column.share_within(last / 2, last) > MANY:
             return role
     if column.few_values and column.distinct < 10:
         return Role.CATEGORY
@@ -81,21 +81,25 @@ def _numeric_role(column: Column) -> Role:
 def _worded_role(column: Column) -> Role:
     if column.few_values:
         return Role.CATEGORY
-    if column.digit_share < 0.1 and column.share(r".+(, | and | & ).+") > 0.5 and _mostly_names(column):
+    if column.digit_share < FEW and column.share(r".+(, | and | & ).+") > MOST and _mostly_names(column):
         return Role.LIST
     if column.mean_words > 15:
         return Role.TEXT
     if holds_addresses(column):
         return Role.ADDRESS
-    if column.share(r"([a-z]{1,5}\.? )?\S*\d\S*( \S*\d\S*)*") > 0.7:
-        return Role.ID_NUMBER if column.distinct > column.count / 2 and column.share(r"\S{6,}") > 0.9 else Role.CODE
-    if column.mean_words < 6 and column.legal_form_share > 0.2:
+    if column.share(r"([a-z]{1,5}\.? )?\S*\d\S*( \S*\d\S*)*") > NEARLY_ALL:
+        return (
+            Role.ID_NUMBER
+            if column.distinct > column.count / 2 and column.share(r"\S{6,}") > ALL_BUT_SLIPS
+            else Role.CODE
+        )
+    if column.mean_words < 6 and column.legal_form_share > SOME:
         return Role.ORGANISATION
-    if full_name_share(column) > 0.7:
+    if full_name_share(column) > NEARLY_ALL:
         return Role.FULL_NAME
-    if column.mean_words < 1.5 and column.given_name_share > max(0.55, column.family_name_share):
+    if column.mean_words < 1.5 and column.given_name_share > max(KNOWN_NAMES, column.family_name_share):
         return Role.GIVEN_NAME
-    if column.mean_words < 1.8 and column.distinct < 0.5 * column.count:
+    if column.mean_words < 1.8 and column.distinct < MOST * column.count:
         return Role.PLACE
     return Role.TITLE
 
@@ -104,7 +108,7 @@ def _mostly_names(column: Column) -> bool:
     """Whether the values name several people each. Lists of names know only about half of all names."""
     words = [word for value in column.words for word in value if len(word) > 1]
     known = sum(word in lexicon.given_names() or word in lexicon.family_names() for word in words)
-    return column.mean_words > 4.5 and known > 0.3 * len(words)
+    return column.mean_words > 4.5 and known > MANY * len(words)
 
 
 def _is_date(value: str) -> bool:

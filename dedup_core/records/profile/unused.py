@@ -4,7 +4,7 @@ import re
 
 from dedup_core.base.roles import Role
 from dedup_core.records.clean.dates import TIME_OF_DAY
-from dedup_core.records.profile.column import Column
+from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST, NEARLY_ALL, Column
 from dedup_core.records.profile.headers import Hint
 
 _MOST_COLUMNS = 80
@@ -16,7 +16,7 @@ def reason_to_ignore(column: Column, table_rows: int, *, alone: bool) -> str | N
     """Why a column is no evidence, if it is none. `alone` says that there is no other source."""
     if not column.count:
         return "empty"
-    labels = column.hint is Hint.SOURCE_LABEL or column.share(_FILE_NAME) > 0.9
+    labels = column.hint is Hint.SOURCE_LABEL or column.share(_FILE_NAME) > ALL_BUT_SLIPS
     if labels and column.distinct <= max(30, column.count / 10):
         return "a source label"
     if column.hint is Hint.ACTIVITY:
@@ -29,12 +29,14 @@ def reason_to_ignore(column: Column, table_rows: int, *, alone: bool) -> str | N
 def _holds_moments(column: Column) -> bool:
     """Dates may be written with a time as well, but then it is always much the same one."""
     times = [time[0] for value in column.values if len(value) < 40 and (time := TIME_OF_DAY.search(value, 6))]
-    return len(times) > 0.8 * len(column.values) and len(set(times)) > 2 and column.share(r".*\d{4}.*") > 0.8
+    return (
+        len(times) > NEARLY_ALL * len(column.values) and len(set(times)) > 2 and column.share(r".*\d{4}.*") > NEARLY_ALL
+    )
 
 
 def _identifies_rows(column: Column, table_rows: int, alone: bool) -> bool:
     if column.hint is Hint.ROW_ID:
-        return column.distinct > 0.7 * column.count
+        return column.distinct > NEARLY_ALL * column.count
     # A row of totals has no id.
     if column.distinct < column.count or column.count < 0.99 * len(column.text) - 1:
         return False
@@ -54,5 +56,5 @@ def _counts_rows(column: Column, table_rows: int) -> bool:
 
 def beyond_most_columns(columns: list[Column]) -> list[Column]:
     """The least promising columns of a table so wide that weighing each against the rest would take long."""
-    ranked = sorted(columns, key=lambda column: (column.hint is None, column.digit_share > 0.5, -column.distinct))
+    ranked = sorted(columns, key=lambda column: (column.hint is None, column.digit_share > MOST, -column.distinct))
     return ranked[_MOST_COLUMNS:]
