@@ -66,20 +66,20 @@ def copy_portion(portion: Portion, out: Artifact, part_rows: int) -> list[Piece]
     """Read the files, and write at least one piece."""
     writer = _PieceWriter(out, portion, part_rows)
     for number, file in enumerate(portion.source.files, portion.first_file):
-        for batch in _read_unchanged(file, portion):
+        for batch in read_unchanged(file, portion.source, portion.options):
             writer.add(batch, number)
     writer.flush()
     return writer.pieces
 
 
-def _read_unchanged(file: InputFile, portion: Portion) -> Iterator[Batch]:
+def read_unchanged(file: InputFile, source: Source, options: SourceOptions) -> Iterator[Batch]:
     """Other content must never be stored under this file's fingerprint."""
     try:
-        yield from read_file(file, portion.options, name_of(file, portion.source))
+        yield from read_file(file, options, name_of(file, source))
     except (InputError, FileNotFoundError) as error:
         file.check_unchanged()  # A half-written file looks malformed.
         if "set `" in str(error):
-            error.args = (f"{error} (settings go under [sources.{portion.source.name}] in the --config file)",)
+            error.args = (f"{error} (settings go under [sources.{source.name}] in the --config file)",)
         raise
     file.check_unchanged()
 

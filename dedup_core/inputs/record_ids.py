@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.base.arrays import Hashes, Ints, column, owners_of, runs_of, sorted_by_hash
+from dedup_core.base.arrays import Hashes, Ints, column, order_of, owners_of, runs_of, sorted_by_hash
 from dedup_core.base.errors import InputError
 from dedup_core.base.hashing import MISSING, combine, hash_one, hash_text, range_of, text_from
 from dedup_core.base.parallel import fan_out
@@ -111,7 +111,7 @@ def _send_keys(part: StoredPart, task: _Task) -> int | None:
 
 
 def _send_contents(part: StoredPart, task: _Task) -> None:
-    _send(part, _content(task.out.read(part.values)), task)
+    _send(part, content_of(task.out.read(part.values)), task)
 
 
 def _send(part: StoredPart, hashes: Hashes, task: _Task) -> None:
@@ -124,8 +124,12 @@ def _receive(receiver: int, task: _Task) -> tuple[Ints, Ints]:
     """The places (part and position, packed) grouped by hash, and how many equal hashes come before each."""
     table = task.out.gather(task.shuffle, receiver, task.part_count)
     hashes, places = sorted_by_hash(column(table, "hash"), column(table, "place"))
-    runs = runs_of(hashes)
-    return places, np.arange(len(places)) - runs[owners_of(runs)]
+    return places, _equals_before(hashes)
+
+
+def _equals_before(ordered: Hashes) -> Ints:
+    runs = runs_of(ordered)
+    return np.arange(len(ordered)) - runs[owners_of(runs)]
 
 
 def _first_repeat(receiver: int, task: _Task) -> tuple[tuple[int, int], tuple[int, int]] | None:
@@ -147,10 +151,10 @@ def _count_occurrences(receiver: int, task: _Task) -> None:
 def _write_identity(part: StoredPart, task: _Task) -> None:
     values = task.out.read(part.values)
     if task.id_column is None:
-        content = _content(values)
+        content = content_of(values)
         ids = _generated_ids(content, task.out.gather(f"{task.shuffle}-repeats", part.position, task.part_count))
     else:
-        content, ids = _content(values.drop_columns(task.id_column)), as_text(values[task.id_column])
+        content, ids = content_of(values.drop_columns(task.id_column)), as_text(values[task.id_column])
     identity = {
         "record_id": ids,
         "key": record_keys(hash_one(task.source_name), ids),
@@ -160,13 +164,19 @@ def _write_identity(part: StoredPart, task: _Task) -> None:
     task.out.write(f"identity-{part.number}", pa.table(identity))
 
 
-def _content(values: pa.Table) -> Hashes:
+def content_of(values: pa.Table) -> Hashes:
     """Hash each row. It is a sum over filled cells, so neither column order nor a new, empty column changes it."""
     total = np.zeros(values.num_rows, np.uint64)
     for name, cells in zip(values.column_names, values.columns, strict=True):
         hashes = hash_text(as_text(cells))
         total += combine(hashes, hash_one(name)) * (hashes != MISSING)
     return combine(total, MISSING)
+
+
+def ids_of_content(content: Hashes) -> pa.Array:
+    """The ids that are generated for rows with these hashes, if they are a whole source."""
+    order = order_of(content)
+    return _generated_ids(content, pa.table({"position": order, "occurrence": _equals_before(content[order]) + 1}))
 
 
 def _generated_ids(content: Hashes, repeats: pa.Table) -> pa.Array:

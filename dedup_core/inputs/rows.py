@@ -15,6 +15,9 @@ from dedup_core.inputs.text import ENTRY, TEXT, as_text
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import ReadFacts, StoredSource
 
+UNLISTED = 0
+"""The `input_row` of a record that was added by itself, and that no input has listed since."""
+
 
 @dataclass(frozen=True)
 class SourceFacts:

@@ -72,6 +72,15 @@ def find_sources(inputs: Sequence[str], *, store: str) -> tuple[Source, ...]:
     return tuple(_source(name, location, store) for name, (_, location) in zip(names, stated, strict=True))
 
 
+def find_changes(inputs: Sequence[str], names: Sequence[str], *, store: str) -> tuple[Source, ...]:
+    """As `find_sources`, for INPUTs that each belong to one of the named sources. Several may belong to one."""
+    stated = [_split(text) for text in without_passwords(inputs)]
+    chosen = [name or (names[0] if len(names) == 1 else _stem(location)) for name, location in stated]
+    if unknown := [name for name in chosen if name not in names]:
+        raise InputError(f"the store has no source {unknown[0]!r}; write NAME=INPUT, with one of {', '.join(names)}")
+    return tuple(_source(name, location, store) for name, (_, location) in zip(chosen, stated, strict=True))
+
+
 def frame_source(name: str, frame: Any, *, store: str) -> Source:
     """A pandas or Dask frame as a source. The frame is copied into the store, and left as it is."""
     return _snapshot_source(name, f"frame {name!r}", tables_of(frame), "frame", store)

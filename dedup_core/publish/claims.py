@@ -21,7 +21,7 @@ CLAIMS = pa.schema(
         "entity": pa.uint64(),
         "successor": pa.uint64(),  # The id itself while it lives, and MISSING if it is gone.
         "founder": pa.uint64(),  # The key of the record that the id was made from.
-        "born": pa.int32(),  # The generation that issued the id.
+        "born": pa.int32(),  # The generation that issued the id. It is negative in a promise.
         "native": pa.bool_(),  # The record did not come to this id by a merge.
         "asleep": pa.bool_(),
     }
@@ -29,6 +29,16 @@ CLAIMS = pa.schema(
 
 APART = pa.schema({"key": pa.uint64(), "other": pa.uint64(), "removed": pa.bool_()})
 """The keys of two records that were decided to be different, and whether the first was taken out of their entity."""
+
+
+def promises(keys: Hashes, entities: Hashes, generation: int) -> pa.Table:
+    """Claims on ids that records were told of before any version had them. An id's first record is its founder.
+
+    They sleep, so that their entities count as new. An id that is in use displaces them, and no other that sleeps.
+    """
+    _, firsts, owners = np.unique(entities, return_index=True, return_inverse=True)
+    nothing, born, yes = np.zeros_like(keys), np.full(len(keys), -generation, np.int32), np.ones(len(keys), bool)
+    return pa.table([keys, nothing, entities, nothing, keys[firsts[owners]], born, yes, yes], schema=CLAIMS)
 
 
 def meet(records: pa.Table, claims: pa.Table) -> tuple[pa.Table, pa.Table]:
@@ -121,6 +131,7 @@ def settle(records: pa.Table, won: pa.Table, generation: int) -> tuple[pa.Table,
     )
     for values, name in ((entities, "entity"), (founders, "founder"), (born, "born")):
         values[winners[oldest]] = column(won, name)[oldest]
+    born = np.abs(born)
     retired = with_columns(won, successor=entities[winners]).select(CLAIMS.names)
     retired = retired.filter(~lives(retired))
     # An id that woke to find its records in a living entity counts as new, so it displaces none that was in use.

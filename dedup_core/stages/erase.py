@@ -19,6 +19,7 @@ from dedup_core.stages.without import clusters_without, numbers_without, registe
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import CLUSTER, IDENTIFY, NUMBER, READ, RECOGNISE
+from dedup_core.store.additions import erase_additions, last_addition, read_additions
 from dedup_core.store.commit import propose
 from dedup_core.store.erasure import Erasure, note, unfinished
 from dedup_core.store.export import export
@@ -85,6 +86,7 @@ def erase(store: str, records: Sequence[Record], step: Step) -> Erased:
                     note(store, begun)
                 raise
         decisions = redact(store, set(erasure.keys), Rows(version.artifact(READ)))
+        erase_additions(store, version.pin.additions[1], {Record(*record) for record in erasure.records})
         step.uncached("export", lambda: export(store))
         edited, foreign = sweep(version)
         note(store, None)
@@ -104,7 +106,9 @@ def _plan(version: Version, records: Sequence[Record], begun: Erasure | None) ->
     begun = begun or Erasure(records=[], keys=[], parent=version.number)
     if not (new := sorted(set(records).difference(begun.records))):
         return begun, []
-    keys, not_found = every_key(version, new)
+    published = version.pin.additions[1]
+    waiting = {one.record for one in read_additions(version.store, published, last_addition(version.store, published))}
+    keys, not_found = every_key(version, new, waiting)
     erasure = Erasure(records=[*begun.records, *new], keys=sorted({*begun.keys, *keys}), parent=version.number)
     return erasure, list(map(str, not_found))
 

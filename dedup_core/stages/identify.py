@@ -18,12 +18,15 @@ from dedup_core.base.hashing import MISSING, combine, range_of
 from dedup_core.base.parallel import fan_out
 from dedup_core.inputs.rows import Rows
 from dedup_core.publish.changes import compare_ids
-from dedup_core.publish.claims import APART, CLAIMS, award, meet, settle
+from dedup_core.publish.claims import APART, CLAIMS, award, meet, promises, settle
+from dedup_core.publish.entity_ids import parse
 from dedup_core.stages.stage import Stage
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import IDENTIFY, ClusterFacts, IdentifyFacts, ReadFacts
+from dedup_core.store.additions import read_additions
 from dedup_core.store.job import Job
 from dedup_core.store.labels import pinned_log
+from dedup_core.store.names import keys_in
 from dedup_core.store.versions import read_version
 
 _NO_CLAIMS = CLAIMS.append(pa.field("cluster", pa.uint64())).empty_table()
@@ -44,18 +47,24 @@ class _Work:
 
 class _Identify(Stage[[Artifact[ReadFacts], Artifact[ClusterFacts]], IdentifyFacts]):
     def locate(self, job: Job, *inputs: Any) -> Artifact[IdentifyFacts]:
-        return super().locate(job, *inputs, _base_name(job, *inputs))
+        return super().locate(job, *inputs, *_starting_point(job, *inputs))
 
 
-def _base_name(job: Job, rows: Artifact[ReadFacts], clusters: Artifact[ClusterFacts]) -> str | None:
-    """The ids to carry over. A run that repeats its parent starts where the parent did, and so finds its artifact."""
-    if not (parent := job.pin.lineage):
-        return None
-    return parent.base if (parent.rows, parent.clusters) == (rows.name, clusters.name) else parent.ids
+def _starting_point(
+    job: Job, rows: Artifact[ReadFacts], clusters: Artifact[ClusterFacts]
+) -> tuple[str | None, tuple[int, int]]:
+    """The ids to carry over, and the added records that were given theirs since.
+
+    A run that repeats its parent starts where the parent did, and so finds its artifact.
+    """
+    parent = job.pin.lineage
+    if parent and (parent.rows, parent.clusters) == (rows.name, clusters.name):
+        return parent.base, parent.additions
+    return parent.ids if parent else None, job.pin.additions
 
 
 def _build(out: Artifact, job: Job, rows: Artifact[ReadFacts], clusters: Artifact[ClusterFacts]) -> IdentifyFacts:
-    base_name = _base_name(job, rows, clusters)
+    base_name, additions = _starting_point(job, rows, clusters)
     base = _intact(job, base_name) if base_name else None
     view = Rows(rows)
     largest = max(view.count, base.facts["claims"] if base else 0, 1)
@@ -66,7 +75,8 @@ def _build(out: Artifact, job: Job, rows: Artifact[ReadFacts], clusters: Artifac
     sleeping = 0
     if base:
         fan_out(_send_claims, range(base.facts["groups"]), work, base)
-        fan_out(_meet, groups, work, base.facts["groups"])
+        work.send("claims", base.facts["groups"], _promised(job, view, additions, generation), by="key")
+        fan_out(_meet, groups, work, base.facts["groups"] + 1)
         sleeping = sum(fan_out(_award, groups, work, _decided_apart(job, view)))
     awake = sum(fan_out(_settle, groups, work))
     counts: Counter[str] = Counter()
@@ -84,7 +94,7 @@ def _build(out: Artifact, job: Job, rows: Artifact[ReadFacts], clusters: Artifac
         "changes": dict(counts),
         "records": {source.name: source.rows for source in view.sources},
         "kept": dict(kept),
-        "lineage": {"ids": out.name, "rows": rows.name, "clusters": clusters.name, "base": base_name},
+        "lineage": {"ids": out.name, "rows": rows.name, "clusters": clusters.name, "base": base_name, "additions": additions},
     }
 
 
@@ -114,6 +124,17 @@ def _decided_apart(job: Job, rows: Rows) -> pa.Table:
     keys = np.array([log.keys[record] for record in records], np.uint64)
     removed = np.repeat([False, True], [len(different), len(removals)])
     return pa.table([keys[::2], keys[1::2], removed], schema=APART)
+
+
+def _promised(job: Job, rows: Rows, additions: tuple[int, int], generation: int) -> pa.Table:
+    """Claims on the ids that were issued to added records."""
+    added = read_additions(job.store, *additions)
+    issued = {one.entity_id for one in added if one.new_entity}
+    added = [one for one in added if one.entity_id in issued]
+    keys, entities = keys_in(rows, [one.record for one in added]), [parse(one.entity_id) for one in added]
+    # The id of a record that has gone since stays known, under a key that no record has.
+    holders = [keys.get(one.record, entity) for one, entity in zip(added, entities, strict=True)]
+    return promises(np.array(holders, np.uint64), np.array(entities, np.uint64), generation)
 
 
 def _send_records(part: int, work: _Work) -> None:

@@ -1,11 +1,13 @@
 """The stages in their order. However a run is started, this is the code that it runs."""
 
+from functools import partial
 from typing import NamedTuple
 
 from dedup_core.inputs.rows import Rows
 from dedup_core.matchers.choice import matcher_of
 from dedup_core.model.drift import schema_changed, values_changed
 from dedup_core.records.profile.schema import Schema
+from dedup_core.stages.apply import with_changes
 from dedup_core.stages.block import block
 from dedup_core.stages.clean import clean
 from dedup_core.stages.cluster import cluster
@@ -22,6 +24,7 @@ from dedup_core.stages.score import score
 from dedup_core.stages.search_rules import search_rules
 from dedup_core.stages.stage import AnyStage, Step
 from dedup_core.stages.tabulate import check_output, tabulate
+from dedup_core.stages.unlisted import has_unlisted, unlisted_records
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import (
     COMPARE,
@@ -34,6 +37,7 @@ from dedup_core.storage.facts import (
     SearchFacts,
 )
 from dedup_core.store.job import Job
+from dedup_core.store.pin import Update
 from dedup_core.store.start import LEARNING_STAGES
 from dedup_core.write_back.request import check_write_back
 
@@ -90,14 +94,34 @@ def resolve(job: Job, step: Step) -> dict[str, Artifact]:
 def known_rows(job: Job, step: Step) -> tuple[Artifact[ReadFacts], Artifact[RecogniseFacts]]:
     """The rows under their lasting keys, and the register that the next run knows them by."""
     known = job.pin.known
-    own = Artifact[ReadFacts].named(job.store, known.rows) if known and job.pin.same_rows else None
-    rows = own if own and own.is_complete() else _read(job, step)
+    own = Artifact[ReadFacts].named(job.store, known.rows) if known else None
+    if own and job.pin.update:
+        rows = _updated(job, step, job.pin.update) or own
+    elif own and job.pin.same_rows and own.is_complete():
+        rows = own
+    else:
+        rows = _with_unlisted(job, step, _read(job, step))
     recognised = Artifact[RecogniseFacts].named(job.store, known.recognised) if known and known.recognised else None
     # The parent's rows would be recognised as the parent did it, so a run that repeats it makes nothing new.
     if not (recognised and recognised.is_complete() and (rows is own or recognised.facts["read"] == rows.name)):
         recognised = step(recognise, job, rows, known)
     carried = recognised.facts["rekeyed"] and recognised.facts["read"] == rows.name
     return (step(carry_keys, job, rows, recognised) if carried else rows), recognised
+
+
+def _updated(job: Job, step: Step, update: Update) -> Artifact[ReadFacts] | None:
+    """The parent's rows with the changes, unless these change nothing."""
+    before = Artifact[ReadFacts].named(job.store, update.rows)
+    before.require_complete()
+    after = with_changes(job, step, _with_unlisted(job, step, before), update.changes)
+    return None if after == before else after
+
+
+def _with_unlisted(job: Job, step: Step, rows: Artifact[ReadFacts]) -> Artifact[ReadFacts]:
+    if not has_unlisted(job):
+        return rows
+    additions = step.uncached("additions", partial(unlisted_records, job, Rows(rows)), reads_records=True)
+    return with_changes(job, step, rows, additions)
 
 
 def _read(job: Job, step: Step) -> Artifact[ReadFacts]:

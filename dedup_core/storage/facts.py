@@ -21,6 +21,15 @@ class StoredSource(TypedDict):
     notes: list[str]
 
 
+class ChangeFacts(TypedDict):
+    added: int
+    changed: int
+    unchanged: int
+    deleted: int
+    not_found: int
+    """The records to delete that were not there."""
+
+
 class ReadFacts(TypedDict):
     rows: int
     sources: list[StoredSource]
@@ -29,6 +38,10 @@ class ReadFacts(TypedDict):
     tables: list[str]
     rekeyed: NotRequired[bool]
     """Whether some record's key is not the hash of its source and id."""
+    unlisted: NotRequired[int]
+    """The records that were added one by one, and are in no input."""
+    applied: NotRequired[ChangeFacts]
+    """The last changes that were made to the rows since they were read."""
 
 
 class RecognisedSource(TypedDict):
@@ -161,6 +174,7 @@ class StoredLineage(TypedDict):
     rows: str
     clusters: str
     base: str | None
+    additions: NotRequired[tuple[int, int]]
 
 
 class IdentifyFacts(TypedDict):
@@ -205,6 +219,7 @@ class ReportFacts(TypedDict):
 
 
 READ = StageName[ReadFacts]("read")
+CHANGES = StageName[ChangeFacts]("changes")
 RECOGNISE = StageName[RecogniseFacts]("recognise")
 DECISIONS = StageName[DecisionFacts]("decisions")
 PROFILE = StageName[ProfileFacts]("profile")

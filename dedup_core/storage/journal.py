@@ -1,4 +1,4 @@
-"""Numbered JSON entries that cannot be made again: a store's versions, and its decisions.
+"""Numbered JSON entries that cannot be made again: a store's versions, its decisions, and added records.
 
 An entry is added by one conditional write. It carries a checksum, and is then copied, so that the loss of either file
 is noticed and mended.
@@ -27,6 +27,9 @@ class Journal:
     def numbers(self) -> list[int]:
         """The numbers of the entries, in order."""
         return sorted(_numbers_in(self.url) | _numbers_in(f"{self.url}/copies"))
+
+    def has(self, number: int) -> bool:
+        return any(map(files.stamp, self._urls(number)))
 
     def read(self, number: int) -> Content:
         for url in self._urls(number):

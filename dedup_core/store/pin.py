@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict
 
+from dedup_core.inputs.changes import Changes
+
 
 class Lineage(BaseModel):
     """The names of an `identify` artifact and of all that it was made from."""
@@ -13,6 +15,8 @@ class Lineage(BaseModel):
     clusters: str
     base: str | None
     """The `identify` artifact whose ids it carried over."""
+    additions: tuple[int, int] = (0, 0)
+    """The added records whose entity ids it took up, as in `Pin`."""
 
 
 class KnownSource(BaseModel):
@@ -35,6 +39,16 @@ class Known(BaseModel):
     """None for a version of the first release."""
     rekeyed: bool
     sources: dict[str, KnownSource]
+    unlisted: int = 0
+    """How many were added one by one, and are in no input."""
+
+
+class Update(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    rows: str
+    """The name of the parent's rows as it published them, with any entity numbers that it gave out."""
+    changes: Changes
 
 
 class Pin(BaseModel):
@@ -47,6 +61,10 @@ class Pin(BaseModel):
     known: Known | None = None
     same_rows: bool = False
     """Whether the run takes the rows of `known`, and reads no input."""
+    update: Update | None = None
+    """The changes to the parent's rows, if the run is an update and reads no other input."""
+    additions: tuple[int, int] = (0, 0)
+    """How many entries of the journal of added records the parent holds, and how many this run's version does."""
     restores: int | None = None
     """The earlier version whose rows, ids and model the run starts from, in place of the parent's."""
     learned: dict[str, str] = {}

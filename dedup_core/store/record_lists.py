@@ -1,9 +1,10 @@
 """The records that a user names, one by one or in a file, and their keys."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dedup_core.base.arrays import column
 from dedup_core.base.errors import InputError
@@ -12,7 +13,8 @@ from dedup_core.base.section import suggest
 from dedup_core.inputs.header import match_column
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.small import read_text_table
-from dedup_core.storage.facts import READ, RECOGNISE
+from dedup_core.inputs.text import TEXT, as_text
+from dedup_core.storage.facts import READ, RECOGNISE, StoredSource
 from dedup_core.store.decide import parse_record
 from dedup_core.store.decision_log import read_log
 from dedup_core.store.names import Record, keys_in
@@ -22,13 +24,14 @@ from dedup_core.store.versions import Version, history
 def named_records(version: Version, texts: Sequence[str], url: str) -> list[Record]:
     """The records written as ID or SOURCE:ID, and those in the table at `url` if one is given."""
     names = [source.name for source in version.sources]
-    return [*(parse_record(text, names) for text in texts), *(_read(url, version, names) if url else [])]
+    return [*(parse_record(text, names) for text in texts), *(_read(url, version) if url else [])]
 
 
-def every_key(version: Version, records: Sequence[Record]) -> tuple[set[int], list[Record]]:
+def every_key(version: Version, records: Sequence[Record], waiting: Set[Record]) -> tuple[set[int], list[Record]]:
     """The keys of records that are in the current version or have left it, and the records that are unknown.
 
-    An unknown record is an error, unless a version that may have had it was pruned.
+    An unknown record is an error, unless a version that may have had it was pruned. Those that were added and are
+    `waiting` for a version are known, and have no key.
     """
     rows = Rows(version.artifact(READ))
     present = keys_in(rows, records)
@@ -42,7 +45,7 @@ def every_key(version: Version, records: Sequence[Record]) -> tuple[set[int], li
             found.update(keys_in(Rows(earlier.artifact(READ)), gone).items())
         else:
             complete = False
-    unknown = sorted(set(gone) - {record for record, _ in found})
+    unknown = sorted(set(gone) - {record for record, _ in found} - waiting)
     if unknown and complete:
         raise InputError(f"{version.store}: no record {unknown[0]} in any version; nothing was erased")
     keys = np.array(list({key for _, key in found}), np.uint64)
@@ -64,18 +67,24 @@ def _registered(version: Version, records: list[Record]) -> Iterator[tuple[Recor
                 yield record, one["key"]
 
 
-def _read(url: str, version: Version, names: list[str]) -> list[Record]:
-    table = read_text_table(url, [])
-    own = [source["id_column"] for source in version.facts(READ)["sources"] if source["id_column"]]
-    wanted = list(dict.fromkeys(["record_id", *own]))
+def names_in_table(table: pa.Table, called: str, sources: Sequence[StoredSource]) -> pa.Table:
+    """The `source` and `id` of each record in a user's table of them."""
+    names = [source["name"] for source in sources]
+    wanted = list(dict.fromkeys(["record_id", *(source["id_column"] for source in sources if source["id_column"])]))
     if not (id_column := next(filter(None, (match_column(name, table.column_names) for name in wanted)), None)):
-        raise InputError(f"{url}: no column of record ids; call it {' or '.join(map(repr, wanted))}")
+        raise InputError(f"{called}: no column of record ids; call it {' or '.join(map(repr, wanted))}")
     if len(names) == 1:
-        sources = names * len(table)
+        owners = pa.repeat(pa.scalar(names[0], TEXT), len(table))
     elif source_column := match_column("source", table.column_names):
-        sources = table[source_column].to_pylist()
+        owners = as_text(table[source_column])
     else:
-        raise InputError(f"{url}: no column 'source'; with several inputs, each id needs one")
-    if unknown := set(sources) - set(names):
-        raise InputError(f"{url}: no source {min(unknown)!r}; {suggest(min(unknown), names)}")
-    return [record for record in map(Record, sources, table[id_column].to_pylist(), strict=True) if record.id]
+        raise InputError(f"{called}: no column 'source'; with several inputs, each id needs one")
+    if unknown := set(owners.unique().to_pylist()) - set(names):
+        raise InputError(f"{called}: no source {min(unknown)!r}; {suggest(min(unknown), names)}")
+    ids = as_text(table[id_column])
+    return pa.table({"source": owners, "id": ids}).filter(pc.not_equal(ids, ""))
+
+
+def _read(url: str, version: Version) -> list[Record]:
+    names = names_in_table(read_text_table(url, []), url, version.facts(READ)["sources"])
+    return [Record(**name) for name in names.to_pylist()]

@@ -7,23 +7,26 @@ from dedup_core.base.errors import InputError
 from dedup_core.base.roles import Role
 from dedup_core.base.section import suggest
 from dedup_core.config.settings import Config
+from dedup_core.inputs.changes import Changes
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.sources import Source
 from dedup_core.records.profile.schema import Schema
 from dedup_core.storage import files
 from dedup_core.storage.code_version import code_version
-from dedup_core.storage.facts import IDENTIFY, LEARN, PROFILE, READ, RECOGNISE, SEARCH_RULES, StageName
+from dedup_core.storage.facts import IDENTIFY, LEARN, NUMBER, PROFILE, READ, RECOGNISE, SEARCH_RULES, StageName
 from dedup_core.storage.location import open_store
+from dedup_core.store.additions import last_addition
 from dedup_core.store.decide import with_traces
 from dedup_core.store.decision_log import Contradiction, mend, read_log, with_keys
 from dedup_core.store.job import Job
 from dedup_core.store.labels import import_entry, read_labels
 from dedup_core.store.leases import finish, take_lease, trial_labels_url
-from dedup_core.store.pin import Known, KnownSource, Lineage, Pin
+from dedup_core.store.pin import Known, KnownSource, Lineage, Pin, Update
 from dedup_core.store.versions import Version, latest, read_version
 
 LEARNING_STAGES: tuple[StageName[Any], ...] = (PROFILE, LEARN, SEARCH_RULES)
 _NO_PART_IN_LEARNING = {"thresholds", "output", "guards", "layout"}
+_ALLOW_MISSING = "guards.allow_missing"
 _COMMON_ROLES = {role for role in Role if role.handling.chance >= 0.01}
 """Those in which strangers often agree."""
 
@@ -74,7 +77,10 @@ def start(
         lease=lease,
     )
     job = Job(store=store, sources=tuple(sources), config=config, pin=pin)
-    return _going_on_from(parent, job) if parent else job
+    if not parent:
+        return job
+    published = parent.pin.additions[1]
+    return _going_on_from(parent, job).pinning(additions=(published, last_addition(store, published)))
 
 
 def start_again(store: str, *, retrain: bool = False, restores: int | None = None) -> Job:
@@ -97,7 +103,25 @@ def start_again(store: str, *, retrain: bool = False, restores: int | None = Non
     if job.pin.parent != version.number:
         finish(job)
         return start_again(store, retrain=retrain)
-    return job.pinning(same_rows=True)
+    return job.pinning(same_rows=True, additions=(given.additions[1],) * 2)
+
+
+def start_update(store: str, changes: Changes, *, allow_missing: bool = False) -> Job:
+    """A job that applies changes, and the added records that wait, to the current version under its settings."""
+    version = read_version(store)
+    given, config = version.pin, version.config
+    # As an option, it allowed the losses of one run.
+    allow_missing |= config.guards.allow_missing and _ALLOW_MISSING not in given.options
+    if allow_missing != config.guards.allow_missing:
+        guards = config.guards.model_copy(update={"allow_missing": allow_missing})
+        config = config.model_copy(update={"guards": guards})
+    options = {*given.options, _ALLOW_MISSING} if config != version.config else given.options
+    job = start(version.store, version.sources, config, configured=given.configured, options=options)
+    if job.pin.parent != version.number:
+        finish(job)
+        return start_update(store, changes, allow_missing=allow_missing)
+    rows = version.artifact(NUMBER if version.key_of(NUMBER) else READ)
+    return job.pinning(update=Update(rows=rows.name, changes=changes))
 
 
 def _going_on_from(version: Version, job: Job) -> Job:
@@ -105,6 +129,7 @@ def _going_on_from(version: Version, job: Job) -> Job:
     return job.pinning(
         lineage=Lineage(**version.facts(IDENTIFY)["lineage"]),
         known=_known(version),
+        additions=(version.pin.additions[1],) * 2,
         learned={} if job.pin.retrain else _learned(version, job.sources, job.config, job.pin.imports),
         compared=tuple(name for name in version.artifacts.values() if name.startswith("compare/")),
     )
@@ -130,6 +155,7 @@ def _known(version: Version) -> Known:
         recognised=version.artifact(RECOGNISE).name if version.key_of(RECOGNISE) else None,
         rekeyed=read.get("rekeyed", False),
         sources=sources,
+        unlisted=read.get("unlisted", 0),
     )
 
 

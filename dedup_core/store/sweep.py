@@ -12,7 +12,7 @@ from dedup_core.store.versions import Version
 
 _SET_ASIDE = re.compile(r"\w+\.edited-[0-9a-f]{8}(-again)*\.\w+")
 _DRAFTS = f".*.{'[0-9a-f]' * 32}.tmp"
-_OWN = {MARKER, "erasure.json", "artifacts", "decisions", "exports", "runs", "versions"}
+_OWN = {MARKER, "erasure.json", "additions", "artifacts", "decisions", "exports", "runs", "versions"}
 
 
 class Swept(NamedTuple):
@@ -34,7 +34,7 @@ def sweep(version: Version) -> Swept:
     for name in (*edited, *stale_receipts, *held, "failures"):
         files.remove(f"{store}/{name}")
     if folder := files.local_path(store):  # A writer that was killed leaves its draft.
-        for pattern in ("", "decisions/**/", "versions/**/"):
+        for pattern in ("", "additions/**/", "decisions/**/", "versions/**/"):
             for draft in list(folder.glob(pattern + _DRAFTS)):
                 draft.unlink()
     return Swept(edited, [name for name in files.names_in(store) if name not in _OWN | exports])

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _MOST_SHARDS_AT_ONCE = 32
 _ACTIONS = {
     "pin": "Checking the inputs and the store",
+    "additions": "Gathering the added records",
     "commit": "Committing",
     "export": "Writing files",
     "write_back": "Writing back to the input",
