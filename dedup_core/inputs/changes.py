@@ -42,22 +42,24 @@ def read_whole(source: Source, options: SourceOptions) -> pa.Table:
     return concatenate(tables, all_text=source.is_delimited)
 
 
-def stored_names(given: Sequence[str], source: SourceFacts) -> list[str]:
-    """The names of some columns as the store spells them."""
+def stored_names(given: Sequence[str], source: SourceFacts, *, growing: bool) -> list[str]:
+    """The names of some columns as the store spells them. Only a `growing` source may gain one."""
     names = [match_column(name, source.columns) or name for name in given]
     if source.id_column and source.id_column not in names:
         raise InputError(f"no column {source.id_column!r}, by which the store knows its records")
     for name in names:
         if names.count(name) > 1:
             raise InputError(f"two columns are both {name!r}; drop one")
-        if name not in (*source.columns, ENTRY) and source.format in _FIXED_COLUMNS:
+        if name not in source.columns and not growing:
             raise InputError(f"the store has no column {name!r}; {suggest(name, source.columns)}")
     return names
 
 
 def fitted(table: pa.Table, source: SourceFacts, stored: pa.Schema) -> pa.Table:
     """The table under the store's names, and in its types wherever they hold the values."""
-    table = table.rename_columns(stored_names(table.column_names, source))
+    if ENTRY not in stored.names:
+        table = table.select([name for name in table.column_names if name != ENTRY])
+    table = table.rename_columns(stored_names(table.column_names, source, growing=source.format not in _FIXED_COLUMNS))
     if ENTRY in stored.names and ENTRY not in table.column_names:
         raise InputError(f"the store keeps each record as a whole entry; give the changes as {source.format} too")
     columns = {}
@@ -65,7 +67,7 @@ def fitted(table: pa.Table, source: SourceFacts, stored: pa.Schema) -> pa.Table:
         if name in stored.names:
             values = _in_type(values.combine_chunks(), stored.field(name).type)
             columns[name] = as_text(values) if source.format in ("csv", "tsv") else values
-        elif name != ENTRY:
+        else:
             columns[name] = values
     return pa.table(columns)
 

@@ -34,9 +34,7 @@ class InputPart:
         return self.rows.sources[self.rows.parts[self.number].source]
 
     def own_name(self, name: str) -> str:
-        """What this source calls a column that the config may have renamed."""
-        options = self.config.sources.get(self.source.name)
-        return next((old for old, new in options.rename.items() if new == name), name) if options else name
+        return own_name(self.config, self.source.name, name)
 
     def values(self, name: str) -> pa.Array:
         """A column with its own type, or nulls if this source lacks it."""
@@ -50,6 +48,12 @@ class InputPart:
     def refuse(self, name: str, wrong: Flags, needs: str) -> NoReturn:
         row = self.rows.identity(self.number)["input_row"][int(wrong.argmax())]
         raise InputError(f"{self.source.name}: row {row}: column {self.own_name(name)!r} must hold {needs}")
+
+
+def own_name(config: Config, source: str, name: str) -> str:
+    """What a source calls a column that the config may have renamed."""
+    options = config.sources.get(source)
+    return next((old for old, new in options.rename.items() if new == name), name) if options else name
 
 
 def id_order(records: pa.Table) -> Ints:

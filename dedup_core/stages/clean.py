@@ -10,8 +10,8 @@ from dedup_core.base.hashing import MISSING, combine, hash_one, hash_text, range
 from dedup_core.base.parallel import fan_out
 from dedup_core.base.text.fold import PUNCTUATED, fold
 from dedup_core.config.settings import Config
-from dedup_core.inputs.input_part import InputPart, id_order
-from dedup_core.inputs.rows import Rows
+from dedup_core.inputs.input_part import InputPart, id_order, own_name
+from dedup_core.inputs.rows import Rows, SourceFacts
 from dedup_core.matchers.choice import matcher_of
 from dedup_core.records.profile.schema import Schema
 from dedup_core.stages.stage import stage
@@ -47,21 +47,13 @@ def _clean_part(
     singled_out: Ints,
     part_count: int,
 ) -> None:
-    text, source = rows.text(part), rows.sources[rows.parts[part].source].name
-    schema, given = Schema.load(profiled), InputPart(rows, part, config)
-    table = schema.clean(source, text)
-    hashes = np.full(len(table), hash_one(source))
-    for values in table.columns[: len(schema.fields)]:
-        hashes = combine(hashes, hash_text(values))
-    for rule in ("must_agree", "always_match"):
-        for number, name in enumerate(getattr(config.hard_rules, rule)):
-            values = _hard_rule_values(given, name, schema)
-            table, hashes = table.append_column(f"{rule}{number}", [values]), combine(hashes, values)
+    given, record_ids = InputPart(rows, part, config), rows.identity(part)["record_id"]
+    table, hashes = cleaned_rows(Schema.load(profiled), config, given.source, rows.text(part), record_ids)
     numbers, keys = rows.parts[part].first_row + np.arange(len(table)), column(rows.identity(part), "key")
     # A decision is about one record, so that record gets a node to itself.
     alone = np.isin(numbers, singled_out)
     if prepared := matcher_of(profiled).prepare(given):
-        for name, added in (prepared.columns | {"record_id": rows.identity(part)["record_id"]}).items():
+        for name, added in (prepared.columns | {"record_id": record_ids}).items():
             table = table.append_column(name, added)
         hashes = combine(hashes, prepared.hashes)
         alone |= ~prepared.match_their_copies | config.hard_rules.one_per_source
@@ -70,10 +62,23 @@ def _clean_part(
     out.scatter("cleaned", part, table, range_of(hashes, part_count), part_count)
 
 
-def _hard_rule_values(part: InputPart, name: str, schema: Schema) -> Hashes:
-    source, text, name = part.source, part.rows.text(part.number), part.own_name(name)
-    if name == source.id_column:
-        return hash_text(part.rows.identity(part.number)["record_id"])
+def cleaned_rows(
+    schema: Schema, config: Config, source: SourceFacts, text: pa.Table, record_ids: pa.Array | pa.ChunkedArray
+) -> tuple[pa.Table, Hashes]:
+    """Rows of one source with their cleaned fields and hard rules' columns, and a hash of each."""
+    table = schema.clean(source.name, text)
+    hashes = np.full(len(table), hash_one(source.name))
+    for values in table.columns[: len(schema.fields)]:
+        hashes = combine(hashes, hash_text(values))
+    for rule in ("must_agree", "always_match"):
+        for number, name in enumerate(getattr(config.hard_rules, rule)):
+            name = own_name(config, source.name, name)
+            values = hash_text(record_ids) if name == source.id_column else _hard_rule_values(schema, source, text, name)
+            table, hashes = table.append_column(f"{rule}{number}", [values]), combine(hashes, values)
+    return table, hashes
+
+
+def _hard_rule_values(schema: Schema, source: SourceFacts, text: pa.Table, name: str) -> Hashes:
     if name not in text.column_names:
         return np.full(len(text), MISSING)
     return np.where(schema.is_blank(source.name, name, text[name]), MISSING, hash_text(fold(text[name], PUNCTUATED)))

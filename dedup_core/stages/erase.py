@@ -76,24 +76,26 @@ def erase(store: str, records: Sequence[Record], step: Step) -> Erased:
         _refuse_other_jobs(store)
         erasure, not_found = _plan(version, records, begun)
         duplicates_left = _duplicates(version, erasure.keys)
+        names = [Record(*record) for record in erasure.records]
         note(store, erasure)
         if erasure.parent == version.number:
             try:
                 _refuse_other_jobs(store)  # Any that starts from now on sees the note.
+                erase_additions(store, 0, names)  # Before a service can read them beside the new version.
                 version = _publish(job, version, erasure.keys, step)
             except Exception:
                 if read_version(store).number == version.number:  # Nothing is lost yet, so runs may go on.
                     note(store, begun)
                 raise
         decisions = redact(store, set(erasure.keys), Rows(version.artifact(READ)))
-        erase_additions(store, version.pin.additions[1], {Record(*record) for record in erasure.records})
+        erase_additions(store, version.pin.additions[1], names)
         step.uncached("export", lambda: export(store))
         edited, foreign = sweep(version)
         note(store, None)
     finally:
         finish(job)
-    names = [str(Record(*record)) for record in erasure.records]
-    return Erased(version.number, names, not_found, duplicates_left, decisions, edited, _not_reached(version, foreign))
+    erased = list(map(str, names))
+    return Erased(version.number, erased, not_found, duplicates_left, decisions, edited, _not_reached(version, foreign))
 
 
 def _refuse_other_jobs(store: str) -> None:

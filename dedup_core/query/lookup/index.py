@@ -1,6 +1,7 @@
 """The Python call that keeps a store's index open."""
 
 import os
+import threading
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -16,9 +17,12 @@ from dedup_core.inputs.frames import to_frame
 from dedup_core.inputs.snapshots import tables_of
 from dedup_core.inputs.text import as_text
 from dedup_core.query.lookup.columns import sample_of
-from dedup_core.query.lookup.searcher import Searcher, searchable_version, wanted_of
+from dedup_core.query.lookup.searcher import searchable_version, wanted_of
 from dedup_core.query.lookup.values import SEPARATOR
-from dedup_core.store.versions import Version
+from dedup_core.query.lookup.view import Entity, View
+from dedup_core.store.additions import append_addition
+from dedup_core.store.erasure import refuse_while_erasing
+from dedup_core.store.versions import Version, journal
 
 
 class _Ids(NamedTuple):
@@ -46,19 +50,69 @@ class Match(_Ids):
         return match
 
 
-class Index:
-    """One version of a store, ready for lookups. Later runs do not change it, and threads may share it."""
+class Added(NamedTuple):
+    entity_id: str
+    source: str
+    record_id: str
+    new_entity: bool
+    """Whether this call made the entity. If not, the record matched one, or was there already."""
 
-    def __init__(self, version: Version) -> None:
-        self.version, self._searcher = version, Searcher(version)
+
+class Index:
+    """A store, ready for lookups and for new records. Threads may share it."""
+
+    def __init__(self, version: Version, *, current: bool = False, follow: bool = False) -> None:
+        """Only the `current` version is shown with the added records that wait for the next, and takes more."""
+        self._current, self._follow, self._lock = current, follow, threading.RLock()
+        self._view = View.of(version).caught_up() if current else View.of(version)
+
+    @property
+    def version(self) -> Version:
+        return self._view.version
+
+    @property
+    def waiting(self) -> int:
+        """How many added records no version holds yet."""
+        return len(self._view.records.waiting)
+
+    def refresh(self) -> None:
+        """Move to the current version, with all the records that were added since."""
+        if not self._current:
+            raise InputError(f"this index shows version {self.version.number} alone; open one without a version")
+        with self._lock:
+            store, view = self.version.store, self._view
+            if journal(store).has(self.version.number + 1):
+                view = View.of(searchable_version(store))
+            self._view = view.caught_up()
+
+    def add(self, record: Mapping[str, Any], *, source: str | None = None) -> Added:
+        """Save a record, and return its entity id. The next lookup finds it, and the next version holds it.
+
+        Adding the same record again changes nothing. Raises `IdTaken` if the store has other values under its id.
+        """
+        text = _one_row(record)
+        with self._lock:
+            while True:
+                self.refresh()
+                view, store = self._view, self.version.store
+                refuse_while_erasing(store)
+                addition, known = view.addition(text, source)
+                number = view.records.waiting.last + 1
+                # If another writer took the number, its record may be this one's duplicate.
+                if known or append_addition(store, number, addition):
+                    self._view = view if known else view.extended([addition], number)
+                    return Added(addition.entity_id, addition.source, addition.record_id, addition.new_entity)
+
+    def entity(self, entity_id: str) -> Entity | None:
+        """The entity that has this id, or took it over. None if its records are gone."""
+        return self._latest().entity(entity_id)
 
     def lookup(self, record: Mapping[str, Any], *, top: int = 5, threshold: float | None = None) -> list[Match]:
         """The best entities for one record, best first. The list is empty if none reaches the threshold.
 
         The threshold is by default the one at which the run merged.
         """
-        values = [column_of([None if pd.isna(value) is True else value]) for value in record.values()]
-        table = self._search(_as_text(pa.table(values, list(map(str, record)))), top, threshold)
+        table = self._search(_one_row(record), top, threshold)
         return [Match.of(row) for row in table.to_pylist() if row["entity_id"]]
 
     def match(
@@ -76,13 +130,30 @@ class Index:
         return matches
 
     def _search(self, text: pa.Table, top: int, threshold: float | None) -> pa.Table:
-        wanted = wanted_of(self.version, top, threshold)
-        return self._searcher.search(text, self._searcher.aligner.align(sample_of(text)), wanted).table
+        view = self._latest()
+        aligned, wanted = view.searcher.aligner.align(sample_of(text)), wanted_of(view.version, top, threshold)
+        return view.searcher.search(text, aligned, wanted, view.records).table
+
+    def _latest(self) -> View:
+        if self._follow:
+            self.refresh()
+        return self._view
 
 
-def open_index(store: str | os.PathLike[str], version: int | None = None) -> Index:
-    """The index of a store that `dedup run` or `dedupe` made; by default that of the current version."""
-    return Index(searchable_version(os.fspath(store), version))
+def open_index(store: str | os.PathLike[str], version: int | None = None, *, follow: bool = False) -> Index:
+    """The index of a store that `dedup run` or `dedupe` made; by default that of the current version.
+
+    With `follow`, each call sees the latest version and the records that others added. Without, only `add` and
+    `refresh` move it on.
+    """
+    if follow and version is not None:
+        raise InputError("an index that follows the store has no version of its own; leave one of the two out")
+    return Index(searchable_version(os.fspath(store), version), current=version is None, follow=follow)
+
+
+def _one_row(record: Mapping[str, Any]) -> pa.Table:
+    values = [column_of([None if pd.isna(value) is True else value]) for value in record.values()]
+    return _as_text(pa.table(values, list(map(str, record))))
 
 
 def _as_text(table: pa.Table) -> pa.Table:

@@ -8,7 +8,6 @@ import pyarrow as pa
 from dedup_core.base.arrays import Flags, Floats, Hashes, Ints, column, order_of, runs_of
 from dedup_core.base.errors import InputError
 from dedup_core.blocking.rules import RuleCandidates
-from dedup_core.inputs.text import TEXT
 from dedup_core.matchers.choice import matcher_of
 from dedup_core.model.counts import Counts
 from dedup_core.model.features import Comparer
@@ -19,11 +18,13 @@ from dedup_core.query.lookup.blocks import StoredBlocks
 from dedup_core.query.lookup.columns import QUERIES, Aligner
 from dedup_core.query.lookup.prior import for_queries
 from dedup_core.query.lookup.ranking import best_first, places_in
+from dedup_core.query.lookup.records import Records
 from dedup_core.query.lookup.values import with_values
+from dedup_core.query.lookup.waiting import Waiting
 from dedup_core.query.lookup.words import WordSearch
 from dedup_core.query.opened import OpenVersion
 from dedup_core.records.profile.schema import Schema
-from dedup_core.storage.facts import BLOCK, CLUSTER, IDENTIFY, LEARN, PROFILE, SEARCH_RULES
+from dedup_core.storage.facts import BLOCK, CLUSTER, LEARN, PROFILE, SEARCH_RULES
 from dedup_core.store.versions import Version, read_version
 
 _PAIRS_IN_MEMORY = 3_000_000
@@ -78,9 +79,10 @@ class Searcher:
     """Holds all that is the same for every query. It never writes, and threads may share it."""
 
     def __init__(self, version: Version) -> None:
-        self._opened = opened = OpenVersion(version)
+        self.opened = opened = OpenVersion(version)
         learned, index = version.artifact(LEARN), version.artifact(BLOCK)
-        self._model = for_queries(Model.load(learned), version.facts(CLUSTER)["entities"])
+        self._run_model = Model.load(learned)
+        self._model = for_queries(self._run_model, version.facts(CLUSTER)["entities"])
         self._counts = Counts.load(learned)
         self._candidates = RuleCandidates.load(version.artifact(SEARCH_RULES), opened.schema, learned)
         self._blocks, self._splits = StoredBlocks(index), column(index.read("splits"), "block")
@@ -89,21 +91,49 @@ class Searcher:
         pairs_per_query = 20 + 2 * sum(index.facts["slots"]) / max(1, opened.nodes.count)
         self._queries_at_once = max(1, int(_PAIRS_IN_MEMORY / pairs_per_query))
 
-    def search(self, text: pa.Table, aligned: Schema, wanted: Wanted) -> Found:
-        """Each query's best entities. An entity has the score of its best record, and is shown by that record."""
+    def search(self, text: pa.Table, aligned: Schema, wanted: Wanted, records: Records | None = None) -> Found:
+        """Each query's best entities. An entity has the score of its best record, and is shown by that record.
+
+        `records` are by default the version's alone.
+        """
+        records = records or Records(self.opened, Waiting.none(self.opened))
         queries, step = aligned.clean(QUERIES, text), self._queries_at_once
         found, keyed = [], np.zeros(len(queries), np.bool_)
         for start in range(0, len(queries) or 1, step):
-            positions, blocks = self._candidates.block_ids(queries[start : start + step], self._splits)
+            positions, blocks = self.block_ids(queries[start : start + step])
             keyed[start + positions] = True
-            entries, nodes = self._blocks.members(blocks)
-            found.append(self._score(queries, start + positions[entries], nodes, wanted))
+            entries, nodes = self._in_blocks(blocks, records)
+            found.append(self._score(records, queries, start + positions[entries], nodes, wanted))
         unserved = self._unserved(queries, aligned, keyed, _together(found), wanted)
         if len(unserved):
-            positions, nodes = self._words.nearest(queries.take(unserved))
-            found.append(self._score(queries, unserved[positions], nodes, wanted))
-        ranked = self._rank(_together(found), len(queries), wanted.top)
-        return Found(with_values(self._opened, ranked, text, queries), len(unserved))
+            positions, nodes = self._nearest(queries.take(unserved), records)
+            found.append(self._score(records, queries, unserved[positions], nodes, wanted))
+        ranked = self._rank(records, _together(found), len(queries), wanted.top)
+        return Found(with_values(records, ranked, text, queries), len(unserved))
+
+    def block_ids(self, nodes: pa.Table) -> tuple[Ints, Hashes]:
+        return self._candidates.block_ids(nodes, self._splits)
+
+    def candidates(self, node: pa.Table, records: Records) -> Ints:
+        """The nodes with which a run would compare this one."""
+        found = [self._in_blocks(self.block_ids(node)[1], records)[1]]
+        if self._candidates.neighbours:
+            found.append(self._nearest(node, records)[1])
+        return np.unique(np.concatenate(found))
+
+    def run_scorer(self, nodes: pa.Table) -> Scorer:
+        """Scores as the run gave them, and not as a query has them."""
+        return Scorer(Comparer(nodes, self.opened.schema, self._counts), self._run_model)
+
+    def _in_blocks(self, blocks: Hashes, records: Records) -> tuple[Ints, Ints]:
+        (entries, nodes), (more, waiting) = self._blocks.members(blocks), records.waiting.in_blocks(blocks)
+        return np.append(entries, more), np.append(nodes, self.opened.nodes.count + waiting)
+
+    def _nearest(self, queries: pa.Table, records: Records) -> tuple[Ints, Ints]:
+        """The records that wait are few, so every one of them is a candidate."""
+        positions, nodes = self._words.nearest(queries)
+        more, waiting = np.indices((len(queries), len(records.waiting))).reshape(2, -1)
+        return np.append(positions, more), np.append(nodes, self.opened.nodes.count + waiting)
 
     def _unserved(self, queries: pa.Table, aligned: Schema, keyed: Flags, found: _Pairs, wanted: Wanted) -> Ints:
         """The queries that the rules cannot be trusted to serve."""
@@ -120,9 +150,9 @@ class Searcher:
         return positions[probability(self._scorer(queries.take(positions)).score(own, own)) >= wanted.threshold]
 
     def _scorer(self, records: pa.Table) -> Scorer:
-        return Scorer(Comparer(records, self._opened.schema, self._counts), self._model)
+        return Scorer(Comparer(records, self.opened.schema, self._counts), self._model)
 
-    def _score(self, queries: pa.Table, positions: Ints, nodes: Ints, wanted: Wanted) -> _Pairs:
+    def _score(self, records: Records, queries: pa.Table, positions: Ints, nodes: Ints, wanted: Wanted) -> _Pairs:
         """Those of these pairs that reach the threshold, each once."""
         if not len(nodes):
             return _Pairs(positions, nodes, np.zeros(0, np.float32))
@@ -131,7 +161,7 @@ class Searcher:
         nodes, positions = np.divmod(pairs[runs_of(pairs)[:-1]], len(queries))
         offsets, first, fields = runs_of(nodes), positions.min(), queries.column_names[:-1]
         asked = queries[first : positions.max() + 1].select(fields)
-        scorer = self._scorer(pa.concat_tables([asked, self._opened.nodes.take(nodes[offsets[:-1]], fields)]))
+        scorer = self._scorer(pa.concat_tables([asked, records.nodes(nodes[offsets[:-1]], fields)]))
         left, right = positions - first, len(asked) + np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
         starts = range(0, len(nodes), _PAIRS_AT_ONCE)
         log_odds = np.concatenate(
@@ -139,20 +169,21 @@ class Searcher:
         )
         return _Pairs(positions, nodes, log_odds).take(_shown(log_odds) >= wanted.threshold)
 
-    def _rank(self, pairs: _Pairs, query_count: int, top: int) -> pa.Table:
+    def _rank(self, records: Records, pairs: _Pairs, query_count: int, top: int) -> pa.Table:
         pairs = pairs.take(order_of(pairs.nodes))  # Node numbers break ties, as they owe nothing to row order.
-        owners, rows = self._rows_of(pairs.nodes, top)
-        entities = self._opened.beside(IDENTIFY, "ids", "entity", rows).to_numpy()
+        owners, rows = self._rows_of(records, pairs.nodes, top)
+        entities = records.entities(rows)
         order = best_first(pairs.queries[owners], pairs.log_odds[owners])
         order = order[_first_of_each(pairs.queries[owners[order]], entities[order])]
         places = places_in(pairs.queries[owners[order]])
         order, places = order[places < top], places[places < top]
         pairs, rows = pairs.take(owners[order]), rows[order]
+        names = records.names(rows)
         matches = {
             "rank": places + 1,
             "entity_id": spell(entities[order]),
-            "source": pa.array(self._opened.source_names, TEXT).take(self._opened.sources_of(rows)),
-            "record_id": self._opened.record_ids(rows),
+            "source": names["source"],
+            "record_id": names["record_id"],
             "score": _shown(pairs.log_odds),
             "row": rows,
             "node": pairs.nodes,
@@ -163,13 +194,13 @@ class Searcher:
         table = pa.table(matches).take(pa.array(np.cumsum(~unmatched) - 1, mask=unmatched))
         return table.add_column(0, "query", [queries])
 
-    def _rows_of(self, ordered: Ints, top: int) -> tuple[Ints, Ints]:
+    def _rows_of(self, records: Records, ordered: Ints, top: int) -> tuple[Ints, Ints]:
         """Positions among ascending nodes, each with a row. Copies may be entities of their own, so `top` are taken."""
-        nodes = self._opened.nodes
-        table = nodes.take(ordered, ["row", "copies"])
-        sizes = np.minimum(column(table, "copies"), min(top, self._opened.rows.count))
+        nodes = self.opened.nodes
+        table = records.nodes(ordered, ["row", "copies"])
+        sizes = np.minimum(column(table, "copies"), min(top, self.opened.rows.count + 1))
         owners = np.repeat(np.arange(len(ordered)), sizes)
-        rows, places, parts = column(table, "row")[owners], places_in(owners), nodes.part_of(ordered)[owners]
+        rows, places, parts = column(table, "row")[owners], places_in(owners), np.searchsorted(nodes.offsets, ordered, 'right')[owners] - 1
         for part in np.unique(parts[places > 0]).tolist():
             members, copies = nodes.members(part), np.flatnonzero((parts == part) & (places > 0))
             firsts = np.searchsorted(column(members, "position"), ordered[owners[copies]] - nodes.offsets[part])

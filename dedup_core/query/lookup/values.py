@@ -8,22 +8,23 @@ import pyarrow.compute as pc
 
 from dedup_core.base.arrays import column, offsets_of
 from dedup_core.inputs.text import TEXT
-from dedup_core.publish.columns import free_names, values_of
-from dedup_core.query.opened import OpenVersion
+from dedup_core.publish.columns import free_names
+from dedup_core.query.lookup.records import Records
 
 SEPARATOR = "; "
 
 
-def with_values(opened: OpenVersion, ranked: pa.Table, text: pa.Table, cleaned: pa.Table) -> pa.Table:
+def with_values(records: Records, ranked: pa.Table, text: pa.Table, cleaned: pa.Table) -> pa.Table:
     """Put `query_…`, `match_…`, `agreed` and `differed` in place of each match's `row` and `node`."""
     matched = np.asarray(ranked["row"].is_valid())
     table, matches = ranked.drop_columns(["row", "node"]), ranked.filter(matched)
-    for name, shown in free_names(text.column_names, ["id"]).items():
-        table = table.append_column(f"query_{shown}", text[name].take(ranked["query"]))
-    names = [field.name for field in opened.schema.fields]
+    for name, free in free_names(text.column_names, ["id"]).items():
+        table = table.append_column(f"query_{free}", text[name].take(ranked["query"]))
+    names = [field.name for field in records.opened.schema.fields]
     fields = cleaned.column_names[: len(names)]
-    sides = cleaned.select(fields).take(matches["query"]), opened.nodes.take(column(matches, "node"), fields)
-    added = {f"match_{name}": values for name, values in values_of(opened.rows, column(matches, "row")).items()}
+    sides = cleaned.select(fields).take(matches["query"]), records.nodes(column(matches, "node"), fields)
+    shown = records.values(column(matches, "row"))
+    added = {f"match_{name}": values for name, values in zip(shown.column_names, shown.columns, strict=True)}
     positions = pa.array(np.cumsum(matched) - 1, mask=~matched)
     for name, values in (added | _agreements(names, *sides)).items():
         table = table.append_column(name, values.take(positions))

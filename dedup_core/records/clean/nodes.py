@@ -69,6 +69,14 @@ class Nodes:
         table = pa.concat_tables(pieces).combine_chunks()
         return table.take(order_of(order_of(parts))) if (np.diff(parts) < 0).any() else table
 
+    def by_row(self) -> Ints:
+        """The node of every row."""
+        nodes = np.empty(self.artifact.facts["rows"], np.int64)
+        for part in self.parts:
+            members = self.members(part)
+            nodes[column(members, "row")] = self.offsets[part] + column(members, "position")
+        return nodes
+
     def of_rows(self, rows: Ints) -> Ints:
         """The node of each row."""
         nodes = np.full(len(rows), -1)
