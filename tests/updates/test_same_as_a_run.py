@@ -1,0 +1,55 @@
+"""Any sequence of adds, edits, deletes and decisions gives the entities of a full run under the same model."""
+
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dedup_core import InputError, dedupe, link, update
+from dedup_core.store.decide import decide
+from dedup_core.store.names import Record
+from tests.production.rig import FULL
+from tests.updates.tables import by_record, full_run, groups, pairs_of, population, random_changes
+
+
+def decide_at_random(store, result, random):
+    """Part two records of an entity, join two strangers, or both."""
+    entities = [sorted(members) for members in groups(result)]
+    several = [members for members in entities if len(members) > 1]
+    one, other = (entities[at][0] for at in random.choice(len(entities), 2, replace=False))
+    for *pair, verdict in [(*several[random.integers(len(several))][:2], "different"), (one, other, "same")]:
+        with suppress(InputError):  # It may contradict an earlier one.
+            decide(str(store), [(Record(*pair[0]), Record(*pair[1]), verdict)] if random.random() < 0.7 else [])
+
+
+@pytest.mark.parametrize("seed", range(10 if FULL else 1))
+@pytest.mark.parametrize("linked", [False, True])
+@pytest.mark.parametrize("kind", ["people", "things"])
+def test_updates_give_the_result_of_a_full_run(tmp_path, kind, linked, seed):
+    random, store, everyone = np.random.default_rng([seed, linked]), tmp_path / "store", population(kind, seed)
+    spare, frame = everyone[:40], everyone[40:]
+    frames = {"left": frame[::2], "right": frame[1::2]} if linked else {"records": frame}
+    config = {"blocking": {"max_block": 10}, "layout": {"part_rows": int(random.choice([130, 330]))}}
+    before = (link if linked else dedupe)(*frames.values(), config=config, store=store)
+    for step in range(6 if FULL else 2):
+        decide_at_random(store, before, random)
+        changes, deleted = {}, []
+        for name in frames:
+            changes[name], ids, frames[name] = random_changes(frames[name], spare, random, f"{name}{step}")
+            deleted += [(name, one) for one in ids]
+        after = update(store, changes, delete=deleted, export=False)
+        full = full_run(store, frames, tmp_path / f"full{step}")
+
+        assert groups(after).keys() == groups(full).keys() != groups(before).keys()
+        for name in ["confidence", *frame.columns]:
+            pd.testing.assert_series_equal(by_record(after, name), by_record(full, name), check_exact=True)
+        pd.testing.assert_frame_equal(pairs_of(after), pairs_of(full), check_exact=True)
+        assert len(after.review) == len(full.review)
+
+        touched = {(name, one) for name, own in changes.items() for one in own["id"]}
+        old, new = groups(before), groups(after)
+        untouched = [members for members in old.keys() & new.keys() if touched.isdisjoint(members)]
+        assert len(untouched) > 0.6 * len(old)
+        assert [new[members] for members in untouched] == [old[members] for members in untouched]
+        before = after
