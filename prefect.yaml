@@ -34,6 +34,18 @@ deployments:
     description: Run now, on any input, or compute again from a chosen stage.
 
   - <<: *deployment
+    name: update
+    description: Apply new, changed and deleted records, without the rest of the input.
+    entrypoint: dedup_flows.update.update
+    concurrency_limit:
+      limit: 1
+      collision_strategy: ENQUEUE
+    parameters:
+      inputs: []
+      store: "{{ $DEDUP_STORE }}"
+      scheduler: "{{ $DEDUP_SCHEDULER }}"
+
+  - <<: *deployment
     name: match
     description: Find each query's best entities in the store, and write them to a file.
     entrypoint: dedup_flows.match.match

@@ -9,7 +9,21 @@ from typing import Annotated
 
 import typer
 
-from dedup_app.commands import ask, decide, erase, evaluate, explain, init, match, pairs, review, run, versions
+from dedup_app.commands import (
+    ask,
+    decide,
+    erase,
+    evaluate,
+    explain,
+    init,
+    match,
+    pairs,
+    review,
+    run,
+    serve,
+    update,
+    versions,
+)
 from dedup_app.process import silence_libraries, tune_libraries
 from dedup_app.terminal import complain
 from dedup_core.base.errors import DedupError, InputError
@@ -22,8 +36,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(run.run)
+app.command()(update.update)
 app.command()(init.init)
 app.command()(match.match)
+app.command()(serve.serve)
 app.command()(explain.explain)
 app.command()(review.review)
 app.command()(decide.decide)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from dedup_app.terminal import out, print_fields, say
-from dedup_core.query.summary import figures
+from dedup_core.query.summary import figures, spell_changes
 from dedup_tasks.progress import Summary
 
 _MOST_RULES = 5
@@ -13,7 +13,14 @@ _MOST_RULES = 5
 def print_summary(summary: Summary) -> None:
     say(_headline(summary), "bold")
     out.print()
-    print_fields([*figures(summary), *_labelled("Rules", _rules(summary)), *_labelled("Notes", _notes(summary))])
+    print_fields(
+        [
+            *_applied(summary),
+            *figures(summary),
+            *_labelled("Rules", _rules(summary)),
+            *_labelled("Notes", _notes(summary)),
+        ]
+    )
     if summary["files"]:
         out.print()
         say(f"In {_nearby(summary['store'])}:", "bold")
@@ -35,6 +42,11 @@ def _headline(summary: Summary) -> str:
     if summary["new_version"]:
         return f"Published version {summary['version']}."
     return f"Nothing changed: version {summary['version']} stays current."
+
+
+def _applied(summary: Summary) -> list[tuple[str, str]]:
+    counts = {kind.replace("_", " "): count for kind, count in (summary["applied"] or {}).items()}
+    return [("Applied", spell_changes(counts))] if counts else []
 
 
 def _labelled(label: str, lines: Iterator[str]) -> list[tuple[str, str]]:
@@ -59,6 +71,8 @@ def _notes(summary: Summary) -> Iterator[str]:
         elif source["id_column"] is None:
             yield f"{called}no id column, so records are known by their content; {_id_advice(source['name'], summary)}"
         yield from (called + note for note in source["notes"])
+    if summary["learned_again"]:
+        yield "the model was learned again, as the records are no longer like those that it was learned from"
     for old, new in summary["renamed_sources"].items():
         yield f"source {new!r} was called {old!r}; its records keep their entities and decisions"
     if moved := summary["ids_moved"]:

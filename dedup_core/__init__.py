@@ -13,17 +13,17 @@ with suppress(ImportError):
 if TYPE_CHECKING:
     from dedup_core.query.api import Result, dedupe, link, open_result
     from dedup_core.query.lookup.index import open_index
+    from dedup_core.query.updates import update
 
-__all__ = ["DedupError", "InputError", "Result", "dedupe", "link", "open_index", "open_result"]
+__all__ = ["DedupError", "InputError", "Result", "dedupe", "link", "open_index", "open_result", "update"]
+_MODULES = {"open_index": "lookup.index", "update": "updates"}
 
 
 def __getattr__(name: str) -> Any:
     """Load the API on first use, so that `dedup --help` does not wait for Arrow and numba."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(
-        import_module("dedup_core.query.lookup.index" if name == "open_index" else "dedup_core.query.api"), name
-    )
+    return getattr(import_module(f"dedup_core.query.{_MODULES.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

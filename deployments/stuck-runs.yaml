@@ -7,7 +7,7 @@ trigger:
     prefect.resource.id: prefect.flow-run.*
   match_related:
     prefect.resource.role: flow
-    prefect.resource.name: [dedup, dedup-match]
+    prefect.resource.name: [dedup, dedup-update, dedup-match]
   for_each: [prefect.resource.id]
   after: [prefect.flow-run.heartbeat]
   expect:

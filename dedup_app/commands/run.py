@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from dedup_app.commands.options import AsJson, Direct, IdColumn, Inputs, NoExport, Scheduler
+from dedup_app.commands.options import AllowMissing, AsJson, Direct, DryRun, IdColumn, Inputs, NoExport, Scheduler
 from dedup_app.orchestrator import prefect_server
 from dedup_app.process import importing
 from dedup_app.progress import terminal_progress
@@ -17,7 +17,7 @@ from dedup_core.base.errors import DedupError
 from dedup_tasks.progress import Summary, Watcher, watched_by
 
 if TYPE_CHECKING:
-    from dedup_tasks.request import Request
+    from dedup_flows.sequence import AnyRequest
 
 
 def _share(help: str, metavar: str = "P") -> Any:
@@ -48,8 +48,8 @@ def run(
     threshold: Annotated[float | None, _share("Merge at or above this score; by default 0.5.")] = None,
     review_threshold: Annotated[float | None, _share("Suggest pairs from this score up; by default 0.2.")] = None,
     retrain: Annotated[bool, Option("--retrain", help="Learn the model again, in place of the stored one.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show what would change, and publish nothing.")] = False,
-    allow_missing: Annotated[bool, Option("--allow-missing", help="Accept lost records and emptied columns.")] = False,
+    dry_run: DryRun = False,
+    allow_missing: AllowMissing = False,
     max_changed: Annotated[
         float | None, _share("Wait for `dedup approve` if more of the entities would merge, split or go.", "SHARE")
     ] = None,
@@ -61,7 +61,6 @@ def run(
     """Find the duplicates in the inputs, and publish the entities."""
     with terminal_progress() as progress, nullcontext(False) if direct else prefect_server() as has_ui:
         with importing():
-            from dedup_app.summary import print_summary
             from dedup_tasks.request import Request
         request = Request(
             inputs=inputs,
@@ -83,10 +82,21 @@ def run(
             no_export=no_export,
             scheduler=scheduler,
         ).without_secrets()
-        summary = _run_directly(request, progress) if direct else _run_flow(request, progress, has_ui)
+        summary = carry_out(request, progress, direct=direct, has_ui=has_ui)
+    conclude(summary, as_json=as_json)
+
+
+def carry_out(request: AnyRequest, progress: Watcher, *, direct: bool, has_ui: bool) -> Summary:
+    return _run_directly(request, progress) if direct else _run_flow(request, progress, has_ui)
+
+
+def conclude(summary: Summary, *, as_json: bool) -> None:
+    """Print the summary. A dry run then fails as the real one would."""
+    from dedup_app.summary import print_summary
+
     (print_json if as_json else print_summary)(summary)
     if reasons := summary["held_for"]:
-        raise DedupError(f"{out}: this run would be held back, as {'; and '.join(reasons)}")
+        raise DedupError(f"{summary['store']}: this run would be held back, as {'; and '.join(reasons)}")
 
 
 def _warm_up() -> None:
@@ -98,7 +108,7 @@ def _warm_up() -> None:
         import_module("dedup_core.report.charts")
 
 
-def _run_directly(request: Request, progress: Watcher) -> Summary:
+def _run_directly(request: AnyRequest, progress: Watcher) -> Summary:
     from dedup_flows import sequence
     from dedup_tasks.steps import WatchedStep
 
@@ -106,14 +116,17 @@ def _run_directly(request: Request, progress: Watcher) -> Summary:
     return sequence.run(request, WatchedStep([progress], request.scheduler))
 
 
-def _run_flow(request: Request, progress: Watcher, has_ui: bool) -> Summary:
+def _run_flow(request: AnyRequest, progress: Watcher, has_ui: bool) -> Summary:
     with importing():
         from dedup_flows.artifacts import PrefectArtifacts
         from dedup_flows.deduplicate import deduplicate
+        from dedup_flows.update import update
         from dedup_tasks.failures import Concealed
+        from dedup_tasks.request import Request
+    flow = deduplicate if isinstance(request, Request) else update
     try:
         with watched_by(progress, *([PrefectArtifacts()] if has_ui else [])):
-            summary: Summary = deduplicate(**asdict(request))
+            summary: Summary = flow(**asdict(request))
     except Concealed as failure:
         raise failure.error from None
     return summary

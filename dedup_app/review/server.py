@@ -1,13 +1,11 @@
 """Serve the review page to this machine alone."""
 
 import secrets
-import socket
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import Thread
 
-import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import PlainTextResponse
 from fastapi.staticfiles import StaticFiles
@@ -15,7 +13,8 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from dedup_app.review import actions, pages, versions
 from dedup_app.review.session import ReviewSession
-from dedup_core.base.errors import DedupError, InputError
+from dedup_app.serving import serving
+from dedup_core.base.errors import DedupError
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
@@ -30,22 +29,8 @@ _HEADERS = {
 def listening(store: str, port: int = 0) -> Iterator[tuple[str, Thread]]:
     """Serve a store until the block ends, or Ctrl-C. Yields the link, and the thread that serves."""
     session, token = ReviewSession(store), secrets.token_urlsafe(24)
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError:
-        raise InputError(f"port {port} is not free; leave out --port to take one that is") from None
-    # There is no access log, since a search puts a record's values in the address.
-    config = uvicorn.Config(_app(session, token), log_config=None, access_log=False, lifespan="off", ws="none")
-    server = uvicorn.Server(config)
-    thread = Thread(target=server.run, args=([listener],), daemon=True)
-    thread.start()
-    try:
-        with suppress(KeyboardInterrupt):
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/", thread
-    finally:
-        server.should_exit = True
-        thread.join()
-        session.close()
+    with closing(session), serving(_app(session, token), port) as (address, thread):
+        yield f"{address}/{token}/", thread
 
 
 def _app(session: ReviewSession, token: str) -> FastAPI:

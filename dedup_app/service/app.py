@@ -51,4 +51,6 @@ def _refusal(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         mistake = error.errors()[0]
         return JSONResponse({"detail": f"{'.'.join(map(str, mistake['loc']))}: {mistake['msg']}"}, 422)
-    return JSONResponse({"detail": str(error)}, next(code for kind, code in _STATUSES.items() if isinstance(error, kind)))
+    return JSONResponse(
+        {"detail": str(error)}, next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
+    )

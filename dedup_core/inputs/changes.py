@@ -93,7 +93,7 @@ def _in_type(values: pa.Array, kind: pa.DataType) -> pa.Array:
     if values.type == kind or kind == pa.null():
         return values
     if values.type != TEXT or kind == MIXED or pa.types.is_nested(kind):
-        exact = common_type([values.type, kind]) == kind or _is_number(values.type) and _is_number(kind)
+        exact = common_type([values.type, kind]) == kind or (_is_number(values.type) and _is_number(kind))
         return convert(values, kind) if exact and fits(values, kind) else values
     filled = pc.if_else(pc.equal(values, ""), None, values)
     if not fits(filled, kind):

@@ -69,7 +69,11 @@ def _as_frame(delete: pd.DataFrame | Iterable[Hashable], names: list[str]) -> pd
     given = [delete] if isinstance(delete, str) else delete
     own = names[0] if len(names) == 1 else None
     pairs = [
-        one if isinstance(one, tuple) else (own, one) if own and not isinstance(one, str) else parse_record(str(one), names)
+        one
+        if isinstance(one, tuple)
+        else (own, one)
+        if own and not isinstance(one, str)
+        else parse_record(str(one), names)
         for one in given
     ]
     return pd.DataFrame(pairs, columns=["source", "record_id"], dtype=object)

@@ -36,7 +36,9 @@ def read_changes(out: Artifact, job: Job, read: Artifact[ReadFacts], changes: Ch
     rows, counts, named = Rows(read), Counter[str](), [np.zeros(0, np.uint64)]
     for number, source in enumerate(rows.sources):
         options = job.config.sources.get(source.name, SourceOptions())
-        values, identity = _replacements(rows, number, [one for one in changes.records if one.name == source.name], options)
+        values, identity = _replacements(
+            rows, number, [one for one in changes.records if one.name == source.name], options
+        )
         named.append(column(identity, "key"))
         places = column(identity, "row")
         known = places >= 0
@@ -103,7 +105,9 @@ def _stacked(tables: list[pa.Table]) -> pa.Table:
     """Tables as one, in types to which every value of the first one's types can be converted."""
     whole = concatenate(tables, all_text=False)
     former = dict(zip(tables[0].column_names, tables[0].schema.types, strict=True))
-    return conform(whole, pa.schema({own.name: widened(former.get(own.name, own.type), own.type) for own in whole.schema}))
+    return conform(
+        whole, pa.schema({own.name: widened(former.get(own.name, own.type), own.type) for own in whole.schema})
+    )
 
 
 def _find(rows: Rows, number: int, ids: pa.Array) -> Ints:

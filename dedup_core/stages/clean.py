@@ -73,7 +73,9 @@ def cleaned_rows(
     for rule in ("must_agree", "always_match"):
         for number, name in enumerate(getattr(config.hard_rules, rule)):
             name = own_name(config, source.name, name)
-            values = hash_text(record_ids) if name == source.id_column else _hard_rule_values(schema, source, text, name)
+            values = (
+                hash_text(record_ids) if name == source.id_column else _hard_rule_values(schema, source, text, name)
+            )
             table, hashes = table.append_column(f"{rule}{number}", [values]), combine(hashes, values)
     return table, hashes
 

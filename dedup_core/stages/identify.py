@@ -94,7 +94,13 @@ def _build(out: Artifact, job: Job, rows: Artifact[ReadFacts], clusters: Artifac
         "changes": dict(counts),
         "records": {source.name: source.rows for source in view.sources},
         "kept": dict(kept),
-        "lineage": {"ids": out.name, "rows": rows.name, "clusters": clusters.name, "base": base_name, "additions": additions},
+        "lineage": {
+            "ids": out.name,
+            "rows": rows.name,
+            "clusters": clusters.name,
+            "base": base_name,
+            "additions": additions,
+        },
     }
 
 

@@ -63,7 +63,9 @@ def _of_parent(job: Job) -> _Records:
             f"{rows.artifact.url} is damaged, and holds records that are in no input; "
             "restore that folder, or roll back to an earlier version"
         )
-    places = [part.first_row + np.flatnonzero(column(rows.identity(part), "input_row") == UNLISTED) for part in rows.parts]
+    places = [
+        part.first_row + np.flatnonzero(column(rows.identity(part), "input_row") == UNLISTED) for part in rows.parts
+    ]
     table = rows.take(np.concatenate(places))
     names = map(Record, table[0].to_pylist(), table[1].to_pylist(), strict=True)
     return dict(zip(names, table.select(range(2, table.num_columns)).to_pylist(), strict=True))

@@ -1,4 +1,4 @@
-"""Records that were added one at a time. Each waits in a journal, with the entity id it was given, for the next version.
+"""Records that were added one at a time. Each waits in a journal, with its entity id, for the next version.
 
 An entry is added by one conditional write, so writers in any number of processes see one order. A version says how
 many of the entries it holds.

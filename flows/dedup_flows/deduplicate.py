@@ -1,6 +1,7 @@
 """The Prefect flow. Its parameters are flat and described, because they are also the form in Prefect's UI."""
 
 import traceback
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated, get_args
 
@@ -14,7 +15,7 @@ from dedup_core.config.output import Format
 from dedup_core.storage import files
 from dedup_core.storage.location import open_store
 from dedup_flows.artifacts import PrefectArtifacts
-from dedup_flows.sequence import run
+from dedup_flows.sequence import AnyRequest, run
 from dedup_tasks.failures import Concealed
 from dedup_tasks.progress import Summary, watchers
 from dedup_tasks.request import NOTHING, STAGE_NAMES, Request
@@ -74,12 +75,17 @@ def deduplicate(
         no_export: Publish the version, but leave the files at the top of the store for `dedup export`.
     """
     request = Request(**locals()).without_secrets()
+    return run_as_tasks(request, request.stale_stages)
+
+
+def run_as_tasks(request: AnyRequest, stale_stages: Sequence[str] = ()) -> Summary:
+    """The body of a flow that publishes a version."""
     audience = watchers.get() or (PrefectArtifacts(),)
     try:
-        summary = run(request, TaskStep(audience, request.scheduler, request.stale_stages))
+        summary = run(request, TaskStep(audience, request.scheduler, stale_stages))
     except Concealed as failure:
         if deployment.id:
-            _leave_details(failure, store)
+            _leave_details(failure, request.store)
         raise
     for watcher in audience:
         watcher.finished(summary)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from dedup_core.publish import tables
 from dedup_core.query.summary import summarise
-from dedup_core.storage.facts import IDENTIFY, TABULATE
+from dedup_core.storage.facts import IDENTIFY, LEARN, READ, TABULATE, ChangeFacts
 from dedup_core.store.export import exported_files
 from dedup_core.store.guards import changed_sources
 from dedup_core.store.job import Job
@@ -32,6 +32,8 @@ def describe(
         "dry_run": dry_run,
         "new_version": not dry_run and version.number != job.pin.parent,
         "changes": {} if same_ids else version.facts(IDENTIFY)["changes"],
+        "applied": _applied(version, parent) if job.pin.update else None,
+        "learned_again": _learned_again(version, parent),
         "held_for": list(version.held_for) if dry_run else [],
         "renamed_sources": {
             one["formerly"]: one["name"] for one in sources if one["formerly"] not in (None, one["name"])
@@ -46,3 +48,16 @@ def describe(
         "unreadable": {name: count for name, count in tabulated.facts["unreadable"].items() if count},
         "tables": {"artifact": tabulated.url, "names": tables.names(tabulated)},
     }
+
+
+def _applied(version: Version, parent: Version | None) -> ChangeFacts | None:
+    """What an update did to the records, unless it left them as they were."""
+    same_rows = parent and parent.artifact(READ) == version.artifact(READ)
+    return None if same_rows else version.facts(READ).get("applied")
+
+
+def _learned_again(version: Version, parent: Version | None) -> bool:
+    """Whether the parent's model was to be kept, and no longer suited the records."""
+    kept = version.pin.learned.get(LEARN)
+    is_new = parent and parent.artifact(LEARN) != version.artifact(LEARN)
+    return bool(kept and is_new and version.config.matcher == "learned")

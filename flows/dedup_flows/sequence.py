@@ -7,9 +7,12 @@ from dedup_flows.outcome import describe
 from dedup_tasks.progress import Summary
 from dedup_tasks.request import Request
 from dedup_tasks.steps import WatchedStep
+from dedup_tasks.update_request import UpdateRequest
+
+type AnyRequest = Request | UpdateRequest
 
 
-def run(request: Request, step: WatchedStep) -> Summary:
+def run(request: AnyRequest, step: WatchedStep) -> Summary:
     """Resolve the inputs into entities. Readers of the store see nothing new until the commit."""
     pin = partial(step.uncached, "pin", request.pin, reads_records=request.pin_reads_records)
     done = engine.run(pin, step, dry_run=request.dry_run, exports=not request.no_export)

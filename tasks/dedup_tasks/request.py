@@ -47,8 +47,7 @@ class Request:
 
     def without_secrets(self) -> Self:
         """The request, safe to pass to Prefect. In this process its databases still open."""
-        if any(re.match(r"\w+://[^/]*@", url) for url in (self.store, self.config_file, self.labels_file)):
-            raise InputError("an s3:// URL must not hold keys; put them in the usual AWS settings")
+        refuse_keys(self.store, self.config_file, self.labels_file)
         return replace(self, inputs=without_passwords(self.inputs))
 
     @property
@@ -63,17 +62,13 @@ class Request:
     @property
     def pin_reads_records(self) -> bool:
         """Whether `pin` opens labels or a database, so that its errors may quote a record."""
-        return bool(self.labels_file) or self._copies_a_database
-
-    @property
-    def _copies_a_database(self) -> bool:
-        return any(re.search(r"(?<!s3)://", text) for text in self.inputs)
+        return bool(self.labels_file) or names_a_database(self.inputs)
 
     def pin(self) -> Job:
         """Fingerprint the inputs, and fix the state of the store that the run starts from."""
         config, store = self._config(), absolute(self.store)
         retrain = self.retrain or any(stage in LEARNING_STAGES for stage in self.stale_stages)
-        with leased(open_store(store, create=True)) if self._copies_a_database else nullcontext():
+        with leased(open_store(store, create=True)) if names_a_database(self.inputs) else nullcontext():
             sources = find_sources(self.inputs, store=store)
             return start(
                 store,
@@ -105,6 +100,15 @@ class Request:
             output=_given(format=self.format or None) or None,
             guards=_given(allow_missing=self.allow_missing or None, max_changed=self.max_changed) or None,
         )
+
+
+def refuse_keys(*urls: str) -> None:
+    if any(re.match(r"\w+://[^/]*@", url) for url in urls):
+        raise InputError("an s3:// URL must not hold keys; put them in the usual AWS settings")
+
+
+def names_a_database(inputs: list[str]) -> bool:
+    return any(re.search(r"(?<!s3)://", text) for text in inputs)
 
 
 def _given(**values: Any) -> dict[str, Any]:

@@ -109,6 +109,12 @@ def test_the_schedule_publishes_to_s3_and_lookups_find_its_entities(production, 
     found = pd.read_csv(io.BytesIO(production.s3.cat_file("dedup/found.csv")))
     assert found["entity_id"].tolist() == pd.read_csv(tmp_path / "entities.csv")["entity_id"][:3].tolist()
 
+    asked = {"parameters": {"delete": "s3://dedup/queries.csv"}}
+    updates = server.call("GET", "/deployments/name/dedup-update/update")
+    update = server.call("POST", f"/deployments/{updates['id']}/create_flow_run", asked)
+    assert server.end_of(update["id"])["name"] == "Completed"
+    assert len(pd.read_csv(io.BytesIO(production.s3.cat_file("dedup/store/entities.csv")))) == 997
+
 
 def test_bad_input_is_not_retried_and_its_values_stay_out_of_prefect(production, server):
     production.s3.pipe_file("dedup/repeated.csv", BASE.replace("mirel@example.com", "tq@example.net").encode())

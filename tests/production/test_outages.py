@@ -15,6 +15,7 @@ from dedup_core.storage import files
 from dedup_core.store.prune import prune
 from dedup_flows.deduplicate import deduplicate
 from dedup_flows.match import match
+from dedup_flows.update import update
 from dedup_tasks import scheduler, steps
 from deployments.stack import Services
 from tests.cli.command import BASE, dedup, environment, error_of, run_directly
@@ -83,12 +84,12 @@ def test_prune_leaves_a_database_copy_that_is_under_way(monkeypatch):
     assert [outcome.stopped for outcome in outcomes] == [True]
 
 
-def test_the_automation_for_stuck_runs_watches_both_flows_and_no_other():
+def test_the_automation_for_stuck_runs_watches_our_flows_and_no_other():
     text = (Path(__file__).parents[2] / "deployments/stuck-runs.yaml").read_text()
     watched = AutomationCore.model_validate(yaml.safe_load(text)).trigger.match_related
     flow = {"prefect.resource.id": "prefect.flow.1", "prefect.resource.role": "flow"}
     found = [
         watched.includes([RelatedResource(flow | {"prefect.resource.name": name})])
-        for name in (deduplicate.name, match.name, "dedup-of-another-team")
+        for name in (deduplicate.name, update.name, match.name, "dedup-of-another-team")
     ]
-    assert found == [True, True, False]
+    assert found == [True, True, True, False]

@@ -8,8 +8,8 @@ import pytest
 
 from dedup_core import InputError, dedupe, link, open_index, open_result, update
 from tests.cli.command import EXAMPLE, dedup, run_directly
-from tests.s3 import s3, s3_endpoint  # noqa: F401
 from tests.matching.tables import base
+from tests.s3 import s3, s3_endpoint  # noqa: F401
 from tests.updates.tables import by_record, population, stranger
 
 CUSTOMERS = pd.read_csv(EXAMPLE, dtype=str, keep_default_na=False)
@@ -68,7 +68,11 @@ def test_adding_again_changes_nothing_and_other_values_are_refused(store):
         with pytest.raises(InputError, match="there with other values"):
             index.add(stranger(2, id="new1"))
         assert len(update(store, export=False).entities) == 1001
-    for record, words in [({"id": "a", "emial": "x"}, "no column"), ({"city": "Rux"}, "'id'"), ({"id": 1}, "no values")]:
+    for record, words in [
+        ({"id": "a", "emial": "x"}, "no column"),
+        ({"city": "Rux"}, "'id'"),
+        ({"id": 1}, "no values"),
+    ]:
         with pytest.raises(InputError, match=words):
             index.add(record)
 

@@ -83,7 +83,9 @@ def test_the_page_describes_every_request_and_loads_nothing_from_elsewhere(clien
 def test_added_records_are_published_once_many_wait(client, store, monkeypatch):
     monkeypatch.setattr(publisher, "MOST_WAITING", 3)
     added = [add(client, stranger(number))["entity_id"] for number in range(3)]
-    eventually(lambda: len(pd.read_csv(f"{store}/entities.csv")) == 1003 and not client.get("/status").json()["waiting"])
+    eventually(
+        lambda: len(pd.read_csv(f"{store}/entities.csv")) == 1003 and not client.get("/status").json()["waiting"]
+    )
     assert open_result(store).entities["entity_id"][-3:].tolist() == added
 
 

@@ -131,7 +131,9 @@ def test_guards_hold_a_large_deletion_and_leave_to_lose_records_does_not_last(st
 
 def test_the_model_is_learned_again_once_updates_have_changed_the_table(store):
     write("new.csv", *map(stranger, range(400)))
-    assert "the model was learned again" in " ".join(dedup("update", "new.csv", "--out", store, "--direct").stdout.split())
+    assert "the model was learned again" in " ".join(
+        dedup("update", "new.csv", "--out", store, "--direct").stdout.split()
+    )
 
 
 def test_references_are_updated_as_whole_entries(tmp_path, monkeypatch):
@@ -146,7 +148,7 @@ def test_references_are_updated_as_whole_entries(tmp_path, monkeypatch):
 
 def test_entity_numbers_last_and_are_written_back(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    settings = '[weighted]\nentity_column = "number"\nthreshold = 0.9\ncolumns = {name = 1}\n'
+    settings = '[weighted]\nentity_column = "number"\nmerge_above = 90\ncolumns = {name = 100}\n'
     Path("dedup.toml").write_text(settings + '[write_back]\ncolumn = "number"')
     with closing(sqlite3.connect("crm.db", autocommit=True)) as database:
         table(BASE).to_sql("people", database, index=False)

@@ -24,7 +24,7 @@ class _Sorted(NamedTuple):
     def find(self, wanted: Hashes, most: int | None = None) -> Ints:
         starts = np.searchsorted(self.hashes, wanted)
         sizes = np.searchsorted(self.hashes, wanted, side="right") - starts
-        return self.places[spans(starts, sizes.clip(max=most))]
+        return self.places[spans(starts, sizes if most is None else np.minimum(sizes, most))]
 
 
 class Directory:

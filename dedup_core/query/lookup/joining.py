@@ -84,4 +84,4 @@ def _clustered_with(node: pa.Table, members: Ints, bound: Ints, records: Records
     own = pa.table([bound, np.full(len(bound), -1), np.ones(len(bound), bool)], schema=forced.schema)
     forced = renumbered(pa.concat_tables([forced, own]), lambda ends: places[np.searchsorted(numbers, ends)])
     labels = opened.clusterer.cluster(Group(table, pairs, forced, scorer.score, opened.artifact(LEARN))).labels[places]
-    return members[labels[1:] == labels[0]]
+    return members[np.flatnonzero(labels[1:] == labels[0])]

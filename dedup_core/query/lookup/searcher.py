@@ -200,7 +200,11 @@ class Searcher:
         table = records.nodes(ordered, ["row", "copies"])
         sizes = np.minimum(column(table, "copies"), min(top, self.opened.rows.count + 1))
         owners = np.repeat(np.arange(len(ordered)), sizes)
-        rows, places, parts = column(table, "row")[owners], places_in(owners), np.searchsorted(nodes.offsets, ordered, 'right')[owners] - 1
+        rows, places, parts = (
+            column(table, "row")[owners],
+            places_in(owners),
+            np.searchsorted(nodes.offsets, ordered, "right")[owners] - 1,
+        )
         for part in np.unique(parts[places > 0]).tolist():
             members, copies = nodes.members(part), np.flatnonzero((parts == part) & (places > 0))
             firsts = np.searchsorted(column(members, "position"), ordered[owners[copies]] - nodes.offsets[part])
