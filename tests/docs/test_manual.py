@@ -30,7 +30,7 @@ def run_line(line, *, through_prefect):
         case ["dedup", "review", *arguments]:
             open_review(arguments)
             return
-        case ["dedup", "run" | "match" as command, *arguments] if not through_prefect:
+        case ["dedup", "run" | "update" | "match" as command, *arguments] if not through_prefect:
             finished = dedup(command, *arguments, "--direct")
         case ["dedup", *arguments, ">", file]:
             finished = dedup(*arguments)

@@ -148,7 +148,7 @@ def test_references_are_updated_as_whole_entries(tmp_path, monkeypatch):
 
 def test_entity_numbers_last_and_are_written_back(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    settings = '[weighted]\nentity_column = "number"\nmerge_above = 90\ncolumns = {name = 100}\n'
+    settings = '[weighted]\nentity_column = "number"\nmerge_above = 90\ncolumns.name.weight = 1\n'
     Path("dedup.toml").write_text(settings + '[write_back]\ncolumn = "number"')
     with closing(sqlite3.connect("crm.db", autocommit=True)) as database:
         table(BASE).to_sql("people", database, index=False)
