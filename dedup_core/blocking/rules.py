@@ -107,7 +107,6 @@ class RuleCandidates:
     blocker: Blocker
     schema: Schema
     learned: Artifact[LearnFacts]
-    exhaustive = False
 
     @classmethod
     def load(cls, searched: Artifact[SearchFacts], schema: Schema, learned: Artifact[LearnFacts]) -> Self:
@@ -116,6 +115,10 @@ class RuleCandidates:
     @property
     def names(self) -> list[str]:
         return self.blocker.names
+
+    @property
+    def exhaustive(self) -> bool:
+        return any(not rule.keys for rule in self.blocker.rules)
 
     @property
     def neighbours(self) -> int:

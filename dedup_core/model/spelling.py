@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.fuzz import partial_ratio
 from rapidfuzz.process import cpdist
 
-from dedup_core.base.arrays import Flags, Floats, Hashes, Ints, frozen, kernel
+from dedup_core.base.arrays import Bytes, Flags, Floats, Hashes, Ints, frozen, kernel
 from dedup_core.base.hashing import buffers_of, hash_text
 from dedup_core.base.roles import Role
 from dedup_core.base.text.letters import before, letter_bags
@@ -22,6 +22,7 @@ from dedup_core.model.nicknames import known_names, related_names
 from dedup_core.model.several_values import SEVERAL_IN_A_CELL, SeveralValues
 
 _MISSING, _DIFFERENT, _EQUAL, _UNSETTLED = int(Level.MISSING), int(Level.DIFFERENT), int(Level.EQUAL), 255
+_SPACE = 32
 _SAME_SOUND = 0.85
 _STRINGS_AT_ONCE = 4096
 """Few enough that Python's allocator reuses their memory."""
@@ -42,6 +43,7 @@ class Spellings:
         self.text = before(text, "@") if role is Role.EMAIL else text
         self.summaries = np.column_stack([hashes, letter_bags(self.text)])
         self.nicknames = known_names().find(hashes) if role in (Role.GIVEN_NAME, Role.MIDDLE_NAME) else None
+        self.compound = _has_spaces(text) if role in (Role.GIVEN_NAME, Role.MIDDLE_NAME) else None
         self.days = _day_numbers(text) if role is Role.DATE else None
 
     def compare(self, left: Ints, right: Ints) -> Levels:
@@ -62,6 +64,11 @@ class Spellings:
             unlike = np.flatnonzero((levels > _MISSING) & (levels < Level.VARIANT))
             related = related_names()[self.nicknames[left[unlike]], self.nicknames[right[unlike]]]
             levels[unlike[related]] = Level.VARIANT
+        if self.compound is not None:
+            unlike = np.flatnonzero(
+                (levels > _MISSING) & (levels < Level.INITIAL) & (self.compound[left] | self.compound[right])
+            )
+            levels[unlike[_shortened(*buffers_of(self.text), left[unlike], right[unlike])]] = Level.INITIAL
         if self.several:
             self.several.mark(levels, left, right)
         return levels
@@ -114,6 +121,13 @@ def _transliterated(first: pa.Array, second: pa.Array, levels: Levels) -> Ints:
     maybe = np.flatnonzero((levels >= Level.FAINT) & (levels <= Level.TWO_EDITS))
     spoken = [buffers_of(sounds_of(names.take(maybe))) for names in (first, second)]
     return maybe[sound_likeness(*spoken[0], *spoken[1], frozen(COSTS)) >= _SAME_SOUND]
+
+
+def _has_spaces(text: pa.Array) -> Flags | None:
+    """None if no value has any."""
+    offsets, data = buffers_of(text)
+    spaces = np.flatnonzero(data[offsets[0] : offsets[-1]] == _SPACE) + offsets[0]
+    return np.diff(np.searchsorted(spaces, offsets)) > 0 if len(spaces) else None
 
 
 def _labelled_apart(first: pa.Array, second: pa.Array) -> Flags:
@@ -188,3 +202,28 @@ def _settle(summaries: Hashes, left: Ints, right: Ints, slips: int) -> Levels:
         level = _EQUAL if summaries[a, 0] == summaries[b, 0] else level
         levels[pair] = _MISSING if summaries[a, 0] == 0 or summaries[b, 0] == 0 else level
     return levels
+
+
+@kernel
+def _shortened(offsets: Ints, data: Bytes, left: Ints, right: Ints) -> Flags:
+    """Whether two names agree word by word as far as the shorter goes, if an initial may stand for a word."""
+    agree = np.ones(len(left), np.bool_)
+    for pair in range(len(left)):
+        a, a_end, b, b_end = (
+            offsets[left[pair]],
+            offsets[left[pair] + 1],
+            offsets[right[pair]],
+            offsets[right[pair] + 1],
+        )
+        while agree[pair] and a < a_end and b < b_end:
+            a_start, b_start, shared = a, b, 0
+            while a < a_end and data[a] != _SPACE:
+                a += 1
+            while b < b_end and data[b] != _SPACE:
+                b += 1
+            shorter = min(a - a_start, b - b_start)
+            while shared < shorter and data[a_start + shared] == data[b_start + shared]:
+                shared += 1
+            agree[pair] = shared == shorter and (shorter == 1 or a - a_start == b - b_start)
+            a, b = a + 1, b + 1
+    return agree

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from dedup_core.base.arrays import Hashes, Ints, column, offsets_of, owners_of, sorted_by_hash, spans
+from dedup_core.base.errors import InputError
 from dedup_core.base.hashing import buffers_of, combine, range_of
 from dedup_core.base.parallel import fan_out
 from dedup_core.base.roles import Measure
@@ -39,6 +40,7 @@ _ANCHORS_AT_ONCE = 5000
 _LINK_NODES = 16
 _SHARD_SLOTS = 8_000_000
 _MOST_SHARDS = 32
+_MOST_EXHAUSTIVE_PAIRS = 1_000_000_000
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,8 @@ def block(
         if not len(oversized):
             break
         splits, attempt = np.union1d(splits, oversized), attempt + 1
+    if candidates.exhaustive:
+        _check_pair_count(sum(tally.slots for tally in tallies), job.config.blocking.pair_budget)
     out.write("splits", pa.table({"block": splits}))
     buckets = layout.buckets or (_even(load) if (load := _load(nodes, schema)) > 0.5 else 1)
     sizes, ends = np.sum(
@@ -103,6 +107,14 @@ def block(
         "max_block": max_block,
         "shards": layout.shards or shards,
     }
+
+
+def _check_pair_count(pairs: int, budget: int | None) -> None:
+    if pairs > (limit := max(budget or 0, _MOST_EXHAUSTIVE_PAIRS)):
+        raise InputError(
+            f"these settings compare every pair of a block, {pairs:,} in all, and the limit is {limit:,}; "
+            "narrow them with blocking.rules or group_by, or raise blocking.pair_budget to allow it"
+        )
 
 
 def _load(nodes: Nodes, schema: Schema) -> float:

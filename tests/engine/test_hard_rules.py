@@ -1,5 +1,7 @@
 """Hard rules hold for whole entities, and stop no merge that they do not forbid."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +12,9 @@ from dedup_core.config.settings import parse_config
 from dedup_core.inputs.sources import frame_source
 from dedup_core.query.api import Result
 from dedup_core.stages.run import run
+from dedup_core.stages.stage import Step
 from dedup_core.storage.location import open_store
+from dedup_core.store.start import start
 from tests.engine.outcomes import customers, entities_of
 from tests.matching.tables import base, groups
 
@@ -94,7 +98,7 @@ def test_no_entity_holds_two_records_of_one_source(tmp_path, link):
     truth, names = frame.set_index("id")["entity"], np.random.default_rng(0).choice(list("abc"), len(frame))
     sources = [frame_source(name, own.drop(columns="entity"), store=store) for name, own in frame.groupby(names)]
     config = parse_config({"link": link, "hard_rules": {"one_per_source": True}})
-    result = Result(run(store, sources, config))
+    result = Result(run(partial(start, store, sources, config), Step()).version)
     entities = result.entities
     assert (result.review["left_source"] != result.review["right_source"]).all()
     assert frame.groupby([names, "entity"]).size().max() > 1

@@ -19,7 +19,7 @@ def people(frame, layout):
 
 
 def linked(frame, layout):
-    odd = frame["id"].str[4].isin(list("13579"))
+    odd = frame["id"].str[3].isin(list("13579"))
     return link(frame[odd], frame[~odd], config={"layout": layout})
 
 

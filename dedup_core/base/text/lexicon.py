@@ -28,7 +28,7 @@ NAMES_LIKE_BLANKS = ("Na", "Nan", "Nil", "Null")
 
 _HONORIFICS = (
     "mr mrs ms miss mx dr prof rev sir dame lord lady herr frau mme mlle sr sra srta doctor professor reverend hon "
-    "capt col sgt rabbi "
+    "capt col sgt rabbi sheikh shaykh haji hajji mullah maulana "
     "السيد السيده الدكتور الشيخ الحاج الشهيد الشهيده الطفل الطفله"
 )
 HONORIFICS = frozenset(_HONORIFICS.split())

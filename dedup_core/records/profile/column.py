@@ -25,7 +25,6 @@ KNOWN_NAMES = 0.55
 _INSPECTED = 400
 """Shapes are judged on this many values; variety on the whole sample."""
 _INSPECTED_LETTERS = 300
-_CLEAR_VOTE = 0.15
 _FEW_VALUES = 30
 _LONGEST_COMPANY = 7
 
@@ -108,12 +107,12 @@ class Column:
         """Whether full names that have no comma start with the family name, as in "VENN ORLA"."""
         given, family = lexicon.given_names(), lexicon.family_names()
         names = [words for value, words in zip(self.values, self.words, strict=True) if "," not in value]
-        votes = [
-            (words[1] in given) - (words[0] in given) + (words[0] in family) - (words[-1] in family)
-            for words in names
-            if len(words) > 1 and words[0].isascii()
-        ]
-        return sum(votes) > max(2, _CLEAR_VOTE * len(votes))
+        names = [words for words in names if len(words) > 1 and words[0].isascii()]
+        later_given = sum(not given.isdisjoint(words[1:3]) for words in names)
+        votes = sum(
+            (words[1] in given) - (words[0] in given) + (words[0] in family) - (words[-1] in family) for words in names
+        )
+        return later_given > MANY * len(names) and votes > max(2, SOME * len(names))
 
     @property
     def few_values(self) -> bool:

@@ -168,7 +168,8 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
         claim += _PERSONAL_COLUMNS * any(
             role is Role.SEX or column.hint is Hint.BIRTH for column, role in roles.items()
         )
-        claim += _IN_PARTS * (own and _in_parts(party, roles))
+        if own and header.hint is not None:
+            claim += _IN_PARTS if _in_parts(party, roles) else _IN_PARTS / 2
     elif party.role is Role.ORGANISATION:
         claim += _FIRST * any(column.hint in _REACHABLE for column in roles)
     elif party.role is Role.TEXT and any(column.header.of_transaction for column in roles):

@@ -61,9 +61,8 @@ def not_of_subject(
     terms = [column for column in dates if len(dates) > _MOST_OWN_DATES and column not in births]
     unsteady = [column for column, kappa in steadiness.items() if kappa < (_DETERMINED if column in terms else _STEADY)]
     unproven = [column for column in suspects if column not in (*steadiness, *births)]
-    if {*unsteady}.isdisjoint([*dates, *batch]) and not _looks_like_ledger(
-        [*unsteady, *unproven], roles, batch, subject
-    ):
+    varying = any(column in (*dates, *batch) or column.header.of_transaction for column in unsteady)
+    if not (varying or _looks_like_ledger([*unsteady, *unproven], roles, batch, subject)):
         return reasons
     for column in (*unsteady, *unproven):
         role, plain = roles[column], column in batch or column.header.of_transaction
