@@ -8,11 +8,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 
 from benchmarks.invented import MAKERS, invent
+from dedup_core.query.api import Result, dedupe, link
 
 INVENTED = "invented"
 
@@ -25,9 +26,10 @@ class LabelledSet:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        names = ["records"] if (folder / "records.csv").exists() else ["a", "b"]
-        tables = {name: pd.read_csv(folder / f"{name}.csv", dtype=str, na_filter=False) for name in names}
-        return cls(folder.name, tables, pd.read_csv(folder / "truth.csv", dtype=str, na_filter=False))
+        names = {"records": "records"} if (folder / "records.csv").exists() else {"a": "left", "b": "right"}
+        *tables, truth = (pd.read_csv(folder / f"{name}.csv", dtype=str, na_filter=False) for name in (*names, "truth"))
+        truth = truth[["source", "id", "entity"]].replace({"source": names})
+        return cls(folder.name, dict(zip(names.values(), tables, strict=True)), truth)
 
     @property
     def family(self) -> str:
@@ -36,6 +38,12 @@ class LabelledSet:
     @property
     def is_link(self) -> bool:
         return len(self.tables) > 1
+
+    def resolve(self, **options: Any) -> Result:
+        """Run dedup with its defaults, and any further `options` of `dedupe`."""
+        if self.is_link:
+            return link(self.tables["left"], self.tables["right"], id="id", **options)
+        return dedupe(self.tables["records"], id="id", **options)
 
     def thinned(self, share: float) -> LabelledSet:
         """The set in which only this share of the entities keep their duplicates."""
@@ -64,5 +72,5 @@ def invented_sets() -> Iterator[LabelledSet]:
     for kind, (_, _, layouts) in MAKERS.items():
         for seed, columns in enumerate(layouts):
             table = invent(kind, columns, seed=seed)
-            truth = table[["id", "entity"]].assign(source="records")
+            truth = table.assign(source="records")[["source", "id", "entity"]]
             yield LabelledSet(f"{INVENTED}_{kind}_{seed}", {"records": table.drop(columns="entity")}, truth)
