@@ -17,6 +17,8 @@ from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import BlockFacts
 
 _HOME_BITS = np.uint64(0xFFFFF << 44)
+_MOST_PARTS_REREAD = 8
+"""With up to this many parts of nodes, a bucket takes its nodes' values from them. With more, it holds a copy."""
 
 
 def home_of(node_hashes: Hashes) -> Hashes:
@@ -53,7 +55,8 @@ def fill_buckets(part: int, out: Artifact, nodes: Nodes, shuffle: str, senders: 
     firsts = runs_of(visits)[:-1]
     # In order of their blocks, the two nodes of most pairs lie close in memory.
     visitors, receivers = np.divmod(sorted_by_hash(blocks[firsts], visits[firsts])[1], buckets)
-    out.lasting.scatter("bucket", part, table.take(visitors), receivers, buckets)
+    table = table.select(["node", "blocks"]) if len(nodes.parts) <= _MOST_PARTS_REREAD else table
+    out.scatter("bucket", part, table.take(visitors), receivers, buckets, lasting=True)
     return np.array([np.bincount(receivers, minlength=buckets), np.bincount(homes, sizes - 1, buckets)], np.int64)
 
 
@@ -63,6 +66,9 @@ def read_bucket(index: Artifact[BlockFacts], bucket: int) -> tuple[pa.Table, Blo
     lists = nodes["blocks"].combine_chunks()
     blocks = lists.flatten().to_numpy()
     offsets = offsets_of(lists.value_lengths().to_numpy())
+    if nodes.column_names == ["node", "blocks"]:
+        values = Nodes(index.beside(index.facts["nodes"])).take(column(nodes, "node"))
+        nodes = values.append_column("node", nodes["node"]).append_column("blocks", nodes["blocks"])
     return nodes.drop_columns("blocks"), BlockIndex.of(
         offsets, blocks, range_of(blocks, len(index.facts["slots"])) == bucket
     )

@@ -123,14 +123,14 @@ def count_sample(out: Artifact, nodes: Nodes, schema: Schema) -> Counts:
         facts.append({"filled": len(hashes), "usual": field.role.handling.chance, "own_copies": own_copies})
     if repeated:
         fields = np.repeat(np.arange(len(repeated)), [len(table) for table in repeated])
-        out.lasting.scatter("values", 0, pa.concat_tables(repeated), fields, len(repeated))
+        out.scatter("values", 0, pa.concat_tables(repeated), fields, len(repeated), lasting=True)
     tokens = np.zeros(SLOTS, np.int32)
     for _, (slots, counts) in counted:
         tokens[slots] += counts
     slots = np.flatnonzero(tokens).astype(np.int32)
     out.write("tokens", pa.table({"slot": slots, "count": tokens[slots]}))
     out.write_json("counts.json", {"sampled": sampled, "fields": facts})
-    return Counts.load(out.lasting)
+    return Counts.load(out)
 
 
 def _count(span: tuple[int, int], nodes: Nodes, schema: Schema) -> tuple[list[Hashes], tuple[Ints, Ints]]:

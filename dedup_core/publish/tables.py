@@ -34,8 +34,7 @@ def parts(tables: Artifact[TableFacts], name: str) -> Iterator[pa.Table]:
 def workbook_parts(tables: Artifact[TableFacts], name: str) -> Iterator[pa.Table]:
     """As `parts`, but each cell of a column that mixes types still has its own."""
     numbers = range(tables.facts["parts"][name])
-    store = tables.url.removesuffix(tables.name)
-    rows, clusters, ids = (Artifact(store + tables.facts["views_of"][kind]) for kind in ("rows", "clusters", "ids"))
+    rows, clusters, ids = (tables.beside(tables.facts["views_of"][kind]) for kind in ("rows", "clusters", "ids"))
     if name == "entities":
         columns = Columns.of(Rows(rows))
         for part in numbers:
@@ -43,9 +42,10 @@ def workbook_parts(tables: Artifact[TableFacts], name: str) -> Iterator[pa.Table
     elif name == "duplicates":
         columns = Columns.of(Rows(rows))
         for group in numbers:
-            members = tables.gather("members", group, len(columns.rows.parts))
-            members = members.select([name for name in members.column_names if name != ENTRY])
-            yield _spelled(members.take(tables.read(f"duplicates-{group}")["member"]), columns)
+            if (records := tables.read(f"duplicates-{group}")).column_names == ["member"]:  # Format 1.
+                members = tables.gather("members", group, len(columns.rows.parts)).take(records["member"])
+                records = members.select([name for name in members.column_names if name != ENTRY])
+            yield _spelled(records, columns)
     else:
         yield from ((ids if name == "changes" else tables).read(f"{name}-{number}") for number in numbers)
 

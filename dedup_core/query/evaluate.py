@@ -11,7 +11,7 @@ from dedup_core.blocking.buckets import read_bucket
 from dedup_core.blocking.search import count_pairs
 from dedup_core.query.opened import OpenVersion
 from dedup_core.query.truth import read_truth
-from dedup_core.storage.facts import BLOCK, DECISIONS, SCORE
+from dedup_core.storage.facts import DECISIONS, SCORE
 
 
 @dataclass(frozen=True)
@@ -168,7 +168,7 @@ def _by_stage(opened: OpenVersion, known: _Known, missed: int) -> Missed:
 
 
 def _compared_pairs(opened: OpenVersion) -> Iterator[tuple[Ints, Ints]]:
-    index = opened.artifact(BLOCK)
+    index = opened.index
     for bucket, slots in enumerate(index.facts["slots"]):
         nodes, blocks = read_bucket(index, bucket)
         numbers = column(nodes, "node")

@@ -18,8 +18,9 @@ from dedup_core.model.levels import Levels
 from dedup_core.model.scorer import Scorer
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
+from dedup_core.stages.block_again import index_of
 from dedup_core.storage.artifacts import Artifact
-from dedup_core.storage.facts import BLOCK, CLEAN, CLUSTER, LEARN, PROFILE, READ, SCORE, StageName
+from dedup_core.storage.facts import BLOCK, CLEAN, CLUSTER, LEARN, PROFILE, READ, SCORE, BlockFacts, StageName
 from dedup_core.store.decision_log import Record
 from dedup_core.store.versions import Version
 
@@ -60,10 +61,15 @@ class OpenVersion:
     def __init__(self, version: Version) -> None:
         self.version, self.config = version, version.config
         self._fetch = lru_cache(_TABLES_KEPT)(lambda read, url, *which: read(Artifact(url, checked=set()), *which))
+        self._buckets = lru_cache(_TABLES_KEPT)(lambda part: self.index.read(f"bucket-{part}", ["node", "blocks"]))
         self.rows, self.nodes = Rows(self.artifact(READ)), Nodes(self.artifact(CLEAN))
 
     def artifact[F](self, stage: StageName[F]) -> Artifact[F]:
         return _Remembering(self.version.artifact(stage).url, self._fetch)
+
+    @cached_property
+    def index(self) -> Artifact[BlockFacts]:
+        return index_of(self.version)
 
     @cached_property
     def schema(self) -> Schema:
@@ -152,6 +158,6 @@ class OpenVersion:
         return Weighed(evidence.levels, shares, prior, prior + shares.sum(axis=0))
 
     def _blocks_of(self, node: int) -> Hashes:
-        visitors = self.artifact(BLOCK).read(f"bucket-{self.nodes.part_of(np.array([node]))[0]}")
+        visitors = self._buckets(int(self.nodes.part_of(np.array([node]))[0]))
         visits = np.flatnonzero(column(visitors, "node") == node)
         return np.array(visitors["blocks"][int(visits[0])].as_py() if len(visits) else [], np.uint64)

@@ -20,7 +20,7 @@ from dedup_core.publish.writers import guarding, write_table
 from dedup_core.query.opened import IDENTICAL, OpenVersion, Weighed
 from dedup_core.stages.compare import scored_pairs
 from dedup_core.storage import files
-from dedup_core.storage.facts import BLOCK, LEARN, PROFILE, SCORE
+from dedup_core.storage.facts import LEARN, PROFILE, SCORE
 from dedup_core.storage.location import absolute
 from dedup_core.store.export import exported_files
 from dedup_core.store.versions import Version
@@ -89,7 +89,7 @@ def _chunks(table: pa.Table) -> Iterator[pa.Table]:
 
 def _dropped(opened: OpenVersion) -> Iterator[pa.Table]:
     """The store does not hold these, so they are emitted and scored again."""
-    profiled, learned, index = opened.artifact(PROFILE), opened.artifact(LEARN), opened.artifact(BLOCK)
+    profiled, learned, index = opened.artifact(PROFILE), opened.artifact(LEARN), opened.index
     for bucket, slots in enumerate(index.facts["slots"]):
         for batch in scored_pairs((bucket, 0, slots), profiled, learned, index, opened.config.link) if slots else ():
             kept = opened.kept_pairs(np.append(column(batch, "left"), column(batch, "right")))

@@ -105,6 +105,7 @@ def block(
         "parts": len(nodes.parts),
         "ranges": work.ranges,
         "max_block": max_block,
+        "nodes": cleaned.name,
         "shards": layout.shards or shards,
     }
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import column
+from dedup_core.base.arrays import column, order_of
 from dedup_core.base.errors import DedupError
 from dedup_core.base.hashing import MISSING, combine, range_of
 from dedup_core.base.parallel import fan_out
@@ -117,7 +117,7 @@ def _intact(job: Job, name: str) -> Artifact:
         if all(artifact.is_complete() for artifact in inputs):
             decisions = read_version(job.store, job.pin.restores or job.pin.parent).pin.decisions
             then = job.pinning(decisions=decisions, trial_labels=False)
-            ids.seal(_build(ids, then, *inputs), 0)
+            identify.fill(ids, then, *inputs)
             return ids
     raise DedupError(f"{ids.url}: the entity ids are damaged; restore that folder, or roll back to an earlier version")
 
@@ -180,7 +180,7 @@ def _settle(group: int, work: _Work) -> int:
     records = work.out.gather("records", group, work.groups if work.base else len(work.rows.parts))
     won = work.out.gather("won", group, work.groups) if work.base else _NO_CLAIMS
     claims, after = settle(records, won, work.generation)
-    work.out.write(f"awake-{group}", claims)
+    work.send("awake", group, claims, by="entity")
     work.send("after", group, after, by="entity")
     rows, known = column(records, "row"), column(records, "former") != MISSING
     answers = pa.table({"row": rows, "entity": claims["entity"][: len(records)], "known": known})
@@ -193,6 +193,9 @@ def _compare(group: int, work: _Work) -> dict[str, int]:
     after = work.out.gather("after", group, work.groups)
     register, changes, counts = compare_ids(before, after)
     work.out.write(f"register-{group}", register)
+    # In the order of their ids, claims compress best, and lie as they will in the next version.
+    awake = work.out.gather("awake", group, work.groups)
+    work.out.write(f"awake-{group}", awake.take(order_of(column(awake, "entity"))))
     work.out.write(f"changes-{group}", changes)
     return counts | {"entities": int(np.count_nonzero(column(after, "size")))}
 

@@ -4,7 +4,7 @@ A record's first key is a hash of its source and id. It keeps that key when the 
 anew, or a column changes its generated id; and a stranger who is given its id gets another key.
 
 Rows and the records of the register are paired off in rounds, each a shuffle of what the round before left over. The
-artifact holds the next run's `register-{group}`, and `keys-{part}` for `carry_keys`.
+artifact holds the records that have left as `register-{group}`, and `keys-{part}` for `carry_keys`.
 """
 
 from collections.abc import Callable
@@ -148,14 +148,14 @@ def _settle(group: int, work: _Work, number: int, records: pa.Table, old: Ints, 
 
 
 def _enter(group: int, work: _Work, rounds: int, cells: list[str]) -> list[Ints]:
-    """Write a group of the register: the paired rows, the rows that are new, and the records that no row is."""
+    """Give the new rows their keys, and write a group of the register: the records that no row is."""
     paired = pa.concat_tables(work.out.gather(f"paired-{number}", group, work.groups) for number in range(rounds))
     left = work.out.gather(f"left-{rounds}", group, work.groups)
     new, keys, never = column(left, "row") >= 0, column(left, "key").copy(), np.zeros(len(left), bool)
     keys[new] = unused_keys(keys[new], np.concatenate([column(paired, "key"), keys[~new]]))
     left = with_columns(left, key=keys, absent=~new, kept=never, edited=never, displaced=column(left, "disputed"))
     records = pa.concat_tables([paired, left])
-    work.out.write(f"register-{group}", records.select(["key", "source", "name", "absent", *cells]))
+    work.out.write(f"register-{group}", left.select(["key", "source", "name", "absent", *cells]).filter(~new))
     rows = records.select(["row", "key"]).filter(column(records, "row") >= 0)
     work.out.scatter("keys", group, rows, work.rows.part_of(column(rows, "row")), len(work.rows.parts))
     counted = [np.ones(len(records), bool), *(column(records, name) for name in ("kept", "edited", "displaced"))]
@@ -166,12 +166,13 @@ def _collect(part: int, work: _Work) -> bool:
     """Put a part's keys in row order, and say whether any is not the one that it came with."""
     answers = work.out.gather("keys", part, work.groups)
     keys = column(answers, "key")[order_of(column(answers, "row"))]
-    work.out.write(f"keys-{part}", pa.table({"key": keys}))
-    return bool((keys != column(work.rows.identity(part), "key")).any())
+    differences = keys ^ column(work.rows.identity(part), "key")  # Mostly zeros, which take no space.
+    work.out.write(f"keys-{part}", pa.table({"difference": differences}))
+    return bool(differences.any())
 
 
 def _write_part(part: int, out: Artifact, rows: Rows, recognised: Artifact[RecogniseFacts]) -> str:
-    keys = column(recognised.read(f"keys-{part}"), "key")
+    keys = column(recognised.read(f"keys-{part}"), "difference") ^ column(rows.identity(part), "key")
     out.write(f"identity-{part}", with_columns(rows.identity(part), key=keys))
     out.write(f"rows-{part}", rows.artifact.read(rows.artifact.facts["tables"][part]))
     return f"rows-{part}"

@@ -5,10 +5,12 @@ from functools import partial
 from typing import NamedTuple
 
 from dedup_core.base.errors import Damaged
+from dedup_core.stages.block_again import restore_index
 from dedup_core.stages.pipeline import resolve
 from dedup_core.stages.stage import Step
 from dedup_core.storage import files
 from dedup_core.store.commit import commit, propose, restorable, rollback, wrongly_merged
+from dedup_core.store.compaction import compact
 from dedup_core.store.erasure import refuse_while_erasing
 from dedup_core.store.export import export, leave_behind
 from dedup_core.store.guards import reasons_to_hold
@@ -57,6 +59,8 @@ def run(
         if writes_back and job.config.write_back.wanted:
             written = step.uncached("write_back", partial(write_back, version), reads_records=True)
             done = done._replace(written_back=written)
+        if version.number > 1:
+            step.uncached("compact", partial(compact, version), reads_records=True)
         return done
 
 
@@ -69,9 +73,12 @@ class Rollback(NamedTuple):
 
 def roll_back(store: str, number: int) -> Rollback:
     """Publish and export an earlier version again, but no pair of it that was since decided different."""
+    restore_index(read_version(store, number))
     if not (pairs := wrongly_merged(restorable(store, number))):
         version = rollback(store, number)
-        return Rollback(version, 0, export(version.store))
+        set_aside = export(version.store)
+        compact(version)
+        return Rollback(version, 0, set_aside)
     try:
         read_version(store)
     except Damaged:  # A run needs a parent that it can read.

@@ -45,11 +45,16 @@ class Stage[**Inputs, F]:
 
     def compute(self, job: Job, *inputs: Inputs.args, **named: Inputs.kwargs) -> Artifact[F]:
         """The output, built now."""
-        out, started = self.locate(job, *inputs), time.perf_counter()
-        with scratch_folder(job.store) as scratch:
-            facts = self.build(Artifact(out.url, scratch=scratch), job, *inputs, **named)
-        out.seal(to_jsonable_python(facts), time.perf_counter() - started)
+        self.fill(out := self.locate(job, *inputs), job, *inputs, **named)
         return out
+
+    def fill(self, out: Artifact[F], job: Job, *inputs: Inputs.args, **named: Inputs.kwargs) -> None:
+        """Build the output under a given name, as when an earlier version's is made again."""
+        started = time.perf_counter()
+        with scratch_folder(job.store) as scratch:
+            building = Artifact[F](out.url, scratch=scratch)
+            facts = self.build(building, job, *inputs, **named)
+            building.seal(to_jsonable_python(facts), time.perf_counter() - started)
 
 
 type AnyStage = Stage[..., Any]

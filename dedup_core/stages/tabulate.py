@@ -121,11 +121,11 @@ def _send_members(part: int, work: _Work) -> None:
         records = records.append_column(ENTRY, work.columns.rows.originals(part)[ENTRY])
     records = records.take(order_of(column(records, "entity_id")))  # Every later take then runs along the table.
     groups = np.searchsorted(work.cuts, column(records, "entity_id"))
-    work.out.lasting.scatter("members", part, records, groups, len(work.cuts) + 1)
+    work.out.scatter("members", part, records, groups, len(work.cuts) + 1)
 
 
 def _merge_group(group: int, work: _Work) -> _Tally:
-    table = work.out.lasting.gather("members", group, len(work.columns.rows.parts)).combine_chunks()
+    table = work.out.gather("members", group, len(work.columns.rows.parts)).combine_chunks()
     members = Members(table, work.columns, Schema.load(work.profiled))
     sizes = np.diff(members.offsets)
     tally = _Tally(Counter(dict(np.transpose(np.unique(sizes, return_counts=True)).tolist())), _overlap(members))
@@ -141,7 +141,9 @@ def _merge_group(group: int, work: _Work) -> _Tally:
     if work.format == "xlsx":  # A list of all an entity's values may be longer than any cell of the input.
         check_workbook_cells(merged, merged["entity_id"], "golden record")
     work.out.write(f"golden-{group}", merged)
-    work.out.write(f"duplicates-{group}", pa.table({"member": members.order[members.in_company]}))
+    # Side by side, the records of an entity compress to little more than one.
+    published = table.select([name for name in table.column_names if name != ENTRY])
+    work.out.write(f"duplicates-{group}", published.take(members.order[members.in_company]))
     if len(work.columns.source_names) > 1:
         sections, tally.linked = links_of(members)
         for number, section in enumerate(sections):

@@ -7,7 +7,6 @@ from dedup_core.base.arrays import Flags, Hashes, Ints, column, offsets_of
 from dedup_core.base.parallel import fan_out
 from dedup_core.inputs.rows import Rows
 from dedup_core.stages.stage import stage
-from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import CLUSTER, NUMBER, READ, RECOGNISE, ClusterFacts, ReadFacts, RecogniseFacts
 from dedup_core.store.job import Job
@@ -37,7 +36,7 @@ def register_without(
     counts, sources = {source["name"]: source["rows"] for source in rows.facts["sources"]}, []
     for source, size in zip(register.facts["sources"], sizes.tolist(), strict=True):
         count = counts.get(source["name"], 0)
-        sources.append(source | {"registered": size, "rows": count, "before": count, "kept": count})
+        sources.append(source | {"registered": size + count, "rows": count, "before": count, "kept": count})
     return register.facts | {"read": rows.name, "rekeyed": False, "sources": sources}
 
 
@@ -63,14 +62,14 @@ def clusters_without(
         confidence = np.where(size > 1, column(members, "confidence"), np.float32("nan"))
         out.write(f"members-{part}", pa.table({"cluster": members["cluster"], "size": size, "confidence": confidence}))
     suggestions = 0
-    for name in fresh.manifest["files"]:
-        if (table := name.removesuffix(".arrow")).startswith("suggestions-"):
+    for table in fresh.tables():
+        if table.startswith("suggestions-"):
             pairs = fresh.read(table)
             pairs = pairs.filter(labels[column(pairs, "left_row")] != labels[column(pairs, "right_row")])
             out.write(table, pairs)
             suggestions += len(pairs)
         elif not table.startswith("members-"):
-            files.write_bytes(f"{out.url}/{name}", files.read_bytes(f"{fresh.url}/{name}"))
+            out.write(table, fresh.read(table))
     return fresh.facts | {"entities": len(clusters), "suggestions": suggestions}
 
 

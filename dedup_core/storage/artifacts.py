@@ -1,7 +1,11 @@
-"""An artifact is the immutable output of one stage: a folder of Arrow tables and JSON, and a manifest written last."""
+"""An artifact is the output of one stage: a folder of Arrow tables and JSON, and a manifest written last.
 
+What it holds never changes. How that is stored does, when a later version makes most of it a copy: see `patches`.
+"""
+
+import io
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, Self
@@ -12,9 +16,11 @@ import pyarrow as pa
 from dedup_core.base.arrays import Ints, offsets_of, order_of
 from dedup_core.base.errors import Damaged
 from dedup_core.base.parallel import map_ahead
-from dedup_core.storage import files, integrity
+from dedup_core.storage import files, integrity, packs, patches
 from dedup_core.storage.integrity import MANIFEST
+from dedup_core.storage.journal import Content
 from dedup_core.storage.scratch import IN_MEMORY
+from dedup_core.storage.table_file import TableFile, write_table_file
 
 _SMALL_BYTES = 1 << 18
 """A remote file up to this size is fetched whole, which is quicker than a request for each piece."""
@@ -44,14 +50,13 @@ class Artifact[F = Any]:
     def stage(self) -> str:
         return self.name.partition("/")[0]
 
-    @property
-    def lasting(self) -> Artifact[F]:
-        """The same artifact, for a shuffle that later stages gather."""
-        return Artifact(self.url)
+    def beside(self, name: str) -> Artifact:
+        """Another artifact of the same store, which is checked if this one is."""
+        return Artifact(self.url.removesuffix(self.name) + name, checked=None if self.checked is None else set())
 
     @cached_property
-    def manifest(self) -> dict[str, Any]:
-        if (manifest := integrity.read_manifest(self.url)) is None:
+    def manifest(self) -> Content:
+        if (manifest := integrity.last_seen(self.url) or self._current_manifest()) is None:
             raise self._damaged(MANIFEST)
         return manifest
 
@@ -60,89 +65,174 @@ class Artifact[F = Any]:
         facts: F = self.manifest["facts"]
         return facts
 
+    @cached_property
+    def base(self) -> Artifact:
+        """The artifact on whose tables this one's are patches."""
+        base = self.beside(self.manifest["base"]["name"])
+        if base.manifest.get("content") != self.manifest["base"]["content"]:
+            raise base._damaged(MANIFEST)
+        return base
+
     def is_complete(self) -> bool:
-        """Whether the manifest is there, and every file that it lists is as it was written."""
-        return integrity.first_damaged(self.url) is None
+        """Whether the manifest is there, and every file that it needs is as it was written."""
+        return self._damage() is None
 
     def require_complete(self) -> None:
-        if name := integrity.first_damaged(self.url):
-            raise self._damaged(name)
+        if damage := self._damage():
+            raise damage
 
     def seal(self, facts: object, seconds: float) -> None:
         """Mark the artifact complete."""
-        integrity.write_manifest(self.url, {"facts": facts, "seconds": round(seconds, 3)})
+        kept, content = IN_MEMORY.get(self.scratch), {"facts": facts, "seconds": round(seconds, 3)}
+        if kept and files.is_remote(self.url):
+            integrity.write_manifest(self.url, content, packed=kept.packed, loose=kept.loose)
+        else:
+            integrity.write_manifest(self.url, content)
 
     def write_once(self, name: str, content: bytes) -> None:
         """Write a file that differs from one build to the next. Racing builds keep the first, so their hashes agree."""
-        rebuilding = files.stamp(f"{self.url}/{MANIFEST}") and not self.is_complete()
-        (files.write_bytes if rebuilding else files.create)(f"{self.url}/{name}", content)
+        if not self._packs(name, content):
+            rebuilding = files.stamp(f"{self.url}/{MANIFEST}") and not self.is_complete()
+            (files.write_bytes if rebuilding else files.create)(f"{self.url}/{name}", content)
+
+    def write_bytes(self, name: str, content: bytes) -> None:
+        if not self._packs(name, content):
+            files.write_bytes(f"{self.url}/{name}", content)
+
+    def read_bytes(self, name: str) -> bytes:
+        content: bytes = self._despite_changes(lambda: self._open(name, whole=True).read())
+        return content
 
     def write_json(self, name: str, content: Any) -> None:
-        files.write_bytes(f"{self.url}/{name}", json.dumps(content, ensure_ascii=False).encode())
+        self.write_bytes(name, json.dumps(content, ensure_ascii=False).encode())
 
     def read_json(self, name: str) -> Any:
-        return json.loads(files.read_bytes(self._url_to_read(name)))
+        return json.loads(self.read_bytes(name))
 
     def write(self, name: str, table: pa.Table, batch_rows: int | None = None) -> None:
-        self._write_batches(name, table.schema, table.combine_chunks().to_batches(batch_rows))
+        self.write_batches(name, table.schema, table.combine_chunks().to_batches(batch_rows))
+
+    def write_batches(self, name: str, schema: pa.Schema, batches: Sequence[pa.RecordBatch]) -> None:
+        write_table_file(file := io.BytesIO(), schema, batches, plain=files.in_memory(self.url))
+        self.write_bytes(f"{name}.arrow", file.getvalue())
 
     def read(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
-        """A table, or some of its columns. On local disk it is mapped, so rows that are not used cost nothing."""
-        url = self._url_to_read(f"{name}.arrow")
-        with _open(url, whole=columns is None) as source:
-            reader = pa.ipc.open_file(source)
-            if columns and files.is_remote(url):
-                wanted = pa.ipc.IpcReadOptions(included_fields=list(map(reader.schema.get_field_index, columns)))
-                reader = pa.ipc.open_file(source, options=wanted)
-            table = reader.read_all()
-        return table if columns is None else table.select(columns)
+        """A table, or some of its columns, which is much quicker."""
 
-    def scatter(self, name: str, sender: int, table: pa.Table, receivers: Ints, receiver_count: int) -> None:
-        """The first half of a shuffle: address each row of `table` to a receiver, in one file per sender."""
+        def read() -> pa.Table:
+            if self._layout.get("patched", {}).get(name):
+                return patches.restore(self, name, columns)
+            return self.table_file(name, whole=columns is None).read(columns)
+
+        return self._despite_changes(read)
+
+    def read_batch(self, name: str, number: int) -> pa.RecordBatch:
+        """One record batch of a table, without fetching the others."""
+
+        def read() -> pa.RecordBatch:
+            if self._layout.get("patched", {}).get(name):  # Only a table of one batch is patched.
+                return patches.restore(self, name, None).combine_chunks().to_batches()[number]
+            return self.table_file(name, whole=False).batch(number)
+
+        return self._despite_changes(read)
+
+    def table_file(self, name: str, *, whole: bool) -> TableFile:
+        """The file of a table, or of what a patch keeps of it."""
+        stored = f"{name}.kept" if name in self._layout.get("patched", ()) else name
+        return TableFile(self._open(f"{stored}.arrow", whole=whole))
+
+    def tables(self) -> list[str]:
+        """The names of a complete artifact's tables."""
+        stored = (name for name in self.file_names() if name.endswith(".arrow") and not name.endswith(".own.arrow"))
+        return [name.removesuffix(".arrow").removesuffix(".kept") for name in stored]
+
+    def file_names(self) -> list[str]:
+        """The names of a complete artifact's files, whether they are packed or not."""
+        return sorted({*self.manifest["files"], *self.manifest.get("packed", ())} - {self.manifest.get("pack", "")})
+
+    def scatter(
+        self, name: str, sender: int, table: pa.Table, receivers: Ints, receiver_count: int, *, lasting: bool = False
+    ) -> None:
+        """The first half of a shuffle: address each row of `table` to a receiver, in one file per sender.
+
+        A `lasting` shuffle is part of the artifact, for later stages to gather.
+        """
         if receiver_count > 1 and (np.diff(receivers) < 0).any():
             table = table.take(order_of(receivers))
-        offsets = offsets_of(np.bincount(receivers, minlength=receiver_count))
+        offsets, name = offsets_of(np.bincount(receivers, minlength=receiver_count)), f"{name}-{sender}"
         whole = pa.record_batch([_in_one_piece(values) for values in table.columns], schema=table.schema)
         batches = [whole[offsets[receiver] : offsets[receiver + 1]] for receiver in range(receiver_count)]
-        if not (
-            (in_memory := IN_MEMORY.get(self.scratch)) and in_memory.accepts(f"{name}-{sender}", batches, whole.nbytes)
-        ):
-            self._shuffles._write_batches(f"{name}-{sender}", table.schema, batches)
+        if lasting or not self.scratch:
+            self.write_batches(name, table.schema, batches)
+        elif not ((in_memory := IN_MEMORY.get(self.scratch)) and in_memory.accepts(name, batches, whole.nbytes)):
+            with files.replacing(f"{self.scratch}/{name}.arrow") as file:
+                write_table_file(file, table.schema, batches, plain=True)
 
     def gather(self, name: str, receiver: int, sender_count: int) -> pa.Table:
         """The second half of a shuffle: the rows addressed to one receiver, in the order that they were sent."""
         remote, in_memory = files.is_remote(self.url), IN_MEMORY.get(self.scratch)
 
         def fetch(sender: int) -> pa.RecordBatch:
+            if not self.scratch:
+                return self.read_batch(f"{name}-{sender}", receiver)
             if in_memory and (batches := in_memory.sent.get(f"{name}-{sender}")):
                 return batches[receiver]
-            if remote and self.scratch:
-                return _kept_open(f"{self.scratch}/{name}-{sender}.arrow").get_batch(receiver)
-            return self._shuffles.read_batch(f"{name}-{sender}", receiver)
+            url = f"{self.scratch}/{name}-{sender}.arrow"
+            return (_kept_open(url) if remote else TableFile(_open(url, whole=False))).batch(receiver)
 
         senders = range(sender_count)
         return pa.Table.from_batches(map_ahead(fetch, senders) if remote else map(fetch, senders))
 
-    def read_batch(self, name: str, number: int) -> pa.RecordBatch:
-        """One record batch of a table, without fetching the others."""
-        with _open(self._url_to_read(f"{name}.arrow"), whole=False) as source:
-            return pa.ipc.open_file(source).get_batch(number)
+    def _current_manifest(self) -> Content | None:
+        return integrity.read_manifest(self.url)
 
     @property
-    def _shuffles(self) -> Artifact:
-        return Artifact(self.scratch) if self.scratch else self
+    def _layout(self) -> Content:
+        """The manifest, as far as it is needed: on disk, most files are simply where their names say."""
+        needed = "manifest" in vars(self) or self.checked is not None or files.is_remote(self.url)
+        return self.manifest if needed and not self.scratch else {}
 
-    def _write_batches(self, name: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
-        with files.replacing(f"{self.url}/{name}.arrow") as file, pa.ipc.new_file(file, schema) as writer:
-            for batch in batches:
-                writer.write_batch(batch)
+    def _despite_changes[Outcome](self, read: Callable[[], Outcome]) -> Outcome:
+        """Read again if a file was missed because the artifact is not stored as it was thought to be."""
+        try:
+            return read()
+        except FileNotFoundError, Damaged:
+            if self.scratch or (manifest := self._current_manifest()) is None:
+                raise
+        vars(self).pop("base", None)
+        vars(self)["manifest"] = manifest
+        return read()
 
-    def _url_to_read(self, name: str) -> str:
+    def _packs(self, name: str, content: bytes) -> bool:
+        """Whether a file is held for the pack. If not, the caller must write it."""
+        if not (kept := IN_MEMORY.get(self.scratch)):
+            return False
+        if not (packed := files.is_remote(self.url) and kept.packs(name, content)):
+            kept.loose.add(name)
+        return packed
+
+    def _open(self, name: str, *, whole: bool) -> Any:
+        if (kept := IN_MEMORY.get(self.scratch)) and name in kept.packed:
+            return pa.BufferReader(kept.packed[name])
+        if span := (layout := self._layout).get("packed", {}).get(name):
+            if (pack := packs.read(self.url, layout["pack"])) is None:
+                raise self._damaged(layout["pack"])
+            return pa.BufferReader(pack[slice(*span)])  # A copy, so that Arrow's buffers are aligned.
         if self.checked is not None and name not in self.checked:
-            if not integrity.is_sound(self.url, name, self.manifest):
+            if not integrity.is_sound(self.url, name, layout):
                 raise self._damaged(name)
             self.checked.add(name)
-        return f"{self.url}/{name}"
+        return _open(f"{self.url}/{name}", whole=whole)
+
+    def _damage(self) -> Damaged | None:
+        artifact, wanted = self, None
+        while True:
+            manifest, name = integrity.examine(artifact.url)
+            if name or (wanted and wanted != manifest.get("content")):
+                return artifact._damaged(name or MANIFEST)
+            if not (base := manifest.get("base")):
+                return None
+            artifact, wanted = self.beside(base["name"]), base["content"]
 
     def _damaged(self, name: str) -> Damaged:
         return Damaged(f"{self.url}/{name} was pruned or is damaged; `dedup run` makes the current version's again")
@@ -159,9 +249,9 @@ def _open(url: str, *, whole: bool) -> Any:
 
 
 @lru_cache(maxsize=1024)
-def _kept_open(url: str) -> pa.ipc.RecordBatchFileReader:
+def _kept_open(url: str) -> TableFile:
     """Opening a remote file takes three requests, and every receiver reads from every sender."""
-    return pa.ipc.open_file(_open(url, whole=False))
+    return TableFile(_open(url, whole=False))
 
 
 def _in_one_piece(values: pa.ChunkedArray) -> pa.Array:

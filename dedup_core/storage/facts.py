@@ -141,6 +141,8 @@ class BlockFacts(TypedDict):
     parts: int
     ranges: int
     max_block: int
+    nodes: NotRequired[str]
+    """The name of the `clean` artifact."""
     shards: int
 
 

@@ -6,7 +6,7 @@ import shutil
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -49,7 +49,9 @@ def local_path(url: str) -> Path | None:
 def read_bytes(url: str, start: int | None = None, end: int | None = None) -> bytes:
     """The content of a file, or a range of it."""
     filesystem, path = locate(url)
-    content: bytes = filesystem.cat_file(path, start=start, end=end)
+    # With its default concurrency, s3fs would first ask for the file's size.
+    options = {"max_concurrency": 1} if is_remote(url) else {}
+    content: bytes = filesystem.cat_file(path, start=start, end=end, **options)
     return content
 
 
@@ -75,26 +77,58 @@ def is_remote(url: str) -> bool:
 
 def names_in(url: str) -> list[str]:
     """The sorted names in a folder, without hidden ones. A folder that does not exist is empty."""
+    return list(_entries(url))
+
+
+def names_under(url: str) -> set[str]:
+    """The names of the files in a folder and in all of its folders, without their paths."""
+    filesystem, path = locate(url)
+    with suppress(FileNotFoundError):
+        paths = [one["name"] for one in _list_on_s3(filesystem, path)] if is_remote(url) else filesystem.find(path)
+        return {found.rpartition("/")[2] for found in paths}
+    return set()
+
+
+def listing(url: str) -> dict[str, dict[str, Any]]:
+    """The `details` of the files that `names_in` names."""
+    return {name: found for name, found in _entries(url).items() if found["type"] != "directory"}
+
+
+def details(url: str) -> dict[str, Any] | None:
+    """A file's `size` and what else its `stamp` is made of, or None if there is no such file."""
     filesystem, path = locate(url)
     try:
-        names = {found.rstrip("/").rsplit("/", 1)[-1] for found in filesystem.ls(path, detail=False)}
+        if is_remote(url):  # Where there is no file, `info` would go on to look for a folder.
+            bucket, _, key = path.partition("/")
+            head = filesystem.call_s3("head_object", Bucket=bucket, Key=key)
+            return {"size": head["ContentLength"], "ETag": head.get("ETag")}
+        found: dict[str, Any] = filesystem.info(path)
     except FileNotFoundError:
-        return []
-    return sorted(name for name in names if not name.startswith("."))
+        return None
+    return found
 
 
 def stamp(url: str) -> str | None:
     """A token that changes when a file is written, or None if there is no such file."""
-    filesystem, path = locate(url)
-    try:
-        return stamp_of(filesystem.info(path))
-    except FileNotFoundError:
-        return None
+    return stamp_of(found) if (found := details(url)) else None
+
+
+def stamps(folder: str, names: Collection[str]) -> dict[str, str]:
+    """The stamps of those of these files that are in a folder. On S3 that is one request."""
+    listed = listing(folder) if is_remote(folder) else {name: details(f"{folder}/{name}") or {} for name in names}
+    return {name: stamp_of(listed[name]) for name in names if listed.get(name)}
 
 
 def stamp_of(details: dict[str, Any]) -> str:
     """The `stamp` of a file, from what a listing says of it."""
     return details.get("ETag") or " ".join(str(details.get(key)) for key in ("size", "ino", "created", "mtime"))
+
+
+def remove_file(url: str) -> None:
+    """Delete a file, if it is there."""
+    filesystem, path = locate(url)
+    with suppress(FileNotFoundError):
+        filesystem.rm_file(path)
 
 
 def remove(url: str) -> None:
@@ -108,7 +142,8 @@ def remove(url: str) -> None:
                 filesystem.rm_file(found)
         else:  # On S3 it would also keep quiet about keys that it failed to delete.
             with ThreadPoolExecutor(_DELETIONS_AT_ONCE) as pool:
-                list(pool.map(filesystem.rm_file, filesystem.find(path)))
+                within = [f"{path.partition('/')[0]}/{found['name']}" for found in _list_on_s3(filesystem, path)]
+                list(pool.map(filesystem.rm_file, within or [path]))
 
 
 @contextmanager
@@ -186,6 +221,31 @@ def locked(folder: str) -> AbstractContextManager[object]:
         lock: AbstractContextManager[object] = locket.lock_file(str(path / ".lock"))
         return lock
     return _MEMORY_LOCK if in_memory(folder) else nullcontext()
+
+
+def _entries(url: str) -> dict[str, dict[str, Any]]:
+    filesystem, path = locate(url)
+    try:
+        listed = (
+            list(_list_on_s3(filesystem, path, Delimiter="/")) if is_remote(url) else filesystem.ls(path, detail=True)
+        )
+    except FileNotFoundError:
+        return {}
+    named = {found["name"].rstrip("/").rsplit("/", 1)[-1]: found for found in listed}
+    return {name: named[name] for name in sorted(named) if not name.startswith(".")}
+
+
+def _list_on_s3(filesystem: Any, path: str, **options: str) -> Iterator[dict[str, Any]]:
+    """One request for each thousand names. For an empty folder `ls` would make three."""
+    bucket, _, prefix = f"{path}/".partition("/")
+    while True:
+        page = filesystem.call_s3("list_objects_v2", Bucket=bucket, Prefix=prefix, **options)
+        yield from ({"name": folder["Prefix"], "type": "directory"} for folder in page.get("CommonPrefixes", ()))
+        for file in (file for file in page.get("Contents", ()) if file["Key"] != prefix):
+            yield {"name": file["Key"], "type": "file", "size": file["Size"], "ETag": file.get("ETag")}
+        if not page.get("IsTruncated"):
+            return
+        options["ContinuationToken"] = page["NextContinuationToken"]
 
 
 def _create(url: str, content: bytes) -> bool:

@@ -6,6 +6,7 @@ is noticed and mended.
 
 import hashlib
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +27,7 @@ class Journal:
 
     def numbers(self) -> list[int]:
         """The numbers of the entries, in order."""
-        return sorted(_numbers_in(self.url) | _numbers_in(f"{self.url}/copies"))
+        return sorted(_numbers(files.names_under(self.url)))
 
     def has(self, number: int) -> bool:
         return any(map(files.stamp, self._urls(number)))
@@ -57,7 +58,7 @@ class Journal:
 
     def mend(self) -> None:
         """Write again each file that is missing, and the last entry's if they are damaged."""
-        firsts, copies = _numbers_in(self.url), _numbers_in(f"{self.url}/copies")
+        firsts, copies = (_numbers(files.names_in(folder)) for folder in (self.url, f"{self.url}/copies"))
         for number in (firsts ^ copies) | set(sorted(firsts)[-1:]):
             found = {url: read_signed(url) for url in self._urls(number)}
             if sound := [url for url, content in found.items() if content is not None]:
@@ -74,10 +75,18 @@ def sign(content: Content) -> bytes:
 
 
 def read_signed(url: str) -> Content | None:
-    """What `sign` was given, or None if the file is missing or damaged. The first release wrote no checksums."""
+    """What `sign` was given, or None if the file is missing or damaged."""
     try:
-        content = json.loads(files.read_bytes(url))
-    except FileNotFoundError, ValueError:
+        return unsign(files.read_bytes(url))
+    except FileNotFoundError:
+        return None
+
+
+def unsign(signed: bytes) -> Content | None:
+    """What `sign` was given, or None if it is damaged. The first release wrote no checksums."""
+    try:
+        content = json.loads(signed)
+    except ValueError:
         return None
     if not isinstance(content, dict):
         return None
@@ -89,6 +98,6 @@ def _checksum(content: Content) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _numbers_in(folder: str) -> set[int]:
-    stems = (name.removesuffix(".json") for name in files.names_in(folder))
+def _numbers(names: Iterable[str]) -> set[int]:
+    stems = (name.removesuffix(".json") for name in names)
     return {int(stem) for stem in stems if stem.isdecimal()}

@@ -9,7 +9,7 @@ from dedup_core.base.errors import Damaged, InputError
 from dedup_core.storage import files
 from dedup_core.storage.modes import MARKER, make_folder
 
-FORMAT = 1
+FORMAT = 2
 
 
 def absolute(store: str) -> str:
@@ -21,7 +21,11 @@ def absolute(store: str) -> str:
 
 
 def open_store(store: str, *, create: bool = False) -> str:
-    """The absolute URL of a store whose format this release knows."""
+    """The absolute URL of a store whose format this release knows.
+
+    With `create`, it is made if need be, and marked as this release's before anything is written that an earlier one
+    would misread. Its artifacts are read in either format, and `store.compaction` converts them.
+    """
     store = absolute(store)
     marker, content = f"{store}/{MARKER}", json.dumps({"format": FORMAT})
     try:
@@ -30,6 +34,8 @@ def open_store(store: str, *, create: bool = False) -> str:
                 make_folder(folder, private=True)
             files.write_bytes(marker, content.encode())
         found = json.loads(files.read_bytes(marker))["format"]
+        if create and found in range(1, FORMAT):
+            files.write_bytes(marker, content.encode())
     except FileExistsError, NotADirectoryError:
         raise InputError(f"{store}: a store is a folder, and this is a file; choose another name") from None
     except FileNotFoundError:
@@ -39,6 +45,6 @@ def open_store(store: str, *, create: bool = False) -> str:
         raise InputError(f"{store}: access is denied; check the permissions, or the AWS credentials") from None
     except ValueError, LookupError, TypeError:
         raise Damaged(f"{marker} is damaged; unless a later release made this store, write {content} in it") from None
-    if found != FORMAT:
+    if found not in range(1, FORMAT + 1):
         raise InputError(f"{store}: the store has format {found} and this release reads {FORMAT}; upgrade dedup")
     return store

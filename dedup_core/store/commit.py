@@ -11,7 +11,7 @@ from dedup_core.inputs.rows import Rows
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.code_version import code_version
-from dedup_core.storage.facts import IDENTIFY, MOVES, READ
+from dedup_core.storage.facts import COMPARE, IDENTIFY, MOVES, READ
 from dedup_core.storage.location import open_store
 from dedup_core.store import decision_log
 from dedup_core.store.decide import rows_of
@@ -88,7 +88,7 @@ def approve(store: str) -> Version:
         )
     url = _labels_url(version)
     labels = Entry.model_validate_json(files.read_bytes(url)) if version.pin.trial_labels else None
-    version = with_moves(version, latest(version.store))
+    version = with_moves(version, latest(open_store(store, create=True)))
     published = _publish(version.model_copy(update={"created": datetime.now(UTC)}), labels)
     files.remove(url)
     return published
@@ -112,7 +112,7 @@ def rollback(store: str, number: int) -> Version:
     It is restored as it was, whatever was decided since: `stages.run.roll_back` sees to that.
     """
     earlier = restorable(store, number)
-    last = version_numbers(earlier.store)[-1]
+    last = version_numbers(open_store(store, create=True))[-1]
     with suppress(Damaged):  # A rollback is also the way on from a version that cannot be read.
         if _same(earlier, current := read_version(store, last)):
             return current
@@ -122,8 +122,9 @@ def rollback(store: str, number: int) -> Version:
 
 
 def restorable(store: str, number: int) -> Version:
-    """A version all of whose artifacts are there. Its moves are left out, as they lead from another."""
+    """A version all of whose artifacts are there, but for its comparisons, and its moves, which lead from another."""
     version = without_moves(read_version(store, number))
+    version = version.model_copy(update={"artifacts": _results(version)})
     if not all(Artifact.named(version.store, name).is_complete() for name in version.artifacts.values()):
         raise InputError(f"{store}: version {number} was pruned or is damaged; choose a later one")
     return version
@@ -131,7 +132,12 @@ def restorable(store: str, number: int) -> Version:
 
 def _same(version: Version, other: Version) -> bool:
     pins = {(pin.standing, pin.imports) for pin in (version.pin, other.pin)}
-    return without_moves(version).artifacts == without_moves(other).artifacts and len(pins) == 1
+    return _results(version) == _results(other) and len(pins) == 1
+
+
+def _results(version: Version) -> dict[str, str]:
+    """The artifacts that make a version what it is."""
+    return {key: name for key, name in version.artifacts.items() if name.partition("/")[0] not in (MOVES, COMPARE)}
 
 
 def _has_sound_moves(version: Version) -> bool:

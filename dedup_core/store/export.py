@@ -5,7 +5,8 @@ from those that we never wrote.
 """
 
 import io
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any, BinaryIO
 
 from pydantic import BaseModel, ValidationError
@@ -63,17 +64,20 @@ def export(store: str) -> list[str]:
             version = read_version(store)
             origins = exported_files(version)
             # Receipts are listed last: another run's file is then never seen without its receipt.
-            present = [name for name in origins if files.stamp(f"{store}/{name}")]
+            stamps = files.stamps(store, [*origins, BEHIND_FILE])
+            present = [name for name in origins if name in stamps]
             ours = [name.removesuffix(".json") for name in files.names_in(f"{store}/exports") if name.endswith(".json")]
             if strangers := [name for name in present if name not in ours]:
                 raise InputError(f"{store}/{strangers[0]}: dedup did not write this file; move it away and run again")
-            writes = [partial(_export_file, name, origin, version) for name, origin in origins.items()]
+            check = cache(Artifact.require_complete)
+            writes = [partial(_export_file, *item, version, stamps.get(item[0]), check) for item in origins.items()]
             outcomes = list(map_ahead(files.despite_conflicts, writes))
             moved += [url for _, url in outcomes if url]
             if all(done for done, _ in outcomes) and _is_current(version):
                 for name in set(ours) - set(origins):
                     _withdraw(store, name)
-                files.remove(f"{store}/{BEHIND_FILE}")
+                if BEHIND_FILE in stamps:
+                    files.remove_file(f"{store}/{BEHIND_FILE}")
                 return moved
 
 
@@ -117,20 +121,22 @@ def _made_from(name: str, origin: Artifact, version: Version) -> str:
     return f"{origin.name} of version {version.number}" if name == REPORT_FILE else origin.name
 
 
-def _export_file(name: str, origin: Artifact, version: Version) -> tuple[bool, str | None]:
-    """Whether the file is now this version's, and where an edited one went."""
+def _export_file(
+    name: str, origin: Artifact, version: Version, seen: str | None, check: Callable[[Artifact], None]
+) -> tuple[bool, str | None]:
+    """Whether the file is now this version's, and where an edited one went. `seen` is its stamp."""
     url, moved = f"{version.store}/{name}", None
-    seen = files.stamp(url)
     digest, made_from = _recognise(version.store, name, seen)
     if made_from == (wanted := _made_from(name, origin, version)):
         return True, None
-    origin.require_complete()
+    check(origin)
     _remove_drafts(version.store, name)
     try:
         with files.replacing_unless_changed(url, seen) as file:
             written = _write(file, name, origin, version)
             # The file was stamped before this check, so a newer version's export fails one or the other.
-            if not _is_current(version) or files.stamp(url) != seen:
+            # S3 checks the stamp itself, as it takes the file.
+            if not _is_current(version) or (not files.is_remote(url) and files.stamp(url) != seen):
                 raise _Overtaken
             if digest and not made_from:
                 moved = _set_aside(version.store, name, digest)

@@ -22,7 +22,7 @@ _SAMPLE_CELLS = 2000
 _HIGHEST = np.iinfo(np.uint64).max
 
 type Piece = tuple[Literal["input", "register", "parent"], int]
-"""A part of this run's rows, a group of the register or, where there is none, a part of the parent's rows."""
+"""A part of this run's rows, a group of the records that have left, or a part of the parent's rows."""
 
 
 class Fill(NamedTuple):
@@ -182,18 +182,18 @@ class Lineup:
 
 
 def _open(store: str, known: Known | None) -> tuple[Artifact[RecogniseFacts] | None, Rows | None, list[_Former]]:
-    """The register or, failing that, the parent's rows, which lack only the records that have left."""
+    """The parent's rows and, unless it is damaged, the register of the records that had left."""
     if known is None:
         return None, None, []
-    if known.recognised and (register := Artifact[RecogniseFacts].named(store, known.recognised)).is_complete():
-        sources = register.facts["sources"]
-        return register, None, [_Former(one["name"], one["columns"], one["rows"], one["registered"]) for one in sources]
     if (parent := Rows(Artifact.named(store, known.rows))).artifact.is_complete():
+        if known.recognised and (register := Artifact[RecogniseFacts].named(store, known.recognised)).is_complete():
+            sources = register.facts["sources"]
+            return register, parent, [_Former(s["name"], s["columns"], s["rows"], s["registered"]) for s in sources]
         formers = [_Former(s.name, _registered(s, known.sources[s.name]), s.rows, s.rows) for s in parent.sources]
         return None, parent, formers
     if known.rekeyed:
         raise DedupError(
-            f"{store}/artifacts/{known.recognised}: the register of records is damaged; "
+            f"{store}/artifacts/{known.rows}: the records and their keys are damaged; "
             "restore that folder, or roll back to an earlier version"
         )
     return None, None, []

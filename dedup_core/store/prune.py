@@ -7,8 +7,9 @@ from dedup_core.base.errors import InputError
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import IDENTIFY
-from dedup_core.storage.integrity import MANIFEST
+from dedup_core.storage.integrity import MANIFEST, read_manifest
 from dedup_core.storage.location import open_store
+from dedup_core.storage.shrinking import make_whole
 from dedup_core.store.commit import held
 from dedup_core.store.leases import running_jobs
 from dedup_core.store.versions import Version, read_version, version_numbers
@@ -31,11 +32,13 @@ def prune(store: str, *, keep: int = 3) -> Pruned:
     store = open_store(store)
     numbers, waiting = version_numbers(store), held(store)
     kept = [read_version(store, number) for number in numbers[-keep:]] + ([waiting] if waiting else [])
-    needed = {name for version in kept for name in _needs(version)}
+    needed = {name for version in kept for name in needs(version)}
     count = size = 0
     for artifact in artifacts_but(store, needed):
         if running_jobs(store) or version_numbers(store) != numbers or held(store) != waiting:
             return Pruned(count, size, stopped=True)
+        if not count:
+            detach(store, needed)
         filesystem, path = files.locate(artifact.url)
         count, size = count + 1, size + filesystem.du(path)
         delete(artifact)
@@ -49,12 +52,20 @@ def artifacts_but(store: str, needed: set[str]) -> list[Artifact]:
     return [Artifact.named(store, name) for name in names if name not in needed and _NAME.fullmatch(name)]
 
 
+def detach(store: str, kept: set[str]) -> None:
+    """Make whole each of these artifacts that is a patch on one which is not among them."""
+    for artifact in (Artifact.named(store, name) for name in sorted(kept)):
+        base = (read_manifest(artifact.url) or {}).get("base")
+        if base and base["name"] not in kept and artifact.is_complete():
+            make_whole(artifact)
+
+
 def delete(artifact: Artifact) -> None:
-    files.remove(f"{artifact.url}/{MANIFEST}")  # First, so that a half-deleted artifact is no cache hit.
+    files.remove_file(f"{artifact.url}/{MANIFEST}")  # First, so that a half-deleted artifact is no cache hit.
     files.remove(artifact.url)
 
 
-def _needs(version: Version) -> set[str]:
+def needs(version: Version) -> set[str]:
     """A version's artifacts, and those from which its rows and ids could be made again."""
     copied_inputs = [file.url for source in version.sources for file in source.files]
     return {

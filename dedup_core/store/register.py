@@ -1,7 +1,8 @@
 """The register lists every record that a store has seen, so that one can be told again under another id.
 
 It holds each record's lasting `key`, its `source`, the hash of its id as `name`, whether it is `absent` from the input,
-and a hash of each cell. A run lays its own rows beside these, and pairs the two off.
+and a hash of each cell. Only the absent are stored, as the parent's rows give the others.
+A run lays its own rows beside these, and pairs the two off.
 """
 
 from collections.abc import Sequence

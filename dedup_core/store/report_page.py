@@ -2,7 +2,6 @@
 
 from html import escape
 
-from dedup_core.storage import files
 from dedup_core.storage.facts import IDENTIFY, REPORT
 from dedup_core.store.versions import Version
 
@@ -17,7 +16,7 @@ def report_page(version: Version) -> bytes:
     more = " and more" if len(version.sources) > _MOST_INPUTS else ""
     made = f"Version {version.number}, made on {version.created:%Y-%m-%d at %H:%M} UTC from {inputs}{more}."
     about = f'</h1>\n<section class="about" id="version">{escape(made)} {describe_changes(version)}</section>'
-    return files.read_bytes(f"{version.artifact(REPORT).url}/{REPORT_FILE}").replace(b"</h1>", about.encode(), 1)
+    return version.artifact(REPORT).read_bytes(REPORT_FILE).replace(b"</h1>", about.encode(), 1)
 
 
 def describe_changes(version: Version) -> str:

@@ -7,7 +7,7 @@ from dedup_core.storage import files
 from dedup_core.storage.facts import IDENTIFY
 from dedup_core.storage.modes import MARKER
 from dedup_core.store.export import exported_files
-from dedup_core.store.prune import artifacts_but, delete
+from dedup_core.store.prune import artifacts_but, delete, detach
 from dedup_core.store.versions import Version
 
 _SET_ASIDE = re.compile(r"\w+\.edited-[0-9a-f]{8}(-again)*\.\w+")
@@ -25,7 +25,8 @@ class Swept(NamedTuple):
 def sweep(version: Version) -> Swept:
     store, exports = version.store, set(exported_files(version))
     base = version.facts(IDENTIFY)["lineage"]["base"]  # It holds no values, and the ids can be made again from it.
-    for artifact in artifacts_but(store, {*version.artifacts.values(), base or ""}):
+    detach(store, kept := {*version.artifacts.values(), *filter(None, [base])})
+    for artifact in artifacts_but(store, kept):
         delete(artifact)
     receipts = {name.removesuffix(".json") for name in files.names_in(f"{store}/exports")}
     edited = [name for name in files.names_in(store) if _SET_ASIDE.fullmatch(name) or name in receipts - exports]

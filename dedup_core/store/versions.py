@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from dedup_core.base.errors import Damaged, DedupError, InputError
+from dedup_core.base.parallel import map_ahead
 from dedup_core.base.section import STORED
 from dedup_core.config.settings import Config
 from dedup_core.inputs.sources import Source
@@ -107,8 +108,7 @@ def append(version: Version, *, erasing: bool = False) -> Version:
     """Make a version current, by one write that fails if its number is taken."""
     if not erasing:
         refuse_while_erasing(version.store)
-    for name in version.artifacts.values():
-        Artifact.named(version.store, name).require_complete()
+    list(map_ahead(Artifact.require_complete, (Artifact.named(version.store, n) for n in version.artifacts.values())))
     if not journal(version.store).add(version.number, json.loads(version.as_bytes())):
         raise Superseded(f"{version.store}: version {version.number} was published meanwhile; run again")
     return version

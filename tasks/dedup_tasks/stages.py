@@ -43,7 +43,7 @@ class TaskStep(WatchedStep):
 def stage_task(stage: AnyStage) -> Task[..., Artifact]:
     def build(label: str, job: Job, inputs: Sequence[Any], refresh: bool) -> Artifact:
         with concealing(label):
-            return (stage.compute if refresh else stage)(job, *inputs)
+            return stage.compute(job, *inputs)  # Prefect has just looked for it in the store.
 
     def cache_key(context: object, given: dict[str, Any]) -> str | None:
         return None if given["refresh"] else stage.locate(given["job"], *given["inputs"]).url

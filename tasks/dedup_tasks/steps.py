@@ -28,6 +28,7 @@ _ACTIONS = {
     "pin": "Checking the inputs and the store",
     "additions": "Gathering the added records",
     "commit": "Committing",
+    "compact": "Compacting earlier versions",
     "export": "Writing files",
     "write_back": "Writing back to the input",
 }

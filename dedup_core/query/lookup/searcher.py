@@ -24,6 +24,7 @@ from dedup_core.query.lookup.waiting import Waiting
 from dedup_core.query.lookup.words import WordSearch
 from dedup_core.query.opened import OpenVersion
 from dedup_core.records.profile.schema import Schema
+from dedup_core.stages.block_again import restore_index
 from dedup_core.storage.facts import BLOCK, CLUSTER, LEARN, PROFILE, SEARCH_RULES
 from dedup_core.store.versions import Version, read_version
 
@@ -56,6 +57,7 @@ class _Pairs(NamedTuple):
 def searchable_version(store: str, number: int | None = None) -> Version:
     """A version that a `Searcher` can use; by default the current one."""
     version = read_version(store, number)
+    restore_index(version)
     if not version.artifact(BLOCK).is_complete():
         raise InputError(f"{store}: version {version.number} was pruned or is damaged; `dedup run` makes a new one")
     if not matcher_of(version.artifact(PROFILE)).learns:
@@ -76,11 +78,11 @@ def wanted_of(version: Version, top: int, threshold: float | None) -> Wanted:
 
 
 class Searcher:
-    """Holds all that is the same for every query. It never writes, and threads may share it."""
+    """Holds all that is the same for every query. Threads may share it."""
 
     def __init__(self, version: Version) -> None:
         self.opened = opened = OpenVersion(version)
-        learned, index = version.artifact(LEARN), version.artifact(BLOCK)
+        learned, index = version.artifact(LEARN), opened.index
         self._run_model = Model.load(learned)
         self._model = for_queries(self._run_model, version.facts(CLUSTER)["entities"])
         self._counts = Counts.load(learned)

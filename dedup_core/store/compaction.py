@@ -1,0 +1,74 @@
+"""After a version is published, keep of the earlier ones only what differs, and delete the caches that none needs.
+
+Each step leaves every version readable, so a kill loses nothing, and the next run does the rest.
+"""
+
+from contextlib import suppress
+
+from dedup_core.base.errors import Damaged
+from dedup_core.storage import files
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.code_version import code_version
+from dedup_core.storage.facts import BLOCK, COMPARE, DECISIONS, MOVES, PROFILE, RECOGNISE, REPORT
+from dedup_core.storage.journal import read_signed, sign
+from dedup_core.storage.shrinking import make_whole, shrink
+from dedup_core.store.commit import held
+from dedup_core.store.leases import leased, running_jobs
+from dedup_core.store.prune import artifacts_but, delete, needs
+from dedup_core.store.versions import Version, read_version, version_numbers
+
+_LONGEST_CHAIN = 50
+"""Two of this many versions stay whole, so that reading an old one follows no more patches than that."""
+_NEVER_PATCHED = (DECISIONS, PROFILE, MOVES, REPORT)
+
+
+def compact(version: Version) -> None:
+    """Compact the versions before the current one, unless a job is running. What fails waits for the next run."""
+    with suppress(OSError, Damaged):
+        progress = read_signed(_progress_url(version.store)) or {"before": 1, "needed": []}
+        if progress["before"] < version.number and not files.in_memory(version.store):
+            with leased(version.store):
+                _compact(version, progress["before"], set(progress["needed"]))
+
+
+def _compact(current: Version, first: int, needed: set[str]) -> None:
+    """`needed` names what the versions before `first` need."""
+    store, waiting = current.store, held(current.store)
+
+    def is_alone() -> bool:
+        return running_jobs(store) == 1 and version_numbers(store)[-1] == current.number
+
+    if not is_alone():
+        return
+    # The ids of the version before are among these. They stay whole, since damaged ids are made again from them.
+    in_use = needs(current) | (needs(waiting) if waiting else set())
+    for name in current.artifacts.values():  # After a rollback or a cache hit, they may be patches.
+        make_whole(Artifact.named(store, name))
+    bases = {name.partition("/")[0]: Artifact.named(store, name) for name in current.artifacts.values()}
+    for number in (number for number in version_numbers(store) if first <= number < current.number):
+        try:
+            version = read_version(store, number)
+        except Damaged:  # What it needs is not known, so nothing may be taken for unneeded.
+            return
+        needed |= (lasting := {name for name in needs(version) if not _is_cache(name, version)})
+        for artifact in (Artifact.named(store, name) for name in sorted(lasting - in_use)):
+            patched = artifact.stage not in _NEVER_PATCHED and number % _LONGEST_CHAIN < _LONGEST_CHAIN - 2
+            if artifact.stage != "snapshot" and artifact.is_complete():
+                shrink(artifact, bases.get(artifact.stage) if patched else None)
+    # A run that repeats this one looks at its input's rows, before their keys were carried over, and profiles them.
+    in_use |= {current.facts(RECOGNISE)["read"]} if current.key_of(RECOGNISE) else set()
+    for artifact in (one for one in artifacts_but(store, needed | in_use) if one.stage != PROFILE):
+        if not is_alone() or held(store) != waiting:
+            return
+        delete(artifact)
+    files.write_bytes(_progress_url(store), sign({"before": current.number, "needed": sorted(needed)}))
+
+
+def _is_cache(name: str, version: Version) -> bool:
+    """The scores that spare the next run its comparisons, and a block index that this release can make again."""
+    stage = name.partition("/")[0]
+    return stage == COMPARE or (stage == BLOCK and version.code == code_version())
+
+
+def _progress_url(store: str) -> str:
+    return f"{store}/versions/compacted.json"
