@@ -172,7 +172,7 @@ def _award(group: int, work: _Work, apart: pa.Table) -> int:
     won, sleeping, before = award(work.out.gather("votes", group, work.groups), apart)
     work.send("won", group, won, by="cluster")
     work.out.write(f"asleep-{group}", sleeping)
-    work.out.write(f"before-{group}", before)
+    work.send("before", group, before, by="entity")
     return len(sleeping)
 
 
@@ -189,7 +189,7 @@ def _settle(group: int, work: _Work) -> int:
 
 
 def _compare(group: int, work: _Work) -> dict[str, int]:
-    before = work.out.read(f"before-{group}") if work.base else award(_NO_CLAIMS, APART.empty_table())[2]
+    before = work.out.gather("before", group, work.groups) if work.base else award(_NO_CLAIMS, APART.empty_table())[2]
     after = work.out.gather("after", group, work.groups)
     register, changes, counts = compare_ids(before, after)
     work.out.write(f"register-{group}", register)

@@ -83,8 +83,9 @@ class Lineup:
 
     @property
     def lasting_cells(self) -> list[str]:
-        """Those that the next register holds."""
-        return sorted({cell_name(name) for source in range(self.source_count) for name in self._columns(source)})
+        """Those that the next register holds. In a first run no record has left, or is to be told by its cells."""
+        sources = range(self.source_count if self.formers else 0)
+        return sorted({cell_name(name) for source in sources for name in self._columns(source)})
 
     @property
     def cells(self) -> list[str]:
@@ -106,7 +107,7 @@ class Lineup:
             sources = np.full(len(table), self.places[source])
         else:
             source = self.rows.parts[number].source
-            table = _hashed(self.rows, number, self._columns(source))
+            table = _hashed(self.rows, number, self._columns(source) if self.formers else [])
             sources = np.full(len(table), source)
         rows = self.rows.parts[number].first_row + np.arange(len(table)) if side == "input" else -np.ones_like(sources)
         held, blank = set(table.column_names), np.zeros(len(table), np.uint64)

@@ -5,10 +5,12 @@ import shutil
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from dedup_core import dedupe, open_result
 from dedup_core.storage import files
+from dedup_core.storage.table_file import TableFile
 from dedup_core.store.leases import leased
 from tests.cli.command import BASE, EXAMPLE, dedup, error_of, printed, run_directly
 from tests.release.stores import NAMES, entity_ids, rows, unpack
@@ -29,7 +31,15 @@ def holding(store, words=TRACES):
     """The files in which any of the words can be found."""
     filesystem, path = files.locate(store)
     pattern = re.compile("|".join(map(re.escape, words)).encode(), re.IGNORECASE)
-    return [name for name in filesystem.find(path) if pattern.search(filesystem.cat_file(name))]
+    return [name for name in filesystem.find(path) if any(map(pattern.search, readings(filesystem.cat_file(name))))]
+
+
+def readings(content):
+    """A file's bytes, and the values of each table in it, as compression would hide them."""
+    yield content
+    for table in re.findall(rb"ARROW1\0\0.*?ARROW1", content, re.DOTALL):  # A pack holds several.
+        for values in TableFile(pa.BufferReader(table)).read().columns:
+            yield from (buffer.to_pybytes() for chunk in values.chunks for buffer in chunk.buffers() if buffer)
 
 
 def erase(*arguments):
