@@ -29,7 +29,7 @@ _lock = threading.Lock()
 def write_table_file(file: BinaryIO, schema: pa.Schema, batches: Sequence[pa.RecordBatch], *, plain: bool) -> None:
     if not plain and sum(batch.nbytes for batch in batches) >= LEAST_COMPRESSED_BYTES:
         described = {_SCHEMA: schema.serialize().to_pybytes().hex(), _ROWS: str(sum(map(len, batches)))}
-        schema = pa.schema([(name, _CELL) for name in schema.names], described)
+        schema = pa.schema([(str(number), _CELL) for number in range(len(schema))], described)
         batches = [pa.record_batch(list(map(_to_cell, batch.columns)), schema=schema) for batch in batches]
     with pa.ipc.new_file(file, schema) as writer:
         for batch in batches:
@@ -67,10 +67,11 @@ class TableFile:
             table = pa.Table.from_batches(self.batches(), self.schema)
             return table if columns is None else table.select([])
         reader, schema = self._reader, self.schema.empty_table().select(columns).schema
+        numbers = list(map(self.schema.get_field_index, columns))
+        names = [reader.schema.names[number] for number in numbers]
         if not isinstance(self._source, pa.NativeFile):
-            wanted = pa.ipc.IpcReadOptions(included_fields=list(map(self.schema.get_field_index, columns)))
-            reader = pa.ipc.open_file(self._source, options=wanted)
-        stored = (reader.get_batch(number).select(columns) for number in range(self.batch_count))
+            reader = pa.ipc.open_file(self._source, options=pa.ipc.IpcReadOptions(included_fields=numbers))
+        stored = (reader.get_batch(number).select(names) for number in range(self.batch_count))
         return pa.Table.from_batches([self._decoded(batch, schema) for batch in stored], schema)
 
     def _decoded(self, stored: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:

@@ -36,7 +36,7 @@ def _compact(current: Version, first: int, needed: set[str]) -> None:
     store, waiting = current.store, held(current.store)
 
     def is_alone() -> bool:
-        return running_jobs(store) == 1 and version_numbers(store)[-1] == current.number
+        return not running_jobs(store, but_ours=True) and version_numbers(store)[-1] == current.number
 
     if not is_alone():
         return
@@ -53,7 +53,7 @@ def _compact(current: Version, first: int, needed: set[str]) -> None:
         needed |= (lasting := {name for name in needs(version) if not _is_cache(name, version)})
         for artifact in (Artifact.named(store, name) for name in sorted(lasting - in_use)):
             patched = artifact.stage not in _NEVER_PATCHED and number % _LONGEST_CHAIN < _LONGEST_CHAIN - 2
-            if artifact.stage != "snapshot" and artifact.is_complete():
+            if artifact.is_complete():
                 shrink(artifact, bases.get(artifact.stage) if patched else None)
     # A run that repeats this one looks at its input's rows, before their keys were carried over, and profiles them.
     in_use |= {current.facts(RECOGNISE)["read"]} if current.key_of(RECOGNISE) else set()
@@ -65,9 +65,9 @@ def _compact(current: Version, first: int, needed: set[str]) -> None:
 
 
 def _is_cache(name: str, version: Version) -> bool:
-    """The scores that spare the next run its comparisons, and a block index that this release can make again."""
+    """A copy of an input, the scores that spare the next run work, or an index that this release can make again."""
     stage = name.partition("/")[0]
-    return stage == COMPARE or (stage == BLOCK and version.code == code_version())
+    return stage in ("snapshot", COMPARE) or (stage == BLOCK and version.code == code_version())
 
 
 def _progress_url(store: str) -> str:

@@ -7,11 +7,13 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 
 from dedup_core.storage import files
 from dedup_core.store.job import Job
 
 _LONGEST_RUN_SECONDS = 48 * 3600
+_enclosing: ContextVar[tuple[str, ...]] = ContextVar("leases", default=())
 
 
 def take_lease(store: str) -> str:
@@ -26,9 +28,11 @@ def take_lease(store: str) -> str:
 def leased(store: str) -> Iterator[None]:
     """Hold a lease for work that is not yet a job, such as the copy of a database."""
     name = take_lease(store)
+    token = _enclosing.set((*_enclosing.get(), name))
     try:
         yield
     finally:
+        _enclosing.reset(token)
         files.remove(f"{store}/runs/{name}")
 
 
@@ -38,12 +42,15 @@ def finish(job: Job) -> None:
         files.remove(f"{job.store}/runs/{job.pin.lease}")
 
 
-def running_jobs(store: str) -> int:
-    """Count the jobs that may be running, and drop the leases of those that cannot be."""
+def running_jobs(store: str, *, but_ours: bool = False) -> int:
+    """Count the jobs that may be running, and drop the leases of those that cannot be.
+
+    `but_ours` leaves out the leases of the `leased` blocks around this call.
+    """
     import psutil
 
     running = 0
-    for name in files.names_in(f"{store}/runs"):
+    for name in set(files.names_in(f"{store}/runs")).difference(_enclosing.get() if but_ours else ()):
         with suppress(FileNotFoundError, NotADirectoryError, ValueError):
             holder = json.loads(files.read_bytes(f"{store}/runs/{name}/lease.json"))
             died = holder["host"] == socket.gethostname() and not psutil.pid_exists(holder["process"])

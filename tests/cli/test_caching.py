@@ -71,7 +71,7 @@ def test_inputs_a_b_a_leave_the_result_of_a_current(folder):
         published.append((folder / "store/entities.csv").read_bytes())
     assert published[0] == published[2] != published[1]
     assert summary["version"] == 3
-    assert "compare" in summary["cached"]
+    assert "score" in summary["cached"]
 
 
 def test_retrain_learns_from_the_new_records(folder):

@@ -14,7 +14,7 @@ from s3fs import S3FileSystem
 from dedup_core import dedupe, open_index, open_result
 from dedup_core.storage import files
 from dedup_core.store.compaction import compact
-from dedup_core.store.leases import leased
+from dedup_core.store.leases import take_lease
 from dedup_core.store.versions import read_version
 from tests.cli.command import dedup, run_directly
 from tests.engine.outcomes import customers
@@ -32,8 +32,17 @@ def night(store, number):
     return dedupe(PEOPLE[10 * number : 2900 + 15 * number], id="id", store=store)
 
 
+@contextmanager
+def another_job(store):
+    name = take_lease(store)
+    yield
+    files.remove(f"{store}/runs/{name}")
+
+
 def answers(result):
-    tables = {name: getattr(result, name).to_csv() for name in ("entities", "golden", "duplicates", "changes")}
+    tables = {
+        name: getattr(result, name).to_csv(index=False) for name in ("entities", "golden", "duplicates", "changes")
+    }
     return tables | {"pairs": pd.concat(result.pairs()).to_csv()}
 
 
@@ -90,7 +99,7 @@ def test_an_open_index_and_an_open_result_outlast_their_version(store):
 
 
 def test_a_rollback_outlasts_the_versions_that_it_was_a_patch_on(store, four_nights):
-    with leased(store):  # No compaction follows this rollback, so it is for `prune` to make the version whole.
+    with another_job(store):  # No compaction follows this rollback, so it is for `prune` to make the version whole.
         assert dedup("rollback", store, 1).returncode == 0
     assert dedup("prune", store, "--keep", 1).returncode == 0
     assert answers(open_result(store)) == four_nights[2][1]
@@ -103,7 +112,7 @@ def test_caches_go_unless_a_job_is_running(store):
     before = files.names_in(f"{store}/artifacts/clean")
     dedup("run", trial, "--out", store, "--dry-run", "--direct")
     cached = set(files.names_in(f"{store}/artifacts/clean")) - set(before)
-    with leased(store):
+    with another_job(store):
         night(store, 5)
     assert cached and set(cached) <= set(files.names_in(f"{store}/artifacts/clean"))
     compact(read_version(store))
@@ -114,7 +123,7 @@ def test_caches_go_unless_a_job_is_running(store):
 def test_a_compaction_can_be_killed_at_any_moment(anywhere):
     store = f"{anywhere}/store"
     expected = answers(night(store, 1))
-    with leased(store):
+    with another_job(store):
         version = night(store, 2).version
     for moment in (1, 2, 3, 5, 8, 13):
         with killed_at(moment):
@@ -136,7 +145,7 @@ def test_a_store_of_format_1_is_migrated_also_if_that_is_killed(tmp_path, monkey
         with killed_at(moment):
             run_directly(*arguments, "--out", "store")
         assert answers(open_result("store")) == expected[3]
-    with leased("store"):
+    with another_job("store"):
         run_directly(*arguments, "--out", "store")
     for moment in (1, 2, 3, 7):
         with killed_at(moment):
