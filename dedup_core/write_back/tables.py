@@ -4,7 +4,7 @@ A ledger there holds a digest of each table as we left it. One that is not in th
 digest, holds someone else's work and is never replaced.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from hashlib import sha256
 from itertools import chain
 from typing import Any
@@ -16,6 +16,7 @@ from dedup_core.base.errors import InputError
 from dedup_core.inputs.batch import BATCH_ROWS
 from dedup_core.inputs.database import streaming
 from dedup_core.publish.cells import as_cells, python_values
+from dedup_core.write_back.differences import Batch, write_differences
 from dedup_core.write_back.loading import load
 
 LEDGER = "dedup_ledger"
@@ -25,29 +26,44 @@ _REDSHIFT_DIGITS = 38
 _TEXT = sql.Text().with_variant(_REDSHIFT_TEXT, "redshift")
 
 
-def replace_table(connection: sql.Connection, schema: str | None, name: str, parts: Iterator[pa.Table]) -> None:
-    """Make the table hold these parts. If its columns stay the same, so do its grants, indexes and views."""
-    ledger, first = _ledger(connection, schema), next(parts)
+def replace_table(
+    connection: sql.Connection,
+    schema: str | None,
+    name: str,
+    keys: Sequence[str],
+    parts: Callable[[], Iterator[pa.Table]],
+) -> int:
+    """Make the table hold these parts, whose rows differ in `keys`. Returns how many rows were written.
+
+    If its columns stay the same, so do its grants, indexes and views, and the rows that have not changed.
+    """
+
+    def batches() -> Iterator[Batch]:
+        for batch in (batch for part in parts() for batch in part.to_batches(BATCH_ROWS) if len(batch)):
+            yield [_values(values, connection.dialect.name) for values in batch.columns]
+
+    ledger, first, count = _ledger(connection, schema), next(parts()), 0
     entry = ledger.c.dedup_table == name
     table = table_for(first.schema, name, schema, connection.dialect.name)
     layout = str(sql.schema.CreateTable(table).compile(connection))
-    if sql.inspect(connection).has_table(name, schema):
+    if is_there := sql.inspect(connection).has_table(name, schema):
         lock(connection, table)
         known = connection.execute(ledger.select().where(entry)).first()
         if not known or known.digest != _digest(connection, table):
             state = "has been changed since dedup wrote it" if known else "was not written by dedup"
             raise InputError(f"table {name!r} {state}; rename or drop it, or set another write_back.prefix")
-        if known.layout == layout:
-            connection.execute(table.delete())
-        else:
+        if not (is_there := known.layout == layout):
             table.drop(connection)
-    table.create(connection, checkfirst=True)
-    for part in chain([first], parts):
-        for batch in part.to_batches(BATCH_ROWS):
-            columns = (_values(values, connection.dialect.name) for values in batch.columns)
-            load(connection, table, list(zip(*columns, strict=True)))
+    if is_there:
+        count = write_differences(connection, table, keys, batches)
+    else:
+        table.create(connection)
+        for batch in batches():
+            load(connection, table, list(zip(*batch, strict=True)))
+            count += len(batch[0])
     connection.execute(ledger.delete().where(entry))
     connection.execute(ledger.insert().values(dedup_table=name, layout=layout, digest=_digest(connection, table)))
+    return count
 
 
 def table_for(columns: pa.Schema, name: str, schema: str | None, dialect: str) -> sql.Table:

@@ -18,7 +18,8 @@ from dedup_core.store.versions import Version, history
 from dedup_core.write_back.column import Ids, write_column
 from dedup_core.write_back.tables import replace_table
 
-_TABLES = ("entities", "golden", "changes")
+_KEYS = {"entities": ("source", "record_id"), "golden": ("entity_id",), "changes": ("entity_id",)}
+"""The tables that are loaded, each with the columns that tell its rows apart."""
 
 
 def write_version(version: Version) -> list[str]:
@@ -34,10 +35,11 @@ def write_version(version: Version) -> list[str]:
             key, target = rows.sources[number].id_column or "", options.column or ""
             count = write_column(connection, schema, name, key, target, _ids(version, number))
             done.append(f"{count:,} ids to column {target!r} of table {name!r}")
-        for name in _TABLES if options.tables else ():
+        for name, keys in _KEYS.items() if options.tables else ():
             schema = None if is_query(location) else find_table(connection, location)[0]
-            replace_table(connection, schema, options.prefix + name, tables.parts(version.artifact(TABULATE), name))
-            done.append(f"table {options.prefix + name!r}")
+            parts = partial(tables.parts, version.artifact(TABULATE), name)
+            count = replace_table(connection, schema, options.prefix + name, keys, parts)
+            done.append(f"{count:,} rows to table {options.prefix + name!r}")
     return done
 
 

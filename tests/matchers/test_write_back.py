@@ -94,6 +94,20 @@ def test_tables_are_loaded_and_replaced(database):
             )
 
 
+def test_only_the_rows_that_differ_are_written(database):
+    config = {"weighted": BY_NAME, "write_back": {"tables": True}}
+    database.run(config)
+    place = "rowid" if "sqlite" in database.url else "xmin::text"
+    untouched = f"SELECT {place} FROM dedup_entities WHERE record_id <> '10' ORDER BY record_id"
+    before = database(untouched)
+    for email in ("''", "NULL", "'TQ@example.net '"):
+        database(f"UPDATE {QUOTED} SET email = {email} WHERE id = 10")
+        version = database.run(config)
+        assert database("SELECT email FROM dedup_entities WHERE record_id = '10'") == database(f"SELECT {email}")
+    assert database(untouched) == before
+    assert [phrase.split()[0] for phrase in write_back(version)] == ["0", "0", "0"]
+
+
 @pytest.mark.parametrize(
     ("obstacle", "message"),
     [
