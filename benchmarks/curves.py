@@ -32,13 +32,16 @@ _ALL_OR_NOTHING = (
     Role.CATEGORY,
     Role.POSTCODE,
 )
+_IDENTIFIERS = (Role.ID_NUMBER, Role.WEBSITE, Role.PHONE)
 _CONFLICTS = [f"{name}: {aspect}" for name in (NAME, Role.ADDRESS) for aspect in CAN_CONFLICT]
 SPREAD = {"step": 0.5, "kind": 0.15, "table": 0.2, "bias": 0.3}
 """The priors' standard deviations: of a rise, of a kind about the others, and of a table's and a kind's intercept."""
 _USUAL_RISE = 0.15
 _MATCHES_PER_FAMILY = 400
-_SOLE_CONTRADICTION = 5
-_INVENTED_WEIGHT = 1.5
+_SAME_IDENTIFIER = 1.5
+_SOLE_CONTRADICTION = -5
+"""Added to what is fitted. Some truths take a pack of two for a pack of ten, but a false merge costs a user more."""
+_INVENTED_WEIGHT = 3
 _MOST_PAIRS = 1500
 """Of each label, from one table."""
 _NEAR_BOUND, _SETTLED = 0.01, 0.2
@@ -120,6 +123,7 @@ def curves_of(numbers: Floats) -> dict[str, dict[str, list[float]]]:
     for kind, own in zip(KINDS, numbers[: len(KINDS) * _WIDTH].reshape(len(KINDS), _WIDTH), strict=True):
         steps = own[: -len(_BIASES)].reshape(-1, CURVE_SIZE)
         values = np.array([_steps_to_curve(name) @ rises for name, rises in zip(_CURVES, steps, strict=True)])
+        values[_CURVES.index(f"{NAME}: {Aspect.SOLE_DIFFERENCE}"), 0] += _SOLE_CONTRADICTION
         lists = [*own[-len(_BIASES) :, None].round(2).tolist(), *values.round(2).tolist()]
         curves[kind] = dict(zip([*_BIASES, *_CURVES], lists, strict=True))
     return curves
@@ -147,11 +151,11 @@ def _prior(table_count: int) -> tuple[Floats, Floats, Floats]:
     shared, own = spelled(0.1, step, step / 5, [5, 2]), spelled(0.05, kind, kind / 5, [SPREAD["bias"]] * 2)
     usual = spelled(0, _USUAL_RISE, 0, [-4, 0])
     # Real tables hold few conflicts that decide, so their weight is left freer, and expected to be large.
-    conflicts = np.flatnonzero(np.isin(_CURVES, _CONFLICTS))[:, None] * CURVE_SIZE + [1, 2]
+    conflicts: Ints = np.flatnonzero(np.isin(_CURVES, _CONFLICTS))[:, None] * CURVE_SIZE + np.array([1, 2])
     usual[conflicts], shared[conflicts], own[conflicts] = 1, 2 * step, 4 * kind
-    # Some truths take a pack of two for a pack of ten. Users do not, so this weight is all but fixed.
-    sole = _CURVES.index(f"{NAME}: {Aspect.SOLE_DIFFERENCE}") * CURVE_SIZE + 1
-    usual[sole], shared[sole], own[sole] = _SOLE_CONTRADICTION, 0.1, 0.1
+    # Few sets have these at all.
+    identifiers = np.flatnonzero(np.isin(_CURVES, _IDENTIFIERS)) * CURVE_SIZE + len(KNOTS)
+    usual[identifiers], shared[identifiers] = _SAME_IDENTIFIER, step / 4
     size = len(KINDS) * _WIDTH
     precision = np.eye(size + table_count) / SPREAD["table"] ** 2
     for number in range(_WIDTH):

@@ -91,6 +91,7 @@ _STYLES = [
     "Soft",
 ]
 _SIZES = ["100g", "200g", "750g", "2kg", "330ml", "750ml", "2L", "32GB", "64GB", "256GB", "12in", "16in", "4pk", "12pk"]
+_OPTIONAL = ("zip", "phone", "website", "sku", "price", "volume", "pages", "doi")
 _VARIANTS = {
     "colour": ["Black", "White", "Red", "Blue", "Olive", "Coral", "Slate", "Sand"],
     "size": ["S", "M", "L", "XL", "36", "37", "40", "42"],
@@ -121,8 +122,9 @@ class _Inventor:
         short = self.pick([last[:4], last[0] + re.sub("[aeiou]", "", last[1:])])
         return " ".join([*first, short]) if len(last) > 6 and last.isalpha() and self.sometimes(share) else text
 
-    def thinned(self, row: Row, *names: str) -> Row:
-        return row | {name: "" for name in names if self.sometimes(0.25)}
+    def thinned(self, row: Row) -> Row:
+        """Originals have blanks as copies do, or a blank would be a sign of a match."""
+        return row | {name: "" for name in _OPTIONAL if name in row and self.sometimes(0.15)}
 
     def site(self) -> Row:
         town, area = self.pick(self.towns)
@@ -150,7 +152,7 @@ class _Inventor:
         address = self.misspelt(row["address"])
         if self.sometimes(0.15):
             address = re.sub(r" (Street|Road|Avenue)$", "", address)
-        return self.thinned(row | {"address": address}, "zip")
+        return row | {"address": address}
 
     def organisations(self) -> Iterator[Row]:
         def phone() -> str:
@@ -169,7 +171,8 @@ class _Inventor:
             stranger = elsewhere | {"website": f"www.{self.fake.domain_word()}.example"}
             options = [
                 row | elsewhere | named(prefix, own, trade, number) | self.pick([{}, {"city": row["city"]}]),
-                self.pick([row | {"phone": phone()}, row, stranger]) | named(prefix, own, self.pick(_TRADES), number),
+                self.pick([row | {"phone": phone()}, row, stranger, stranger])
+                | named(prefix, own, self.pick(_TRADES), number),
                 stranger | named(prefix, self.fake.last_name(), trade) | {"city": row["city"]},
                 row | {"phone": phone(), "website": ""} | named(self.fake.last_name(), self.pick(_TRADES)),
             ]
@@ -184,7 +187,7 @@ class _Inventor:
         name = self.shortened(self.misspelt(row["company"]), 0.2) + self.pick(["", " Inc", " LLC", " Ltd."])
         if self.sometimes(0.08) and words[-1].isalpha() and len(words[-1]) > 2:
             name = "".join(word[0] for word in words) if len(words) > 3 else " ".join(words[:-1])
-        return self.thinned(self.copy_of_place(row) | {"company": name}, "phone", "website")
+        return self.copy_of_place(row) | {"company": name}
 
     def products(self) -> Iterator[Row]:
         def drawn() -> Row:
@@ -218,7 +221,7 @@ class _Inventor:
         title = title.partition(" ")[2] if self.sometimes(0.2) else title
         title += self.pick([" New", " - Free Delivery", " (Sale)"]) if self.sometimes(0.15) else ""
         price = f"{float(row['price']) * self.pick([1, self.random.uniform(0.85, 1.15)]):.2f}"
-        return self.thinned(row | {"title": title, "price": price}, "sku", "price")
+        return row | {"title": title, "price": price}
 
     def publications(self) -> Iterator[Row]:
         def phrase(count: int) -> str:
@@ -255,7 +258,7 @@ class _Inventor:
         authors = row["authors"].partition(";")[0] + " et al" if self.sometimes(0.2) else row["authors"]
         journal = row["journal"].replace("Journal of", "J") if self.sometimes(0.4) else row["journal"]
         changed = {"title": self.misspelt(row["title"]), "authors": authors, "journal": journal}
-        return self.thinned(row | changed, "volume", "pages", "doi")
+        return row | changed
 
     def people(self) -> Iterator[Row]:
         given, middle, family = self.fake.first_name(), self.pick([self.fake.first_name(), ""]), self.fake.last_name()
@@ -325,8 +328,8 @@ def invent(kind: str, columns: str, *, things: int = 1000, seed: int = 0) -> pd.
                 break
     rows = []
     for entity, row in enumerate(originals.values()):
-        rows.append(row | {"entity": str(entity)})
+        rows.append(inventor.thinned(row) | {"entity": str(entity)})
         while inventor.random.random() < copied:
-            rows.append(copy(inventor, row) | {"entity": str(entity)})
+            rows.append(inventor.thinned(copy(inventor, row)) | {"entity": str(entity)})
     table = pd.DataFrame(rows)[[*names, "entity"]]
     return table.assign(id=[f"r{number}" for number in range(len(table))])

@@ -48,7 +48,7 @@ def fit_people(sample: PairSample, roles: list[Role], counts: Counts) -> Mixture
         tallies = zip(*map_ahead(partial(_expect, mixture), pieces), strict=True)
         tally, pairs = (np.sum(counts, axis=0) for counts in tallies)
         mixture = estimator.mixture(
-            tally, _bounded(pairs[:-1] + 10 * per_record, estimator.near_weight) / (pairs[-1] + 50)
+            tally, _bounded(pairs[:-1] + 10 * per_record, float(estimator.near_weight)) / (pairs[-1] + 50)
         )
     return mixture
 

@@ -18,9 +18,10 @@ _FEWEST_MATCHES = 0.02
 """A second mode holds at least this many pairs for each node."""
 _MISFIT = 0.25
 """How far, as a log, a count may stray from the fit besides its sampling noise."""
-_SURE_PER_NODE, _STRICTEST, _LENIENCY = 0.05, 2.0, 3.5
+_SURE, _SURE_PER_NODE, _STRICTEST, _LENIENCY = 1.0, 0.04, 1.7, 3.5
 _WITHIN_BIN = 0.4
 """The crossing is found as the first whole bin past it, so it lies about this much lower."""
+_NEGLIGIBLE = 0.02
 _PRIOR_NODES = 60
 # Every candidate fit: the decay and bend of the near misses, and the middle, width and share of the matches.
 _DECAY, _BEND, _MIDDLE, _WIDTH, _SHARE = (
@@ -50,26 +51,30 @@ def threshold_of(log_odds: Floats, pairs_per_node: float, node_count: int) -> fl
     crossing = np.where(matches > misses, edges, edges[-1]).min(axis=1, keepdims=True)
     errors = np.log1p((misses + matches) * counts.sum()) - np.log1p(counts)
     misfit = (errors**2 / (_MISFIT**2 + 1 / (counts + 1))).sum(axis=1, keepdims=True)
-    sure = (log_odds > 0).sum() * pairs_per_node * node_count / (node_count + 5 * _PRIOR_NODES)
-    misfit += sum(((value - usual) / spread) ** 2 for value, usual, spread in _priors(crossing, sure))
+    per_node = pairs_per_node * node_count / (node_count + 5 * _PRIOR_NODES)
+    likely, sure = (log_odds > 0).sum() * per_node, (log_odds > _SURE).sum() * per_node
+    misfit += sum(((value - usual) / spread) ** 2 for value, usual, spread in _priors(crossing, likely))
     found = (matches * (edges >= crossing)).sum(axis=1, keepdims=True) * counts.sum() * pairs_per_node
     crossing = np.clip(crossing, _LOWEST, np.where(found < _FEWEST_MATCHES, _WITHOUT_MODE, _HIGHEST))
     fitted = np.average(crossing, weights=np.exp((misfit.min() - misfit) / 2)) - _WITHIN_BIN
+    if fitted < 0 and (log_odds > fitted).any():
+        # Within an empty gap, the side nearer to the starting model's own verdict is the safer.
+        fitted = min(0, np.quantile(log_odds[log_odds > fitted], _NEGLIGIBLE))
     # A catalogue's sizes and flavours make a mode too. Only sure matches show that a low one is of dirty copies.
     least = _STRICTEST - _LENIENCY * np.log1p(sure / _SURE_PER_NODE)
     return round(float(np.average([max(fitted, least), _WITHOUT_MODE / 2], weights=[node_count, _PRIOR_NODES])), 2)
 
 
-def _priors(crossing: Floats, sure: float) -> list[tuple[Floats, float, float]]:
+def _priors(crossing: Floats, likely: float) -> list[tuple[Floats, float, float]]:
     """Some numbers of each candidate fit, with their usual value and its standard deviation.
 
-    The more sure matches each node has, the more of its doubtful pairs are matches too.
+    The more likely matches each node has, the more of its doubtful pairs are matches too.
     """
     return [
         (_MIDDLE, 4, 4),
         (np.log(_DECAY + 8 * _BEND), np.log(0.6), 0.3),
         (_BEND, 0, 0.03),
-        (np.minimum(crossing, 5), -1.5 * np.log1p(sure / 0.2), 1.5),
+        (np.minimum(crossing, 5), -1.5 * np.log1p(likely / 0.2), 1.5),
     ]
 
 

@@ -20,8 +20,8 @@ _LENIENCY, _MOST_LENIENCY = 4, 6
 """How far below even log-odds a pair may win: if half of the smaller source has a match, and if all of it has."""
 _WIDE_OVERLAP = 0.4
 _USUAL_RUNNER_UP = -5
-_ROUNDS, _MOST_VERDICTS = 5, 1500
-_FROM_VERDICTS = Spread(slope=0.35, presence=0.2, scale=0.01, bias=0.2)
+_ROUNDS, _MOST_VERDICTS = 2, 1500
+_FROM_VERDICTS = Spread(slope=0.25, presence=0.05, scale=0.01, bias=0.1)
 _FROM_WINNERS = Spread(slope=0.7, presence=0.4, scale=0.15, bias=2)
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 from dedup_core.base.arrays import Floats, Hashes, offsets_of
 from dedup_core.base.hashing import MISSING, buffers_of, combine, hash_one, hash_text, text_from
 from dedup_core.base.roles import Measure, Role
-from dedup_core.base.text.letters import first_letters, letter_runs
+from dedup_core.base.text.letters import first_letters, hash_ends, letter_runs
 from dedup_core.base.text.sounds import consonants_of, sounds_of
 from dedup_core.base.text.vectors import Tokens, Vectors, vectorise
 from dedup_core.base.text.words import Words
@@ -87,6 +87,12 @@ def record_tokens(nodes: pa.Table, schema: Schema) -> list[Tokens]:
     for composite in _COMPOSITES:
         if {*composite} <= {*roles}:
             tokens.append(_single(all_present([hash_text(nodes[roles.index(role)]) for role in composite])))
+    if schema.of_people and Role.DATE in roles:
+        # Without these, the neighbours would hold no match that has slips in both its names and its year.
+        day, names = hash_ends(nodes[roles.index(Role.DATE)], -4), _COMPOSITES[-1]
+        for name, length in ((names[0], -3), (names[1], 3), (names[1], -3)):
+            if name in roles:
+                tokens.append(_single(all_present([day, hash_ends(nodes[roles.index(name)], length)])))
     return tokens or [_single(np.full(len(nodes), MISSING))]
 
 

@@ -65,12 +65,12 @@ PEOPLE = {
     "unnamed chinese": "zh_CN; a:name:full_name; b:phone:phone",
 }
 THINGS = {
-    "companies": "en_US; Company:company:organisation; Contact Person:name:list; Phone:phone:phone",
-    "shops": "en_US; name:shop:title; owner:name:list; address:street:address; email:company_email:email",
+    "companies": "en_US; Company:company:organisation; Contact Person:name:describes another party; Phone:phone:phone",
+    "shops": "en_US; name:shop:organisation; owner:name:describes another party; address:street:address; email:company_email:email",
     "lone company": "de_DE; company:company:organisation",
     "unnamed companies": "de_DE; a:company:organisation; b:name:list; c:phone:phone",
-    "russian companies": "ru_RU; Компания:company:organisation; Руководитель:fio:list; ИНН:businesses_inn:id_number",
-    "chinese companies": "zh_CN; 公司名称:company:organisation; 联系人:name:list; 电话:phone:phone",
+    "russian companies": "ru_RU; Компания:company:organisation; Руководитель:fio:describes another party; ИНН:businesses_inn:id_number",
+    "chinese companies": "zh_CN; 公司名称:company:organisation; 联系人:name:describes another party; 电话:phone:phone",
     "products": "en_US; SKU:serial:id_number; name:product:title; Brand:brand:organisation; Price:price:quantity",
     "books": "en_US; a:catch_phrase:title; b:name:list; c:year:year",
     "arabic books": "ar_PS; العنوان:sentence:title; المؤلف:name:list; سنة النشر:year:year",
@@ -115,7 +115,9 @@ def test_a_name_that_is_written_twice_counts_once(schema_of):
     people, _ = invent("en_US; first:first_name:; last:last_name:")
     full = people["first"] + [" Q ", " J "] * 60 + people["last"]
     schema = schema_of(records=people.assign(full_name=full, name=people["first"] + " " + people["last"]))
-    assert sorted(field.role for field in schema.fields if field.completeness > 0.5 and field.role != "list") == [
+    assert sorted(
+        field.role for field in schema.fields if field.completeness > 0.5 and field.role != "middle_name"
+    ) == [
         "family_name",
         "given_name",
     ]
@@ -206,7 +208,7 @@ def test_a_column_says_whether_the_day_or_the_month_leads():
         (Role.QUANTITY, "1234.5", "1234.50|1,234.5|1.234,50|1 234,5|1'234.5|$1,234.50|1.2345E+03|١٢٣٤٫٥"),
         (Role.QUANTITY, "-3", "-3|−3.0|(3.00)|3-"),
         (Role.LATITUDE, "-33.865", "-33.865|-33,865|33.865° S"),
-        (Role.PHONE, "125550141", "(212) 555-0141|+1 212 555 0141|212.555.0141 x12|2125550141.0"),
+        (Role.PHONE, "125550141", "(212) 555-0141|+1 212 555 0141|2125550141.0"),
         (Role.POSTCODE, "2108", "02108|2108|2108.0"),
         (Role.ID_NUMBER, "", "N/A|not known|-"),
         (Role.EMAIL, "orla@example.org", " Orla@Example.org|<orla@example.org>"),

@@ -1,0 +1,151 @@
+"""Small tables whose answer anyone gives at a glance: which rows are one, among a few strangers."""
+
+import pandas as pd
+import pytest
+
+from benchmarks.invented import invent
+from dedup_core import dedupe
+from tests.matching.tables import merged, table
+
+PEOPLE = "first_name,last_name,dob,street,city,phone,email"
+CONTACTS, SHOPS, GOODS = "name,phone,email", "company,address,city,phone,website", "product,brand,price"
+PAPERS, HOMES = "title,authors,journal,year,pages,doi", "address,city,postcode"
+STRANGERS = {
+    PEOPLE: "Ines,Marlow,1960-02-14,7 Pier Road,Bath,305-771-2048,imarlow@example.org / "
+    "Tobin,Quist,1971-11-23,92 Kiln Lane,York,418-226-9930,tq@example.net / "
+    "Mirel,Sandu,1990-06-17,15 Moor Street,Hull,,mirel@example.com",
+    CONTACTS: "Ines Marlow,305-771-2048,imarlow@example.org / Tobin Quist,418-226-9930, / Karen Sandu,,ks@example.com",
+    SHOPS: "Oxbow Ferries Ltd,7 Pier Road,Bath,305-771-2048,oxbow.example / "
+    "Brindle Kiln Inc,92 Kiln Lane,York,418-226-9930,brindle.example / Sandu Optics,15 Moor Street,Hull,,",
+    GOODS: "Oxbow Oat Biscuits 300g,Oxbow,2.10 / Kessa Shower Gel 400ml,Kessa,3.75 / Norlite Desk Lamp,Norlite,24.00",
+    PAPERS: "Tidal mixing in shallow bays,Marlow I; Quist T,Coastal Science,2003,11-19,10.7001/cs.2003.0411 / "
+    "A census of urban foxes,Sandu M,Mammal Notes,2015,402-410,10.7002/mn.2015.9921 / "
+    "Fatigue in welded joints,Venn O; Roe A,Steel Review,1999,77-90,",
+    HOMES: "7 Pier Road,Bath,BA1 4QT / 92 Kiln Lane,York,YO3 7LP / 15 Moor Street,Hull,HU2 9AD",
+}
+HOME, OFFICE = "3 Tarn Close,Leeds,512-660-1873", "40 Dock Street,Leeds,512-660-1873"
+
+SAME = {
+    "nickname": (CONTACTS, "Peggy Thornby,512-660-1873, / Margaret Thornby,512-660-1873,mt@example.org"),
+    "country code": (CONTACTS, "Sigrid Aalto,+47 912 34 865, / S. Aalto,91234865,"),
+    "title and remark": (CONTACTS, "Dr. Paula Wick (work),512-660-1873, / Paula Wick PhD,512-660-1873,pw@example.org"),
+    "dots and tags": (CONTACTS, "Lena Korr,,lena.korr+shop@gmail.com / L. Korr,512-660-1873,lenakorr@gmail.com"),
+    "two phones": (CONTACTS, "Owen Treloar,702-118-4406 / O Treloar,512-660-1873 or 702-118-4406,ot@example.org"),
+    "second surname": (CONTACTS, "Marta Ruiz Olmedo,512-660-1873, / Marta Ruiz,512-660-1873,"),
+    "maiden name": (
+        PEOPLE,
+        f"Edith,Crane,1981-05-30,{HOME},ed81@example.org / Edith,Obi,1981-05-30,8 Rye Way,Ely,,ed81@example.org",
+    ),
+    "names swapped": (PEOPLE, f"Kenji,Morita,1975-08-02,{HOME}, / Morita,Kenji,1975-08-02,,Leeds,512-660-1873,"),
+    "cyrillic": (PEOPLE, f"Юлия,Шевчук,1983-01-19,{HOME}, / Yulia,Shevchuk,1983-01-19,{HOME},"),
+    "greek": (PEOPLE, f"Γιώργος,Παπαδάκης,1983-01-19,{HOME}, / Giorgos,Papadakis,1983-01-19,{HOME},"),
+    "arabic": (PEOPLE, f"خالد,منصور,1983-01-19,{HOME}, / Khaled,Mansour,1983-01-19,{HOME},"),
+    "hebrew": (PEOPLE, f"דוד,לוין,1983-01-19,{HOME}, / David,Levin,1983-01-19,{HOME},"),
+    "korean": (PEOPLE, f"민수,박,1983-01-19,{HOME}, / Minsu,Park,1983-01-19,{HOME},"),
+    "acronym": (SHOPS, f"Leeds Guild of Master Weavers,{OFFICE}, / LGMW,{OFFICE},"),
+    "abbreviations": (SHOPS, "Halden Engineering Works Ltd,,Leeds,, / HALDEN ENGRG WORKS,,Leeds,,"),
+    "one website": (SHOPS, "Quorin Analytics Ltd,,,,http://www.quorin.example/ / Quorin,,,,quorin.example"),
+    "legal form in another script": (SHOPS, "有限会社山川製作所,,Kobe,, / 山川製作所(有),,Kobe,,"),
+    "unit": (GOODS, "Tamlin Apple Juice 1.5 Litres,Tamlin,2.20 / Tamlin Apple Juice 1500ml,Tamlin,2.25"),
+    "brand in its own column": (GOODS, "Tamlin Brown Lentils 500g,Tamlin,1.90 / Brown Lentils 500 g,Tamlin,1.85"),
+    "model code": (GOODS, "Halden HX-220B Kettle,Halden,31.00 / Halden Kettle HX220B,Halden,29.50"),
+    "doi": (
+        PAPERS,
+        "Moss on old roofs,Crane E,Urban Botany,2011,30-41,10.7/ub.55 / Moss on old roofs.,Edith Crane,Urban Bot,2011,30,doi:10.7/UB.55",
+    ),
+    "unit of a house": (HOMES, "61 West Fell Avenue Apartment 4B,Leeds,LS4 2EE / 61 W Fell Ave #4B,Leeds,LS4 2EE"),
+}
+APART = {
+    "twins": (PEOPLE, f"Nora,Eastwick,2011-04-03,{HOME}, / Phoebe,Eastwick,2011-04-03,{HOME},"),
+    "unnamed twins": (PEOPLE, f"Twin 1,Eastwick,2025-04-03,{HOME}, / Twin 2,Eastwick,2025-04-03,{HOME},"),
+    "mother and daughter": (PEOPLE, f"Ruth,Eastwick,1952-09-21,{HOME}, / Ruth,Eastwick,1984-02-06,{HOME},"),
+    "suffixes": (PEOPLE, f"Carl,Eastwick Jr,,{HOME}, / Carl,Eastwick III,,{HOME},"),
+    "suffixes in a full name": (CONTACTS, 'Carl Eastwick Sr.,512-660-1873, / "Eastwick, Carl, Jr.",512-660-1873,'),
+    "one email for a family": (PEOPLE, f"Hal,Eastwick,,{HOME},ew@example.org / June,Eastwick,,{HOME},ew@example.org"),
+    "namesakes": (CONTACTS, "John Baker,512-660-1873,jb@example.org / John Baker,702-118-4406,baker77@example.net"),
+    "middle names": (CONTACTS, "Pavel Olegovich Drozdov,, / Pavel Yurievich Drozdov,,"),
+    "no name": (CONTACTS, "Anonymous,512-660-1873, / Anonymous,,gift@example.org"),
+    "a company and its founder": (CONTACTS, "Alma Thornby,, / Alma Holdings LLC,,"),
+    "branches": (
+        SHOPS,
+        f"Fell Bakery,{OFFICE},fell.example / Fell Bakery,915 Mill Road,Leeds,702-118-4406,fell.example",
+    ),
+    "numbered funds": (
+        SHOPS,
+        f"Tarn Property Trust 4,{OFFICE},tarn.example / Tarn Property Trust 5,{OFFICE},tarn.example",
+    ),
+    "directions": (SHOPS, "Eastern Fell College,,Leeds,, / Western Fell College,,Leeds,,"),
+    "extensions": (SHOPS, "Fell Hotel Spa,,,512-660-1873 x12, / Fell Hotel Garage,,,512-660-1873 x47,"),
+    "capacities": (GOODS, "Halden Memory Stick 8 GB,Halden,6.00 / Halden Memory Stick 16 GB,Halden,6.00"),
+    "colours": (GOODS, "Halden Trail Jacket Red,Halden,80.00 / Halden Trail Jacket Blue,Halden,80.00"),
+    "flavours": (GOODS, "Tamlin Mango Yoghurt 450g,Tamlin,1.60 / Tamlin Cherry Yoghurt 450g,Tamlin,1.60"),
+    "other brand": (GOODS, "Tamlin Brown Lentils 500g,Tamlin,1.90 / Dunmore Brown Lentils 500g,Dunmore,2.40"),
+    "other model": (GOODS, "Halden HX-220 Kettle,Halden,31.00 / Halden HX-240 Kettle,Halden,33.00"),
+    "parts": (
+        PAPERS,
+        "Moss on old roofs: part I,Crane E,Urban Botany,2011,30-41, / Moss on old roofs: part II,Crane E,Urban Botany,2011,42-50,",
+    ),
+    "correction": (
+        PAPERS,
+        "Moss on old roofs,Crane E,Urban Botany,2011,30-41, / Corrigendum: Moss on old roofs,Crane E,Urban Botany,2011,310,",
+    ),
+    "generic title": (PAPERS, "Foreword,Crane E,Urban Botany,2011,1-2, / Foreword,Crane E,Urban Botany,2018,203,"),
+    "one topic": (
+        PAPERS,
+        "Moss growth on old roofs,Crane E,Urban Botany,2011,30-41, / Moss on old roofs,Obi K,Urban Botany,2011,512,",
+    ),
+    "flats": (HOMES, "61 Fell Avenue Flat 4,Leeds,LS4 2EE / 61 Fell Avenue Flat 9,Leeds,LS4 2EE"),
+    "house numbers": (HOMES, "61 Long Meadow Avenue,Leeds,LS4 2EE / 63 Long Meadow Avenue,Leeds,LS4 2EE"),
+    "boxes": (HOMES, "PO Box 2210,Leeds,LS1 1AA / PO Box 2270,Leeds,LS1 1AA"),
+    "sides of a street": (HOMES, "61 Fell Street East,Leeds, / 61 Fell Street West,Leeds,"),
+}
+
+
+def among_strangers(header, rows):
+    return table(f"{header} / {rows} / {STRANGERS[header]}")
+
+
+@pytest.mark.parametrize("kind", SAME | APART)
+def test_two_records(kind):
+    assert merged(dedupe(among_strangers(*(SAME | APART)[kind]))) == ([[1, 2]] if kind in SAME else [])
+
+
+def test_crossed_columns():
+    rows = "Ada Korr,512-660-1873,702-118-4406 / A Korr,702-118-4406,512-660-1873 / Ines Marlow,305-771-2048,"
+    assert merged(dedupe(table(f"name,home phone,mobile / {rows} / Tobin Quist,,418-226-9930"))) == [[1, 2]]
+
+
+def test_variants_in_columns_of_their_own():
+    rows = "Trail Jacket,M,Red,80 / Trail Jacket,L,Red,80 / Trail Jacket,L,Blue,80 / TRAIL JACKET,Large,blue,80"
+    assert merged(dedupe(table(f"product,size,colour,price / {rows} / Wool Hat,S,Grey,15"))) == [[3, 4]]
+
+
+def test_a_vague_record_joins_no_two_that_contradict():
+    rows = " / ".join(f"Halden Memory Stick {size},Halden,6.00" for size in ("8 GB", "16 GB", "", "new", "USB"))
+    assert not any({1, 2} <= {*group} for group in merged(dedupe(among_strangers(GOODS, rows))))
+
+
+def test_records_with_nothing_in_them_never_merge():
+    assert merged(dedupe(table("id,name,email / 1,, / 2,, / 3,,"))) == []
+    people = among_strangers(CONTACTS, " / ".join(["Tobin Quist,418-226-9930,"] * 30 + [",,"] * 30))
+    assert all(row <= 30 or row > 60 for group in merged(dedupe(people)) for row in group)
+
+
+@pytest.mark.parametrize(("kind", "columns"), [("products", "title brand price"), ("organisations", "company city")])
+def test_a_table_of_near_misses_has_few_merges(kind, columns):
+    distinct = invent(kind, columns, things=600, seed=50).drop_duplicates("entity").drop(columns="entity")
+    assert dedupe(distinct).summary["duplicates"] <= 0.02 * len(distinct)
+
+
+def test_an_explanation_adds_up_and_names_the_contradiction():
+    frame = among_strangers(*APART["capacities"])
+    explained = dedupe(frame.assign(id=list("abcde"))).explain("a", "b")
+    assert explained.prior + sum(field.share for field in explained.fields) == pytest.approx(
+        explained.log_odds, abs=1e-3
+    )
+    assert min(explained.fields, key=lambda field: field.share).level == "a contradiction"
+
+
+def test_output_keeps_the_script():
+    frame = among_strangers(*SAME["cyrillic"])
+    pd.testing.assert_series_equal(dedupe(frame).entities["last_name"], frame["last_name"], check_dtype=False)

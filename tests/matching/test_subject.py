@@ -1,0 +1,108 @@
+"""What the rows are about, whatever else a table mentions."""
+
+import pandas as pd
+import pytest
+
+from benchmarks import shapes
+from benchmarks.customers import generate
+from benchmarks.invented import invent
+from dedup_core import InputError, dedupe, open_index
+from tests.matching.tables import groups, merged, table, unused
+
+PEOPLE = generate(600).drop(columns="entity")
+SHOPS = invent("organisations", "company address city phone", things=300, seed=51).drop(columns="entity")
+GIFTS = table(
+    "Appeal,Fundraiser Name,Giver Name,Postal Address,Received Date,Amount / "
+    "A7,Ruth Crane,Owen Baker,3 Tarn Close,2024-03-01,$20 / A7,Ruth Crane,Nora Finch,9 Mill Road,2024-03-02,$35 / "
+    "A7,Ruth Crane,Carl Webb,40 Dock Street,2024-03-02,$20 / B2,Alan Moss,Owen Baker,3 Tarn Close,2024-09-11,$50 / "
+    "B2,Alan Moss,June Hale,8 Rye Way,2024-09-12,$10 / B2,Alan Moss,Edith Shaw,61 Fell Avenue,2024-09-12,$15 / "
+    "B2,Alan Moss,Paul Dunn,2 Pier Road,2024-09-14,$15"
+)
+
+
+@pytest.mark.parametrize(
+    ("frame", "shape"),
+    [
+        (PEOPLE, shapes.ledger),
+        (PEOPLE, shapes.prefixed),
+        (SHOPS, shapes.ledger),
+        (SHOPS, shapes.contact),
+        (SHOPS, shapes.prefixed),
+    ],
+)
+def test_further_columns_and_longer_headers_change_no_entity(frame, shape):
+    assert groups(dedupe(shape(frame))) == groups(dedupe(frame))
+
+
+def test_the_family_name_may_come_first():
+    plain, turned = (
+        {tuple(group) for group in merged(dedupe(frame))} for frame in (PEOPLE, shapes.surname_first(PEOPLE))
+    )
+    assert len(plain & turned) > 0.95 * len(plain | turned)
+
+
+def test_a_ledger_is_about_those_who_vary_and_the_summary_says_so():
+    result = dedupe(GIFTS)
+    assert merged(result) == [[1, 4]]
+    assert result.summary["matched"] == "people, by Giver Name and Postal Address"
+    assert unused(result) == dict.fromkeys(
+        ["Appeal", "Fundraiser Name", "Received Date", "Amount"], "describes a transaction"
+    )
+
+
+def test_columns_and_kind_overrule_the_choice():
+    assert merged(dedupe(GIFTS, columns=["Fundraiser Name"])) == [[1, 2, 3], [4, 5, 6, 7]]
+    staff = PEOPLE[:200].assign(company=["Oxbow Ferries Ltd", "Brindle Kiln Inc"] * 100)[
+        ["first_name", "last_name", "company"]
+    ]
+    assert dedupe(staff).summary["entities"] > 100
+    result = dedupe(staff, kind="organisations")
+    assert (result.summary["entities"], result.summary["matched"]) == (2, "organisations, by company")
+
+
+def test_a_very_wide_table_is_matched_by_its_telling_columns():
+    numbers = pd.DataFrame({f"m{column}": (PEOPLE.index * (column + 7) % 97).astype(str) for column in range(400)})
+    result = dedupe(pd.concat([numbers, PEOPLE], axis=1)[:150])
+    assert {"first_name", "last_name", "dob", "email"} <= result.summary["fields"].keys()
+
+
+def test_screening_a_list_of_people_and_companies(tmp_path):
+    listed = [
+        "KOVAL, Yuri Petrovich",
+        "AL-RASHEED, Khalid",
+        "NG, Peter",
+        "ORTIZ, Maria",
+        "ALMA TRADING LLC",
+        "NORA LTD",
+    ]
+    dedupe(pd.DataFrame({"id": listed, "name": listed}), id="id", store=tmp_path, config={"index_only": True})
+    asked = {
+        "Юрий Коваль": listed[0],
+        "Khaled el-Rashid": listed[1],
+        "Peter Wu": "",
+        "Nora Li": "",
+        "Fell Trading LLC": "",
+    }
+    index = open_index(tmp_path)
+    assert index.match(pd.DataFrame({"name": list(asked)}), top=1)["record_id"].fillna("").tolist() == [*asked.values()]
+    assert [match.record_id for match in index.lookup({"surname": "Ortiz", "first name": "Maria"})] == [listed[3]]
+
+
+def test_every_pair_means_every_pair_and_billions_are_refused():
+    config = {"blocking": {"rules": ["every pair"], "max_block": 20}}
+    summary = dedupe(PEOPLE.drop_duplicates(["first_name", "last_name"]), config=config).summary
+    assert summary["pairs_compared"] == summary["records"] * (summary["records"] - 1) // 2
+    many = pd.DataFrame({"title": [f"item {number}" for number in range(50_000)]})
+    components = [{"columns": ["title"], "distance": "jaccard"}]
+    with pytest.raises(InputError, match="1,249,975,000 in all"):
+        dedupe(many, config={"distances": {"radius": 0.2, "components": components}})
+
+
+def test_minhash_bands_find_the_copies_that_share_no_word():
+    titles = invent("publications", "title", things=1500, seed=52).drop_duplicates("entity")["title"]
+    titles = titles[titles.str.count(" ") == 7].tolist()
+    frame = pd.DataFrame({"title": [*titles, *(title.replace(" ", "") + "s" for title in titles[:100])]})
+    result = dedupe(frame, config={"blocking": {"rules": ["minhash(title)"]}})
+    found = {(row + 1, len(titles) + row + 1) for row in range(100)} & {tuple(group) for group in merged(result)}
+    assert len(found) > 90
+    assert result.summary["pairs_compared"] < 0.02 * len(frame) ** 2 / 2
