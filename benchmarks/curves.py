@@ -39,8 +39,11 @@ SPREAD = {"step": 0.5, "kind": 0.15, "table": 0.2, "bias": 0.3}
 _USUAL_RISE = 0.15
 _MATCHES_PER_FAMILY = 400
 _SAME_IDENTIFIER = 1.5
-_SOLE_CONTRADICTION = -5
-"""Added to what is fitted. Some truths take a pack of two for a pack of ten, but a false merge costs a user more."""
+_SOLE_DIFFERENCES = (-5, -1.5)
+"""Added to what is fitted for a contradiction and for one word in place of another.
+
+Some truths take a pack of two for a pack of ten, but a false merge costs a user more.
+"""
 _INVENTED_WEIGHT = 3
 _MOST_PAIRS = 1500
 """Of each label, from one table."""
@@ -123,7 +126,7 @@ def curves_of(numbers: Floats) -> dict[str, dict[str, list[float]]]:
     for kind, own in zip(KINDS, numbers[: len(KINDS) * _WIDTH].reshape(len(KINDS), _WIDTH), strict=True):
         steps = own[: -len(_BIASES)].reshape(-1, CURVE_SIZE)
         values = np.array([_steps_to_curve(name) @ rises for name, rises in zip(_CURVES, steps, strict=True)])
-        values[_CURVES.index(f"{NAME}: {Aspect.SOLE_DIFFERENCE}"), 0] += _SOLE_CONTRADICTION
+        values[_CURVES.index(f"{NAME}: {Aspect.SOLE_DIFFERENCE}"), :2] += _SOLE_DIFFERENCES
         lists = [*own[-len(_BIASES) :, None].round(2).tolist(), *values.round(2).tolist()]
         curves[kind] = dict(zip([*_BIASES, *_CURVES], lists, strict=True))
     return curves

@@ -51,7 +51,8 @@ SAME = {
     "model code": (GOODS, "Halden HX-220B Kettle,Halden,31.00 / Halden Kettle HX220B,Halden,29.50"),
     "doi": (
         PAPERS,
-        "Moss on old roofs,Crane E,Urban Botany,2011,30-41,10.7/ub.55 / Moss on old roofs.,Edith Crane,Urban Bot,2011,30,doi:10.7/UB.55",
+        "Moss on old roofs,Crane E,Urban Botany,2011,30-41,10.7/ub.55 / "
+        "Moss on old roofs.,Edith Crane,Urban Bot,2011,30,doi:10.7/UB.55",
     ),
     "unit of a house": (HOMES, "61 West Fell Avenue Apartment 4B,Leeds,LS4 2EE / 61 W Fell Ave #4B,Leeds,LS4 2EE"),
 }
@@ -83,11 +84,13 @@ APART = {
     "other model": (GOODS, "Halden HX-220 Kettle,Halden,31.00 / Halden HX-240 Kettle,Halden,33.00"),
     "parts": (
         PAPERS,
-        "Moss on old roofs: part I,Crane E,Urban Botany,2011,30-41, / Moss on old roofs: part II,Crane E,Urban Botany,2011,42-50,",
+        "Moss on old roofs: part I,Crane E,Urban Botany,2011,30-41, / "
+        "Moss on old roofs: part II,Crane E,Urban Botany,2011,42-50,",
     ),
     "correction": (
         PAPERS,
-        "Moss on old roofs,Crane E,Urban Botany,2011,30-41, / Corrigendum: Moss on old roofs,Crane E,Urban Botany,2011,310,",
+        "Moss on old roofs,Crane E,Urban Botany,2011,30-41, / "
+        "Corrigendum: Moss on old roofs,Crane E,Urban Botany,2011,310,",
     ),
     "generic title": (PAPERS, "Foreword,Crane E,Urban Botany,2011,1-2, / Foreword,Crane E,Urban Botany,2018,203,"),
     "one topic": (

@@ -66,10 +66,12 @@ PEOPLE = {
 }
 THINGS = {
     "companies": "en_US; Company:company:organisation; Contact Person:name:describes another party; Phone:phone:phone",
-    "shops": "en_US; name:shop:organisation; owner:name:describes another party; address:street:address; email:company_email:email",
+    "shops": "en_US; name:shop:organisation; owner:name:describes another party; address:street:address; "
+    "email:company_email:email",
     "lone company": "de_DE; company:company:organisation",
     "unnamed companies": "de_DE; a:company:organisation; b:name:list; c:phone:phone",
-    "russian companies": "ru_RU; Компания:company:organisation; Руководитель:fio:describes another party; ИНН:businesses_inn:id_number",
+    "russian companies": "ru_RU; Компания:company:organisation; Руководитель:fio:describes another party; "
+    "ИНН:businesses_inn:id_number",
     "chinese companies": "zh_CN; 公司名称:company:organisation; 联系人:name:describes another party; 电话:phone:phone",
     "products": "en_US; SKU:serial:id_number; name:product:title; Brand:brand:organisation; Price:price:quantity",
     "books": "en_US; a:catch_phrase:title; b:name:list; c:year:year",
@@ -106,7 +108,8 @@ def test_ordinary_tables_get_their_roles(name, schema_of):
     found = {own.column: own.reason for own in schema.unused}
     for field in schema.fields:
         origin = field.origins["records"]
-        found[origin.column] = "full_name" if origin.name_part else field.role.value
+        if origin.name_part != "suffix":
+            found[origin.column] = "full_name" if origin.name_part else field.role.value
     assert found == expected
     assert schema.of_people == (name in PEOPLE)
 

@@ -77,12 +77,12 @@ SEXES = _abbreviations(
 
 @cache
 def legal_forms() -> frozenset[str]:
-    """One-word legal forms of companies, such as "ltd" and "gmbh"."""
+    """One-word legal forms of companies, such as "ltd" and "gmbh". Without its dots, "S.p.A." is a word."""
     from cleanco.termdata import terms_by_type
 
     terms = [term.replace(".", "") for terms in terms_by_type.values() for term in terms]
     terms += ["comp", "corpn", "lllp", "ооо", "оао", "зао", "пао", "ао", "ип", "شركة", "مؤسسة"]
-    return frozenset(term for term in fold(pa.array(terms)).to_pylist() if len(term) > 1 and " " not in term)
+    return frozenset(term for term in fold(pa.array(terms)).to_pylist() if len(term) > 1 and " " not in term) - {"spa"}
 
 
 @cache

@@ -29,6 +29,8 @@ from dedup_core.storage.facts import BLOCK, CLUSTER, LEARN, PROFILE, SEARCH_RULE
 from dedup_core.store.versions import Version, read_version
 
 _PAIRS_IN_MEMORY = 3_000_000
+_SEARCHED_BY_WORDS = 100_000
+"""A base this small is quickly indexed, so every query that the rules leave unmatched is also sought by its words."""
 _PAIRS_AT_ONCE = 65_536
 
 
@@ -143,7 +145,7 @@ class Searcher:
             return np.arange(len(queries))
         given = {field.name for field in aligned.fields if field.origins}
         usable = [all(key.field in given for key in rule.keys) for rule in self._candidates.blocker.rules]
-        doubtful = ~keyed | (3 * sum(usable) < 2 * len(usable))
+        doubtful = (self.opened.nodes.count <= _SEARCHED_BY_WORDS) | ~keyed | (3 * sum(usable) < 2 * len(usable))
         doubtful[found.queries[found.log_odds > 0]] = False
         if not len(positions := np.flatnonzero(doubtful)):
             return positions

@@ -11,7 +11,7 @@ from dedup_core.base.text.rewrite import substitute, without
 from dedup_core.base.text.words import replace_words
 
 UNSPACED_FORMS = "(株式|有限|合同|合資|合名)[会會]社|(股份)?有限(责任|責任)?公司"
-_BRACKETED_FORMS = r"[㈱㈲㈾㈴㈜]|[(（][株有資名주][)）]|주식회사|유한회사"
+_BRACKETED_FORMS = r"[㈱㈲㈾㈴㈜]|[(（][株有資名주][)）]|주식회사|유한회사|\bS\.?p\.?A\b|\bS\.P\.A\b"
 
 
 def organisation_names(text: pa.Array) -> pa.Array:
