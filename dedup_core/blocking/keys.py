@@ -15,7 +15,7 @@ from dedup_core.base.errors import InputError
 from dedup_core.base.hashing import MISSING, combine, hash_text
 from dedup_core.base.roles import Measure, Role
 from dedup_core.base.section import suggest
-from dedup_core.base.text.letters import before, hash_ends, letter_runs
+from dedup_core.base.text.letters import before, hash_ends, holds_any, letter_runs
 from dedup_core.base.text.vectors import slots_of
 from dedup_core.base.text.words import Words
 from dedup_core.model.counts import Counts
@@ -71,7 +71,7 @@ class KeyMaker:
     def text(self, field: str) -> pa.ChunkedArray:
         """A field's values. Of several phones or emails in a cell, the first."""
         text = self.nodes[position := self.schema.position(field)]
-        several = self.schema.fields[position].role in SEVERAL_IN_A_CELL
+        several = self.schema.fields[position].role in SEVERAL_IN_A_CELL and holds_any(text, " ").any()
         return pa.chunked_array([before(text, " ")]) if several else text
 
 

@@ -13,7 +13,7 @@ from rapidfuzz.process import cpdist
 from dedup_core.base.arrays import Bytes, Flags, Floats, Hashes, Ints, frozen, kernel
 from dedup_core.base.hashing import buffers_of, hash_text
 from dedup_core.base.roles import Role
-from dedup_core.base.text.letters import before, letter_bags
+from dedup_core.base.text.letters import before, holds_any, letter_bags
 from dedup_core.base.text.sounds import COSTS, sounds_of
 from dedup_core.base.text.words import Words
 from dedup_core.model.alignment import sound_likeness
@@ -36,14 +36,14 @@ class Spellings:
     """One field of some nodes, ready to be compared."""
 
     def __init__(self, text: pa.Array, hashes: Hashes, role: Role) -> None:
-        self.role, self.several = role, SeveralValues.among(text) if role in SEVERAL_IN_A_CELL else None
+        self.role, self.several = role, SeveralValues.among(text, hashes) if role in SEVERAL_IN_A_CELL else None
         if self.several:
             text, hashes = before(text, " "), self.several.values[0]
         # Unrelated addresses share their domain.
         self.text = before(text, "@") if role is Role.EMAIL else text
         self.summaries = np.column_stack([hashes, letter_bags(self.text)])
         self.nicknames = known_names().find(hashes) if role in (Role.GIVEN_NAME, Role.MIDDLE_NAME) else None
-        self.compound = _has_spaces(text) if role in (Role.GIVEN_NAME, Role.MIDDLE_NAME) else None
+        self.compound = holds_any(text, " ") if role in (Role.GIVEN_NAME, Role.MIDDLE_NAME) else None
         self.days = _day_numbers(text) if role is Role.DATE else None
 
     def compare(self, left: Ints, right: Ints) -> Levels:
@@ -64,7 +64,7 @@ class Spellings:
             unlike = np.flatnonzero((levels > _MISSING) & (levels < Level.VARIANT))
             related = related_names()[self.nicknames[left[unlike]], self.nicknames[right[unlike]]]
             levels[unlike[related]] = Level.VARIANT
-        if self.compound is not None:
+        if self.compound is not None and self.compound.any():
             unlike = np.flatnonzero(
                 (levels > _MISSING) & (levels < Level.INITIAL) & (self.compound[left] | self.compound[right])
             )
@@ -121,13 +121,6 @@ def _transliterated(first: pa.Array, second: pa.Array, levels: Levels) -> Ints:
     maybe = np.flatnonzero((levels >= Level.FAINT) & (levels <= Level.TWO_EDITS))
     spoken = [buffers_of(sounds_of(names.take(maybe))) for names in (first, second)]
     return maybe[sound_likeness(*spoken[0], *spoken[1], frozen(COSTS)) >= _SAME_SOUND]
-
-
-def _has_spaces(text: pa.Array) -> Flags | None:
-    """None if no value has any."""
-    offsets, data = buffers_of(text)
-    spaces = np.flatnonzero(data[offsets[0] : offsets[-1]] == _SPACE) + offsets[0]
-    return np.diff(np.searchsorted(spaces, offsets)) > 0 if len(spaces) else None
 
 
 def _labelled_apart(first: pa.Array, second: pa.Array) -> Flags:

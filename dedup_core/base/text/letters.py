@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Bytes, Hashes, Ints, kernel
+from dedup_core.base.arrays import Bytes, Flags, Hashes, Ints, kernel
 from dedup_core.base.hashing import buffers_of, hash_spans, text_from
 
 _SPACE = 32
@@ -36,6 +36,15 @@ def before(text: pa.Array | pa.ChunkedArray, mark: str) -> pa.Array:
     """
     offsets, data = buffers_of(text)
     return _cut(data, offsets[:-1].copy(), _first(offsets, data, ord(mark)))
+
+
+def holds_any(text: pa.Array | pa.ChunkedArray, marks: str) -> Flags:
+    """Which values hold any of these ASCII characters.
+
+    >>> holds_any(pa.array(["a b", "ab", "a;"]), " ;").tolist()
+    [True, False, True]
+    """
+    return _holds(*buffers_of(text), np.isin(np.arange(256), list(marks.encode())))
 
 
 def letter_bags(text: pa.Array | pa.ChunkedArray) -> Hashes:
@@ -128,3 +137,14 @@ def _runs(offsets: Ints, data: Bytes, length: int) -> tuple[Ints, Bytes, Ints, I
             ends[run] = starts[run + length] if run + length < letters else size
         run_offsets[value + 1] = count
     return run_offsets, out[:size], starts[:count], ends[:count]
+
+
+@kernel
+def _holds(offsets: Ints, data: Bytes, wanted: Flags) -> Flags:
+    found, value = np.zeros(len(offsets) - 1, np.bool_), 0
+    for at in range(offsets[0], offsets[-1]):
+        if wanted[data[at]]:
+            while offsets[value + 1] <= at:
+                value += 1
+            found[value] = True
+    return found

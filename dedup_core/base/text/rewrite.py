@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dedup_core.base.hashing import hash_text
+from dedup_core.base.text.letters import holds_any
 from dedup_core.base.text.words import WordList
 
 
@@ -17,9 +18,18 @@ def without(text: pa.Array, unwanted: Sequence[str]) -> pa.Array:
     return pc.if_else(pa.array(found), "", text) if found.any() else text
 
 
-def substitute(text: pa.Array, pattern: str, replacement: str) -> pa.Array:
+def matching(text: pa.Array, pattern: str, *, needs: str = "") -> pa.Array:
+    """Which values match an RE2 pattern. It is tried only on those that hold one of the characters that it `needs`."""
+    if not needs:
+        return pc.match_substring_regex(text, pattern)
+    found = holds_any(text, needs)
+    found[found] = pc.match_substring_regex(text.filter(found), pattern).to_numpy(zero_copy_only=False)
+    return pa.array(found)
+
+
+def substitute(text: pa.Array, pattern: str, replacement: str, *, needs: str = "") -> pa.Array:
     """Replace the matches of an RE2 pattern. Finding them is several times quicker than replacing, so it goes first."""
-    found = pc.match_substring_regex(text, pattern)
+    found = matching(text, pattern, needs=needs)
     if not found.true_count:
         return text
     return pc.replace_with_mask(text, found, pc.replace_substring_regex(text.filter(found), pattern, replacement))

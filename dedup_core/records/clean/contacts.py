@@ -9,7 +9,7 @@ from dedup_core.base.text import fold as alphabets
 from dedup_core.base.text import lexicon
 from dedup_core.base.text.fold import fold, fold_letters
 from dedup_core.base.text.letters import last_letters
-from dedup_core.base.text.rewrite import each_distinct, substitute, without
+from dedup_core.base.text.rewrite import each_distinct, matching, substitute, without
 
 EXTENSION = "x"
 """Starts the word that holds a phone's extension."""
@@ -17,9 +17,9 @@ _PHONE_DIGITS = 9
 """What is left of a long number without its trunk prefix, or a country code that no "+" marks."""
 _COUNTRY_CODE = r"^\W*?(?:\+|00) ?(?:1|7|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|[1-9]\d\d)"
 """No code of E.164 starts another, so the first digits give its length."""
-_EXTENSION = re.compile(r"(?<=\d)\W*(?:x|ext|extension|доб|#)\W*(\d{1,5})\s*$")
+_EXTENSION = re.compile(r"(?<=\d)\W*(?:x|ext|extension|#)\W*(\d{1,5})\s*$")
 _BETWEEN_PHONES = re.compile(r"[;,|\n]|\bor\b|(?<=\d{4})\s*/\s*(?=(?:\D*\d){7})(?<=.{10})")
-_MORE_THAN_A_NUMBER = r"[;,|\nxX#]|\d\W+(or|доб)|\d{4}\s*/"
+_MORE_THAN_A_NUMBER = r"[;,|\nxX#]|\d\W+or|\d{4}\s*/"
 _FEWEST_DIGITS = 6
 _ONE_EMAIL = re.compile(r"[^\s;,|<>/:()]+@[^\s;,|<>/()]+")
 _TAGGING_PROVIDERS = r"(?:gmail|outlook|hotmail|live|icloud|me|fastmail|proton|protonmail)\."
@@ -31,9 +31,10 @@ def phones(text: pa.Array) -> pa.Array:
     >>> phones(pa.array(["+45 28 41 73 96", "020 7946 0018 ext. 12", "617-402-8831; 857-219-6604"])).to_pylist()
     ['28417396', '079460018 x12', '174028831 572196604']
     """
+    text = substitute(text, "(?i)доб", EXTENSION) if pc.string_is_ascii(text).false_count else text
     digits = fold(substitute(text, rf"{_COUNTRY_CODE}|\.0\s*$", ""), alphabets.DIGITS)
     numbers = last_letters(pc.ascii_ltrim(digits, "0"), _PHONE_DIGITS)
-    if not (several := pc.match_substring_regex(text, _MORE_THAN_A_NUMBER)).true_count:
+    if not (several := matching(text, _MORE_THAN_A_NUMBER, needs=";,|\nxX#o/")).true_count:
         return numbers
     return pc.replace_with_mask(numbers, several, each_distinct(text.filter(several), _phones_in))
 
@@ -45,7 +46,7 @@ def emails(text: pa.Array) -> pa.Array:
     ['ovenn@gmail.com', 'al.roe@example.org al@example.net']
     """
     addresses = without(fold(text, alphabets.EMAIL), lexicon.BLANKS)
-    if (several := pc.match_substring_regex(text, "[<:]|@.*@")).true_count:
+    if (several := matching(text, "[<:]|@.*@", needs="<:;,|/ \n")).true_count:
         addresses = pc.replace_with_mask(addresses, several, each_distinct(text.filter(several), _emails_in))
     if (loose := pc.match_substring_regex(addresses, r"\+|@g(oogle)?mail\.com")).true_count:
         some = substitute(addresses.filter(loose), r"@googlemail\.com", "@gmail.com")

@@ -44,7 +44,7 @@ def without_honorifics(names: pa.Array) -> pa.Array:
 
 def without_suffix(names: pa.Array) -> pa.Array:
     """Folded names without a "jr" or "iii" after their first word."""
-    return substitute(names, rf" ({_SUFFIX})( |$)", r"\2")
+    return substitute(names, rf" ({_SUFFIX})( |$)", r"\2", needs=" ")
 
 
 def generation(folded: pa.Array) -> pa.Array:

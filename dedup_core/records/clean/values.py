@@ -76,7 +76,7 @@ def clean_values(
         case "identifier":
             # Having been read as numbers, these lose their leading zeros or gain a fraction.
             return pc.ascii_ltrim(
-                _folded(substitute(text, rf"^(\d+)\.0$|{_DOI_PREFIX}", r"\1"), alphabets.COMPACT), "0"
+                _folded(substitute(text, rf"^(\d+)\.0$|{_DOI_PREFIX}", r"\1", needs="."), alphabets.COMPACT), "0"
             )
         case "prose":
             return _prose(text)
@@ -91,7 +91,7 @@ def clean_values(
         case "generation":
             return generation(fold(text))
         case "address":
-            return replace_words(substitute(_folded(text), r"\bp o box\b", "box"), lexicon.ADDRESS_WORDS)
+            return replace_words(substitute(_folded(text), r"\bp o box\b", "box", needs="x"), lexicon.ADDRESS_WORDS)
         case "sex":
             return replace_words(_folded(text), lexicon.SEXES)
         case "words":
