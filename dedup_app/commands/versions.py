@@ -89,9 +89,12 @@ def prune(store: Store, keep: Annotated[int, Option(metavar="N", help="How many 
 
 
 def _state(version: Version, current: int) -> str:
+    from dedup_core.storage.integrity import examine
+
     if version.number == current:
         return "current"
-    return "kept" if version.artifact(TABULATE).is_complete() else "pruned"
+    # Following each version's patches to their bases would take a time that grows with the square of their number.
+    return "pruned" if examine(version.artifact(TABULATE).url)[1] else "kept"
 
 
 def _entry(version: Version, state: str) -> dict[str, Any]:
