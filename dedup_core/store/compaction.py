@@ -9,7 +9,7 @@ from dedup_core.base.errors import Damaged
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.code_version import code_version
-from dedup_core.storage.facts import BLOCK, COMPARE, DECISIONS, MOVES, PROFILE, RECOGNISE, REPORT
+from dedup_core.storage.facts import BLOCK, COMPARE, DECISIONS, MOVES, PROFILE, READ, RECOGNISE, REPORT
 from dedup_core.storage.journal import read_signed, sign
 from dedup_core.storage.shrinking import make_whole, shrink
 from dedup_core.store.commit import held
@@ -56,7 +56,10 @@ def _compact(current: Version, first: int, needed: set[str]) -> None:
             if artifact.is_complete():
                 shrink(artifact, bases.get(artifact.stage) if patched else None)
     # A run that repeats this one looks at its input's rows, before their keys were carried over, and profiles them.
-    in_use |= {current.facts(RECOGNISE)["read"]} if current.key_of(RECOGNISE) else set()
+    if current.key_of(RECOGNISE) and (name := current.facts(RECOGNISE)["read"]) not in in_use:
+        in_use.add(name)
+        if (as_read := Artifact.named(store, name)).is_complete():
+            shrink(as_read, bases[READ])
     for artifact in (one for one in artifacts_but(store, needed | in_use) if one.stage != PROFILE):
         if not is_alone() or held(store) != waiting:
             return
