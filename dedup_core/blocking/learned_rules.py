@@ -61,12 +61,12 @@ def learn_rules(
 
 
 def _some_of(likely: pa.Table, frequent: FrequentPeople) -> pa.Table:
-    """The first matches of crowds and of the rest, standing for all. The former would leave no room for the latter."""
-    crowded = column(likely, "crowded") | np.isin(column(likely, "anchor"), frequent.nodes)
-    totals = np.where(crowded, crowded.sum(), (~crowded).sum())
+    """The first matches of large entities and of the rest, standing for all. The former would fill the list."""
+    of_large = column(likely, "crowded") | np.isin(column(likely, "anchor"), frequent.nodes)
+    totals = np.where(of_large, of_large.sum(), (~of_large).sum())
     weights = column(likely, "weight") * np.maximum(1, totals / _MOST_LIKELY_MATCHES)
-    likely = likely.drop_columns(["crowded", "weight"]).append_column("crowded", [crowded])
-    places = np.where(crowded, np.cumsum(crowded), np.cumsum(~crowded))
+    likely = likely.drop_columns(["crowded", "weight"]).append_column("crowded", [of_large])
+    places = np.where(of_large, np.cumsum(of_large), np.cumsum(~of_large))
     return likely.append_column("weight", [weights]).filter(places <= _MOST_LIKELY_MATCHES)
 
 

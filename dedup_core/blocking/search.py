@@ -127,12 +127,12 @@ def choose_rules(targets: Targets, pairs_of: PairCounter, budget: float) -> list
         # would win if its keys were independent, which is the best case.
         while True:
             new_pairs = np.maximum(pairs - (totals - gains), gains)
-            worth = np.where(new_pairs <= budget, gains / (new_pairs + overheads), 0)
-            best = int(worth.argmax())
-            if counted[best] or not worth[best]:
+            gain_per_pair = np.where(new_pairs <= budget, gains / (new_pairs + overheads), 0)
+            best = int(gain_per_pair.argmax())
+            if counted[best] or not gain_per_pair[best]:
                 break
             pairs[best], counted[best] = pairs_of(candidates[best].keys), True
-        if worth[best] * max(_MOST_PAIRS_PER_MATCH, budget / 2 if budget < 1e6 else 0) < 1:
+        if gain_per_pair[best] * max(_MOST_PAIRS_PER_MATCH, budget / 2 if budget < 1e6 else 0) < 1:
             break
         rules.append(candidates[best])
         budget -= new_pairs[best]

@@ -135,28 +135,28 @@ class Clusterer:
 
     def _set_ambiguous_apart(self, labels: Ints) -> Clusters:
         left, right = self._pairs_across(labels)
-        nodes, rivals = _distinct(np.append(left, right), labels[np.append(right, left)])
-        # The user's word on a node, or on its rival, has settled where it belongs.
+        nodes, others = _distinct(np.append(left, right), labels[np.append(right, left)])
+        # The user's word on a node, or on the other cluster, has settled where it belongs.
         decided = np.append(self.forced.left, self.forced.right)
         sizes = np.bincount(labels, minlength=len(labels))
-        open_to_doubt = (sizes[labels[nodes]] > 1) & ~np.isin(nodes, decided) & ~np.isin(rivals, labels[decided])
+        open_to_doubt = (sizes[labels[nodes]] > 1) & ~np.isin(nodes, decided) & ~np.isin(others, labels[decided])
         ambiguous = np.zeros(len(labels), np.bool_)
-        ambiguous[self._fitting_both(labels, nodes[open_to_doubt], rivals[open_to_doubt])] = True
+        ambiguous[self._fitting_both(labels, nodes[open_to_doubt], others[open_to_doubt])] = True
         positions = np.arange(len(labels))
         lowest = np.full(len(labels), len(labels))
         np.minimum.at(lowest, labels[~ambiguous], positions[~ambiguous])
         return Clusters(np.where(ambiguous, positions, lowest[labels]), ambiguous)
 
-    def _fitting_both(self, labels: Ints, nodes: Ints, rivals: Ints) -> Ints:
-        """The nodes that fit a rival cluster about as well as their own, whose other nodes do not fit it."""
+    def _fitting_both(self, labels: Ints, nodes: Ints, others: Ints) -> Ints:
+        """The nodes that fit another cluster about as well as their own, whose other nodes do not fit it."""
         clusters = Sets.of_clusters(labels)
-        with_rival, fit_with_rival = self.scores.between(Sets.of_nodes(nodes), clusters.only(rivals))
-        some = np.flatnonzero(with_rival >= self.config.thresholds.merge)
+        with_other, fit_with_other = self.scores.between(Sets.of_nodes(nodes), clusters.only(others))
+        some = np.flatnonzero(with_other >= self.config.thresholds.merge)
         _, fit_within = self.scores.between(Sets.of_nodes(nodes[some]), clusters.only(labels[nodes[some]]))
-        some = some[fit_with_rival[some] > fit_within - _CLEAR_LEAD]
+        some = some[fit_with_other[some] > fit_within - _CLEAR_LEAD]
         own = clusters.only(labels[nodes[some]])
-        all_with_rival, _ = self.scores.between(own, clusters.only(rivals[some]))
-        return nodes[some[(all_with_rival * own.sizes - with_rival[some]) / (own.sizes - 1) < 0.05]]
+        all_with_other, _ = self.scores.between(own, clusters.only(others[some]))
+        return nodes[some[(all_with_other * own.sizes - with_other[some]) / (own.sizes - 1) < 0.05]]
 
 
 def _first_alike(nodes: Ints, rows: Hashes | Ints) -> Ints:

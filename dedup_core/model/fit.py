@@ -63,5 +63,5 @@ def _likely_matches(sample: PairSample, model: Model, link: bool) -> pa.Table:
     anchor, other = sample.anchor[pairs], sample.other[pairs]
     likely = pa.table({"anchor": anchor, "other": other, "score": scores, "weight": np.full(len(pairs), sample.reach)})
     strangers = np.bincount(anchor, scores < 0.5)
-    crowded = (strangers[anchor] == 0) & (np.bincount(anchor)[anchor] >= _LARGE_ENTITY)
-    return likely.append_column("crowded", [crowded]).filter((scores > 0.2) & (anchor != other))
+    of_large = (strangers[anchor] == 0) & (np.bincount(anchor)[anchor] >= _LARGE_ENTITY)
+    return likely.append_column("crowded", [of_large]).filter((scores > 0.2) & (anchor != other))

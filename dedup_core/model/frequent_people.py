@@ -1,6 +1,6 @@
 """Find the people who have very many different records, before any model can.
 
-Counted record by record, one such *regular* makes their own values look common and strangers look alike, which spoils
+Counted record by record, one such person makes their own values look common and strangers look alike, which spoils
 everyone's scores. So learning sees only the first few records of each.
 """
 
@@ -21,14 +21,14 @@ _CONTACTS = (Role.EMAIL, Role.PHONE, Role.ID_NUMBER, Role.ADDRESS)
 
 
 class FrequentPeople(NamedTuple):
-    """The first nodes of the table that are a regular's, by person and then in order."""
+    """The first nodes of the table that are such a person's, by person and then in order."""
 
     nodes: Ints
     people: Hashes
 
     @classmethod
     def among(cls, values: list[Hashes], roles: list[Role]) -> Self:
-        """A regular is a name that comes many times with one contact. All records with that contact count as theirs."""
+        """Find names that come many times with one contact. All records with that contact count as theirs."""
         fields = list(zip(values, roles, strict=True))
         if not (parts := [hashes for hashes, role in fields if role in (Role.GIVEN_NAME, Role.FAMILY_NAME)]):
             return cls(np.zeros(0, np.int64), np.zeros(0, np.uint64))
@@ -68,7 +68,7 @@ class FrequentPeople(NamedTuple):
         return self.nodes[runs_of(self.people)[:-1]]
 
     def are_one(self, first: Ints, second: Ints) -> Flags:
-        """Which pairs of nodes are of one regular."""
+        """Which pairs of nodes are of one such person."""
         people = np.full(1 + max(ends.max(initial=0) for ends in (self.nodes, first, second)), MISSING)
         people[self.nodes] = self.people
         same: Flags = (people[first] == people[second]) & (people[first] != MISSING)

@@ -122,9 +122,9 @@ class _Estimator:
         most_often = self.most_often.copy()
         # One date at most is of birth: the one that matches agree on most.
         most_often[self.dates[np.argsort(shares[self.dates, Level.EQUAL, 0], kind="stable")[:-1]]] = 1
-        # Where crowds share a date and a place, only names identify anyone, so nothing can show that they change.
-        crowding = priors[EVENT] / (10 * priors[:MATCHING].sum())
-        most_often[self.names, Level.DIFFERENT : Level.SIMILAR] /= np.clip(crowding, 1, 10)
+        # Where many share a date and a place, only names identify anyone, so nothing can show that they change.
+        events_per_match = priors[EVENT] / (10 * priors[:MATCHING].sum())
+        most_often[self.names, Level.DIFFERENT : Level.SIMILAR] /= np.clip(events_per_match, 1, 10)
         limited = np.minimum(shares, most_often)
         limited[:, Level.EQUAL] += 1 - limited.sum(axis=1)
         shares[:] = limited

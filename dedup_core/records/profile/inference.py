@@ -111,7 +111,7 @@ def _kind_of_name(column: Column, *, personal: bool) -> Role:
 def _read_numbers_by_neighbours(roles: dict[Column, Role]) -> None:
     """Coordinates come in pairs, days and months beside other parts of a date, and a second postcode has a header."""
     columns, found = list(roles), list(roles.values())
-    stated = {role for column, role in roles.items() if role is column.hint}
+    by_header = {role for column, role in roles.items() if role is column.hint}
     for position, (column, role) in enumerate(roles.items()):
         before, after = found[max(0, position - 1) : position], found[position + 1 : position + 2]
         if role is column.hint:
@@ -122,7 +122,7 @@ def _read_numbers_by_neighbours(roles: dict[Column, Role]) -> None:
             roles[lead if lead.share_within(-90, 90) < column.share_within(-90, 90) else column] = Role.LONGITUDE
         elif role is Role.LATITUDE and after != [Role.LATITUDE]:
             roles[column] = Role.QUANTITY
-        elif stray or (role is Role.POSTCODE and role in stated and column.numbers):
+        elif stray or (role is Role.POSTCODE and role in by_header and column.numbers):
             roles[column] = Role.CODE
 
 
