@@ -1,0 +1,87 @@
+"""Fill a delta version in: give it the artifacts that a full one has. Its records and entity ids stay as published."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from dedup_core.base.errors import InputError
+from dedup_core.stages.apply import apply_changes
+from dedup_core.stages.cluster import cluster
+from dedup_core.stages.delta.merge import agree, all_changes, clusters_as_published, merge_ids, merge_register
+from dedup_core.stages.delta.parts import Base, WorkingSet
+from dedup_core.stages.identify import identify
+from dedup_core.stages.pipeline import kept_model, resolve
+from dedup_core.stages.stage import AnyStage, Step
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import DECISIONS, IDENTIFY, MOVES, READ, IdentifyFacts
+from dedup_core.store.commit import propose
+from dedup_core.store.erasure import refuse_while_erasing
+from dedup_core.store.job import Job
+from dedup_core.store.leases import leased
+from dedup_core.store.versions import Version, journal, read_version, version_numbers
+
+
+class _KeepingIds(Step):
+    """Runs the stages of another step, but gives every record the entity id that was published for it."""
+
+    def __init__(self, step: Step, ids: Artifact[IdentifyFacts], parts: int) -> None:
+        self._step, self._ids, self._parts = step, ids, parts
+
+    def __call__(self, stage: AnyStage, job: Job, *inputs: Any, **named: Any) -> Artifact:
+        if stage is identify:
+            return self._ids
+        made: Artifact = self._step(stage, job, *inputs)
+        if stage is cluster and not agree(made, self._ids, self._parts):
+            return self._step(clusters_as_published, job, made, self._ids, self._parts)
+        return made
+
+    def each(self, stage: Any, job: Job, shards: Sequence[Any]) -> list[Artifact]:
+        return self._step.each(stage, job, shards)
+
+
+def read_full(store: str, number: int | None = None) -> Version:
+    """As `read_version`, for a reader of whole tables."""
+    return filled_in(read_version(store, number), Step())
+
+
+def filled_in(version: Version, step: Step) -> Version:
+    """A full version as it is, and a delta one with every artifact. If it is current, its manifest keeps them."""
+    if not version.base:
+        return version
+    with leased(store := version.store):
+        refuse_while_erasing(store)
+        if not (version := read_version(store, version.number)).base:
+            return version
+        with step.working_in(store):
+            full = _build(version, step)
+        if version_numbers(store)[-1] == version.number:
+            journal(store).rewrite(version.number, json.loads(full.as_bytes()))
+    return full
+
+
+def _build(version: Version, step: Step) -> Version:
+    base, working = Base.of(read_version(version.store, version.base)), WorkingSet.of(version)
+    needed: list[Artifact] = [base.rows, base.register, base.ids, *working]
+    if not all(artifact.is_complete() for artifact in needed):
+        raise InputError(
+            f"{version.store}: version {version.number} was pruned or is damaged; "
+            "restore it, or go on from another version with `dedup rollback`"
+        )
+    job = Job(store=version.store, sources=version.sources, config=version.config, pin=version.pin)
+    rekeyed = working.rows.facts.get("rekeyed", False)
+    rows = step(apply_changes, job, base.rows, step(all_changes, job, base, working), rekeyed)
+    register = step(merge_register, job, base, working, rows)
+    ids = step(merge_ids, job, base, working, rows, version.facts(IDENTIFY))
+    assert job.pin.known and job.pin.lineage
+    # As the parent's own rows, they are not held against the model, which has to stay the one that gave the ids.
+    own = job.pinning(
+        known=job.pin.known.model_copy(update={"rows": rows.name, "recognised": register.name}),
+        lineage=job.pin.lineage.model_copy(update={"rows": rows.name}),
+        same_rows=True,
+        update=None,
+    )
+    artifacts = resolve(own, _KeepingIds(step, ids, len(rows.facts["parts"])))
+    full = propose(job, artifacts | {MOVES: version.artifact(MOVES)})
+    drifted = kept_model(job, step, artifacts[READ], artifacts[DECISIONS]) is None
+    kept = {"number": version.number, "created": version.created, "code": version.code, "drifted": drifted}
+    return full.model_copy(update=kept)
