@@ -17,6 +17,6 @@ def ask(
     """Write the pairs whose labels would teach the model most. Fill in `match`, and pass the file to --labels."""
     with importing():
         from dedup_core.query.ask import write_questions
-        from dedup_core.store.versions import read_version
+        from dedup_core.stages.delta.fill import read_full
 
-    say(f"Wrote {write_questions(read_version(store), out, count):,} pairs to {out}")
+    say(f"Wrote {write_questions(read_full(store), out, count):,} pairs to {out}")

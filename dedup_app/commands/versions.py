@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from dedup_app.commands.options import AsJson, Store
 from dedup_app.terminal import err, out, plain, print_json, say
-from dedup_core.storage.facts import IDENTIFY, TABULATE
+from dedup_core.storage.facts import IDENTIFY, MOVES, TABULATE
 
 if TYPE_CHECKING:
     from dedup_core.store.versions import Version
@@ -58,11 +58,11 @@ def rollback(store: Store, version: Annotated[int, Argument(metavar="VERSION", h
 def approve(store: Store) -> None:
     """Publish the version that was held back."""
     from dedup_app.summary import print_set_aside
+    from dedup_core.stages.run import export_current
     from dedup_core.store import commit
-    from dedup_core.store.export import export
 
     current = commit.approve(store)
-    set_aside = export(current.store)
+    set_aside = export_current(current.store)
     say(f"Published version {current.number}.")
     print_set_aside(set_aside)
 
@@ -70,10 +70,12 @@ def approve(store: Store) -> None:
 def export(store: Store) -> None:
     """Write the current version's files, as after --no-export."""
     from dedup_app.summary import print_set_aside
-    from dedup_core.store import export, versions
+    from dedup_core.stages.delta.fill import read_full
+    from dedup_core.stages.run import export_current
+    from dedup_core.store import export
 
-    set_aside = export.export(store)
-    current = versions.read_version(store)
+    set_aside = export_current(store)
+    current = read_full(store)
     say(f"The files are those of version {current.number}: {'  '.join(export.exported_files(current))}")
     print_set_aside(set_aside)
 
@@ -94,7 +96,7 @@ def _state(version: Version, current: int) -> str:
     if version.number == current:
         return "current"
     # Following each version's patches to their bases would take a time that grows with the square of their number.
-    return "pruned" if examine(version.artifact(TABULATE).url)[1] else "kept"
+    return "pruned" if examine(version.artifact(MOVES if version.base else TABULATE).url)[1] else "kept"
 
 
 def _entry(version: Version, state: str) -> dict[str, Any]:

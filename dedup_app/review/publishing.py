@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dedup_core.base.errors import InputError
+from dedup_core.stages.delta.fill import read_full
 from dedup_core.stages.pipeline import resolve
 from dedup_core.stages.run import run
 from dedup_core.stages.stage import Step
@@ -27,6 +28,7 @@ class Plan(NamedTuple):
 
 def plan(store: str, *, retrain: bool) -> Plan:
     """The version that publishing would make. Its stages stay in the cache, so `publish` does not run them again."""
+    read_full(store)
     job = start_again(store, retrain=retrain)
     try:
         return Plan(state=_state(job), version=propose(job, resolve(job, Step())))

@@ -15,10 +15,10 @@ from dedup_core.inputs.rows import Rows
 from dedup_core.records.profile.schema import Schema
 from dedup_core.report.markup import counted
 from dedup_core.report.records import show
+from dedup_core.stages.run import export_current
 from dedup_core.storage.facts import CLUSTER, LEARN, PROFILE, READ
 from dedup_core.store import commit
 from dedup_core.store.decision_log import Log
-from dedup_core.store.export import export
 from dedup_core.store.report_page import describe_changes
 from dedup_core.store.versions import Version
 
@@ -71,12 +71,12 @@ def approve(request: Locked, seen: str) -> Response:
     session = request.session
     if not session.held or session.held.created.isoformat() != seen:
         raise InputError("the version that you saw no longer waits for approval")
-    return _make_current(request, lambda: export(commit.approve(session.store).store), "")
+    return _make_current(request, lambda: export_current(commit.approve(session.store).store), "")
 
 
 @router.post("/export")
 def export_again(request: Locked, back: str = "") -> Response:
-    set_aside = export(request.session.store)
+    set_aside = export_current(request.session.store)
     return request.go_to(back, Notice(" ".join(["Wrote the files.", *_edits(set_aside)])))
 
 

@@ -29,6 +29,7 @@ from dedup_core.query.explain import Explanation, explain
 from dedup_core.query.opened import OpenVersion
 from dedup_core.query.pairs import stream_pairs
 from dedup_core.query.summary import figures, summarise
+from dedup_core.stages.delta.fill import filled_in
 from dedup_core.stages.run import run
 from dedup_core.stages.stage import Step
 from dedup_core.storage import files
@@ -54,7 +55,11 @@ class Result:
     """One version of a store. Each table is read when it is first used."""
 
     def __init__(self, version: Version) -> None:
-        self.version, self._opened = version, OpenVersion(version)
+        self.version = version
+
+    @cached_property
+    def _opened(self) -> OpenVersion:
+        return OpenVersion(filled_in(self.version, Step()))
 
     @cached_property
     def entities(self) -> pd.DataFrame:
@@ -132,7 +137,7 @@ class Result:
 
     def questions(self, count: int = 200) -> pd.DataFrame:
         """The pairs whose labels would teach the model most. With `match` filled in, they can be passed as `labels`."""
-        return to_frame(question_table(self.version, count))
+        return to_frame(question_table(self._opened.version, count))
 
     def evaluate(self, truth: pd.DataFrame | Location) -> Evaluation:
         """Measure the entities against a frame or file of `id` and `entity`, and `source` if there are several."""
@@ -141,7 +146,7 @@ class Result:
 
     def report(self, path: Location | None = None) -> str:
         """The run's report, as a page of HTML that needs no other file. It is also saved at `path`, if one is given."""
-        page = report_page(self.version)
+        page = report_page(self._opened.version)
         if path is not None:
             files.write_bytes(os.fspath(path), page)
         return page.decode()
@@ -168,7 +173,7 @@ class Result:
         return record
 
     def _table(self, name: str) -> pd.DataFrame:
-        tabulated = self.version.artifact(TABULATE)
+        tabulated = self._opened.version.artifact(TABULATE)
         if name not in tables.names(tabulated):
             raise InputError(f"version {self.version.number} has no table {name!r}; a run of several sources makes it")
         return to_frame(pa.concat_tables(tables.parts(tabulated, name)))
@@ -237,7 +242,7 @@ def link(
 def open_result(store: Location, version: int | None = None) -> Result:
     """A version of a store that `dedup run` or this API made; by default the current one."""
     found = read_version(os.fspath(store), version)
-    if not found.artifact(TABULATE).is_complete():
+    if not found.artifact(MOVES if found.base else TABULATE).is_complete():
         raise InputError(f"{store}: version {found.number} was pruned or is damaged; choose a later one")
     return Result(found)
 

@@ -34,7 +34,6 @@ class _Work:
     out: Artifact
     rows: Rows
     changed: Artifact[ChangeFacts]
-    unlisted: bool
 
 
 def with_changes(job: Job, step: Step, rows: Artifact[ReadFacts], changes: Changes) -> Artifact[ReadFacts]:
@@ -43,16 +42,17 @@ def with_changes(job: Job, step: Step, rows: Artifact[ReadFacts], changes: Chang
     counts = changed.facts
     if not (counts["added"] or counts["changed"] or counts["deleted"]):
         return rows
-    return step(apply_changes, job, rows, changed, changes.unlisted)
+    return step(apply_changes, job, rows, changed, False)
 
 
 @stage(READ, "Applying the changes", lambda job: job.config.layout.part_rows)
 def apply_changes(
-    out: Artifact, job: Job, read: Artifact[ReadFacts], changed: Artifact[ChangeFacts], unlisted: bool
+    out: Artifact, job: Job, read: Artifact[ReadFacts], changed: Artifact[ChangeFacts], rekeyed: bool
 ) -> ReadFacts:
+    """`rekeyed` says whether the changes hold a key that is not the hash of its record's name."""
     rows = Rows(read)
     plan = [part for source in range(len(rows.sources)) for part in _plan(rows, changed, source, job)]
-    sizes, unlisted_counts = np.array(fan_out(_write_part, enumerate(plan), _Work(out, rows, changed, unlisted))).T
+    sizes, unlisted_counts = np.array(fan_out(_write_part, enumerate(plan), _Work(out, rows, changed))).T
     owners = np.array([part.source for part in plan])
     sources = [
         replace(
@@ -68,7 +68,7 @@ def apply_changes(
         "sources": [source.stored() for source in sources],
         "parts": list(zip(owners.tolist(), offsets_of(sizes)[:-1].tolist(), sizes.tolist(), strict=True)),
         "tables": [f"rows-{part}" for part in range(len(plan))],
-        "rekeyed": rows.rekeyed,
+        "rekeyed": rows.rekeyed or rekeyed,
         "unlisted": int(unlisted_counts.sum()),
         "applied": changed.facts,
     }
@@ -104,10 +104,11 @@ def _write_part(numbered: tuple[int, _Part], work: _Work) -> tuple[int, int]:
     stored = rows.identity(former or 0)[:size]
     first_row = rows.sources[source].rows + 2 + new.start  # As if they followed in a file with a header.
     input_rows = np.append(column(stored, "input_row")[kept], first_row + np.arange(len(added)))
-    input_rows[chosen >= size] = UNLISTED if work.unlisted else np.maximum(input_rows[chosen >= size], 1)
+    unlisted = column(given, "unlisted")[chosen[chosen >= size] - size]
+    input_rows[chosen >= size] = np.where(unlisted, UNLISTED, np.maximum(input_rows[chosen >= size], 1))
     identity = {
         "record_id": pa.concat_tables(own.select(["record_id"]) for own in (stored, given)).take(chosen)["record_id"],
-        "key": np.append(column(stored, "key")[kept], column(given, "key")[added - size]),
+        "key": np.append(column(stored, "key"), column(given, "key"))[chosen],
         "content": np.append(column(stored, "content"), column(given, "content"))[chosen],
         "input_row": input_rows,
     }

@@ -70,14 +70,16 @@ def block(
     cleaned: Artifact[CleanFacts],
     learned: Artifact[LearnFacts],
     searched: Artifact[SearchFacts],
+    whole: Artifact[BlockFacts] | None = None,
 ) -> BlockFacts:
+    """If the nodes are only some of a table's, the blocks that were split in its `whole` index are split here too."""
     schema, nodes, layout, link = Schema.load(profiled), Nodes(cleaned), job.config.layout, job.config.link
     candidates = matcher_of(profiled).candidates(learned, searched)
     max_block = nodes.count if candidates.exhaustive else job.config.blocking.max_block
     work = _Work(out, schema, nodes, learned, candidates, max_block, len(nodes.parts))
     if candidates.neighbours:
         fan_out(_find_neighbours, range(0, nodes.count, _ANCHORS_AT_ONCE), work, link)
-    splits, attempt = np.zeros(0, np.uint64), 0
+    splits, attempt = column(whole.read("splits"), "block") if whole else np.zeros(0, np.uint64), 0
     while True:
         fan_out(_send_ids, nodes.parts, work, splits, attempt)
         tallies = fan_out(_count_blocks, range(work.ranges), work, attempt)

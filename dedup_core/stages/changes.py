@@ -8,7 +8,7 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Hashes, Ints, column
+from dedup_core.base.arrays import Hashes, Ints, column, with_columns
 from dedup_core.base.errors import InputError
 from dedup_core.base.hashing import hash_one, hash_text
 from dedup_core.config.sources import SourceOptions
@@ -31,9 +31,11 @@ from dedup_core.store.record_lists import names_in_table
 def read_changes(out: Artifact, job: Job, read: Artifact[ReadFacts], changes: Changes) -> ChangeFacts:
     """Write the `deleted` rows, and for each source `values-{n}` with their `identity-{n}`.
 
-    That has the `row` which each record replaces, or -1. Records that are as they were are left out.
+    That has the `row` which each record replaces, or -1. Records that are as they were are left out, but
+    are among the `named` rows.
     """
     rows, counts, named = Rows(read), Counter[str](), [np.zeros(0, np.uint64)]
+    found = []
     for number, source in enumerate(rows.sources):
         options = job.config.sources.get(source.name, SourceOptions())
         values, identity = _replacements(
@@ -42,13 +44,20 @@ def read_changes(out: Artifact, job: Job, read: Artifact[ReadFacts], changes: Ch
         named.append(column(identity, "key"))
         places = column(identity, "row")
         known = places >= 0
-        content, input_row = (rows.beside(read, "identity", name, places[known]) for name in ("content", "input_row"))
+        key, content, input_row = (
+            rows.beside(read, "identity", name, places[known]) for name in ("key", "content", "input_row")
+        )
+        keys = column(identity, "key").copy()
+        keys[known] = key.to_numpy()
+        identity = with_columns(identity, key=keys, unlisted=np.full(len(keys), changes.unlisted))
+        found.append(places)
         differs = ~known
         differs[known] = (content.to_numpy() != column(identity, "content")[known]) | (input_row.to_numpy() == UNLISTED)
         counts.update(added=int((~known).sum()), changed=int((known & differs).sum()), unchanged=int((~differs).sum()))
         out.write(f"values-{number}", values.filter(differs))
         out.write(f"identity-{number}", identity.filter(differs))
     deleted = _deleted(rows, changes.deletions, np.concatenate(named)) if changes.deletions else np.zeros(0, np.int64)
+    out.write("named", pa.table({"row": np.concatenate([*found, deleted])}))
     out.write("deleted", pa.table({"row": np.unique(deleted[deleted >= 0])}))
     return {
         "added": counts["added"],

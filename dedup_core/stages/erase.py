@@ -12,6 +12,7 @@ from dedup_core.base.arrays import column
 from dedup_core.base.errors import DedupError, InputError
 from dedup_core.inputs.rows import Rows
 from dedup_core.stages.cluster import cluster
+from dedup_core.stages.delta.fill import filled_in
 from dedup_core.stages.number import number
 from dedup_core.stages.pipeline import resolve
 from dedup_core.stages.stage import AnyStage, Step
@@ -19,6 +20,7 @@ from dedup_core.stages.without import clusters_without, numbers_without, registe
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import CLUSTER, IDENTIFY, NUMBER, READ, RECOGNISE
+from dedup_core.storage.location import open_store
 from dedup_core.store.additions import erase_additions, last_addition, read_additions
 from dedup_core.store.commit import propose
 from dedup_core.store.erasure import Erasure, note, unfinished
@@ -67,6 +69,8 @@ class _KeepingEntities(Step):
 
 def erase(store: str, records: Sequence[Record], step: Step) -> Erased:
     """Erase these records, and those of an erasure that was cut short."""
+    if not unfinished(open_store(store)):
+        filled_in(read_version(store), step)
     job = start_again(store, retrain=True)
     try:
         store, version = job.store, read_version(job.store, job.pin.parent)

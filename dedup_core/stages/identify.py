@@ -27,6 +27,7 @@ from dedup_core.store.additions import read_additions
 from dedup_core.store.job import Job
 from dedup_core.store.labels import pinned_log
 from dedup_core.store.names import keys_in
+from dedup_core.store.pin import Lineage
 from dedup_core.store.versions import read_version
 
 _NO_CLAIMS = CLAIMS.append(pa.field("cluster", pa.uint64())).empty_table()
@@ -47,7 +48,10 @@ class _Work:
 
 class _Identify(Stage[[Artifact[ReadFacts], Artifact[ClusterFacts]], IdentifyFacts]):
     def locate(self, job: Job, *inputs: Any) -> Artifact[IdentifyFacts]:
-        return super().locate(job, *inputs, *_starting_point(job, *inputs))
+        base_name, additions = _starting_point(job, *inputs)
+        if (parent := job.pin.lineage) and parent.ids == parent.base and _repeats(parent, *inputs):
+            return Artifact.named(job.store, parent.ids)  # No run of this stage made them: see `Lineage.base`.
+        return super().locate(job, *inputs, base_name, additions)
 
 
 def _starting_point(
@@ -58,9 +62,13 @@ def _starting_point(
     A run that repeats its parent starts where the parent did, and so finds its artifact.
     """
     parent = job.pin.lineage
-    if parent and (parent.rows, parent.clusters) == (rows.name, clusters.name):
+    if parent and _repeats(parent, rows, clusters):
         return parent.base, parent.additions
     return parent.ids if parent else None, job.pin.additions
+
+
+def _repeats(parent: Lineage, rows: Artifact[ReadFacts], clusters: Artifact[ClusterFacts]) -> bool:
+    return (parent.rows, parent.clusters) == (rows.name, clusters.name)
 
 
 def _build(out: Artifact, job: Job, rows: Artifact[ReadFacts], clusters: Artifact[ClusterFacts]) -> IdentifyFacts:
@@ -112,7 +120,7 @@ def _intact(job: Job, name: str) -> Artifact:
     ids, parent = Artifact.named(job.store, name), job.pin.lineage
     if ids.is_complete():
         return ids
-    if parent and name == parent.ids:
+    if parent and name == parent.ids != parent.base:
         inputs = [Artifact.named(job.store, name) for name in (parent.rows, parent.clusters)]
         if all(artifact.is_complete() for artifact in inputs):
             decisions = read_version(job.store, job.pin.restores or job.pin.parent).pin.decisions

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import NamedTuple
 
+from dedup_core.inputs.changes import Changes
 from dedup_core.inputs.rows import Rows
 from dedup_core.matchers.choice import matcher_of
 from dedup_core.model.drift import schema_changed, values_changed
@@ -28,17 +29,22 @@ from dedup_core.stages.unlisted import has_unlisted, unlisted_records
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import (
     COMPARE,
+    BlockFacts,
     CleanFacts,
+    ClusterFacts,
+    CompareFacts,
     DecisionFacts,
     LearnFacts,
     ProfileFacts,
     ReadFacts,
     RecogniseFacts,
+    ScoreFacts,
     SearchFacts,
 )
 from dedup_core.store.job import Job
 from dedup_core.store.pin import Update
 from dedup_core.store.start import LEARNING_STAGES
+from dedup_core.store.versions import Unfilled
 from dedup_core.write_back.request import check_write_back
 
 STAGES: tuple[AnyStage, ...] = (
@@ -71,16 +77,16 @@ class Trained(NamedTuple):
 
 def resolve(job: Job, step: Step) -> dict[str, Artifact]:
     """Run every stage, and return the artifacts for `commit`. Until then, readers of the store see nothing new."""
+    if job.pin.on_delta:
+        raise Unfilled(f"{job.store}: an update published version {job.pin.parent} meanwhile; try again")
     rows, recognised = known_rows(job, step)
     check_output(job, Rows(rows))
     check_write_back(job, Rows(rows))
     decided = step(decisions, job, rows)
-    profiled, cleaned, learned, searched = _kept_model(job, step, rows, decided) or new_model(job, step, rows, decided)
+    trained = kept_model(job, step, rows, decided) or new_model(job, step, rows, decided)
+    profiled, cleaned, learned, searched = trained
     index = step(block, job, profiled, cleaned, learned, searched)
-    work = [(profiled, learned, index, shard) for shard in range(index.facts["shards"])]
-    shards = [] if job.config.index_only else step.each(compare, job, work)
-    scored = step(score, job, cleaned, learned, shards)
-    clusters = step(cluster, job, rows, profiled, learned, cleaned, decided, scored)
+    shards, scored, clusters = find_entities(job, step, rows, decided, trained, index)
     ids = step(identify, job, rows, clusters)
     published = step(number, job, rows, clusters) if entity_column(job) else rows
     tables = step(tabulate, job, published, profiled, clusters, ids)
@@ -89,6 +95,22 @@ def resolve(job: Job, step: Step) -> dict[str, Artifact]:
     page = step(report, job, [*made, tables])
     by_stage = {artifact.stage: artifact for artifact in (*made, published, tables, page) if artifact not in shards}
     return by_stage | {f"{COMPARE}-{position}": shard for position, shard in enumerate(shards)}
+
+
+def find_entities(
+    job: Job,
+    step: Step,
+    rows: Artifact[ReadFacts],
+    decided: Artifact[DecisionFacts],
+    trained: Trained,
+    index: Artifact[BlockFacts],
+) -> tuple[list[Artifact[CompareFacts]], Artifact[ScoreFacts], Artifact[ClusterFacts]]:
+    """From the block index to the clusters."""
+    profiled, cleaned, learned, _ = trained
+    work = [(profiled, learned, index, shard) for shard in range(index.facts["shards"])]
+    shards = [] if job.config.index_only else step.each(compare, job, work)
+    scored = step(score, job, cleaned, learned, shards)
+    return shards, scored, step(cluster, job, rows, profiled, learned, cleaned, decided, scored)
 
 
 def known_rows(job: Job, step: Step) -> tuple[Artifact[ReadFacts], Artifact[RecogniseFacts]]:
@@ -113,8 +135,13 @@ def _updated(job: Job, step: Step, update: Update) -> Artifact[ReadFacts] | None
     """The parent's rows with the changes, unless these change nothing."""
     before = Artifact[ReadFacts].named(job.store, update.rows)
     before.require_complete()
-    after = with_changes(job, step, _with_unlisted(job, step, before), update.changes)
+    after = updated_rows(job, step, before, update.changes)
     return None if after == before else after
+
+
+def updated_rows(job: Job, step: Step, rows: Artifact[ReadFacts], changes: Changes) -> Artifact[ReadFacts]:
+    """The rows with the added records that wait, and then with the changes."""
+    return with_changes(job, step, _with_unlisted(job, step, rows), changes)
 
 
 def _with_unlisted(job: Job, step: Step, rows: Artifact[ReadFacts]) -> Artifact[ReadFacts]:
@@ -144,7 +171,7 @@ def new_model(job: Job, step: Step, rows: Artifact[ReadFacts], decided: Artifact
     return Trained(profiled, cleaned, learned, step(search_rules, job, profiled, cleaned, learned))
 
 
-def _kept_model(job: Job, step: Step, rows: Artifact[ReadFacts], decided: Artifact[DecisionFacts]) -> Trained | None:
+def kept_model(job: Job, step: Step, rows: Artifact[ReadFacts], decided: Artifact[DecisionFacts]) -> Trained | None:
     """The parent version's schema, model and rules, if they still suit the data."""
     try:
         profiled, learned, searched = (Artifact.named(job.store, job.pin.learned[name]) for name in LEARNING_STAGES)

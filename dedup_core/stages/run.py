@@ -1,11 +1,14 @@
 """A run from end to end. The flow, the command, the Python API and the review page differ only in their step."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from dedup_core.base.errors import Damaged
+from dedup_core.base.errors import Damaged, InputError
 from dedup_core.stages.block_again import restore_index
+from dedup_core.stages.delta.fill import filled_in, read_full
+from dedup_core.stages.delta.publish import delta_version
 from dedup_core.stages.pipeline import resolve
 from dedup_core.stages.stage import Step
 from dedup_core.storage import files
@@ -17,7 +20,7 @@ from dedup_core.store.guards import reasons_to_hold
 from dedup_core.store.job import Job
 from dedup_core.store.leases import finish
 from dedup_core.store.start import start_again
-from dedup_core.store.versions import Superseded, Version, read_version
+from dedup_core.store.versions import Superseded, Unfilled, Version, append, read_version
 from dedup_core.write_back.request import write_back
 
 
@@ -42,26 +45,48 @@ def run(
         job = start()
         try:
             refuse_while_erasing(job.store)
-            with step.working_in(job.store):
-                artifacts = resolve(job, step)
-            if dry_run:
-                return Run(job, _rehearse(propose(job, artifacts)))
-            version = step.uncached("commit", partial(commit, job, artifacts))
+            version = _publish(job, step, dry_run=dry_run, whole=exports or dry_run)
         except Superseded:
             continue
         finally:
             finish(job)
         done = Run(job, version)
+        if dry_run:
+            return done
         if not exports:
             done = done._replace(files_behind=step.uncached("export", partial(leave_behind, job.store)))
         elif not files.in_memory(job.store):
-            done = done._replace(set_aside=step.uncached("export", partial(export, job.store), reads_records=True))
+            done = done._replace(
+                set_aside=step.uncached("export", partial(export_current, job.store), reads_records=True)
+            )
         if writes_back and job.config.write_back.wanted:
             written = step.uncached("write_back", partial(write_back, version), reads_records=True)
             done = done._replace(written_back=written)
         if version.number > 1:
             step.uncached("compact", partial(compact, version), reads_records=True)
         return done
+
+
+def _publish(job: Job, step: Step, *, dry_run: bool, whole: bool) -> Version:
+    """An update that needs no `whole` tables makes a delta version, if it can."""
+    with step.working_in(job.store):
+        delta = delta_version(job, step) if job.pin.update and not whole else None
+        artifacts = {} if delta or job.pin.on_delta else resolve(job, step)
+    if delta:
+        return delta if delta.number == job.pin.parent else step.uncached("commit", partial(append, delta))
+    if job.pin.on_delta:
+        filled_in(read_version(job.store, job.pin.parent), step)
+        raise Superseded
+    return _rehearse(propose(job, artifacts)) if dry_run else step.uncached("commit", partial(commit, job, artifacts))
+
+
+def export_current(store: str) -> list[str]:
+    """As `export`, whether or not the current version is filled in."""
+    while True:
+        try:
+            return export(store)
+        except Unfilled:
+            read_full(store)
 
 
 class Rollback(NamedTuple):
@@ -73,17 +98,19 @@ class Rollback(NamedTuple):
 
 def roll_back(store: str, number: int) -> Rollback:
     """Publish and export an earlier version again, but no pair of it that was since decided different."""
-    restore_index(read_version(store, number))
-    if not (pairs := wrongly_merged(restorable(store, number))):
-        version = rollback(store, number)
-        set_aside = export(version.store)
+    with suppress(Damaged, InputError):  # A rollback is also the way on from a version that cannot be read.
+        read_full(store)
+    restore_index(earlier := read_full(store, number))
+    if not (pairs := wrongly_merged(restorable(earlier))):
+        version = rollback(earlier)
+        set_aside = export_current(store)
         compact(version)
         return Rollback(version, 0, set_aside)
     try:
         read_version(store)
     except Damaged:  # A run needs a parent that it can read.
-        rollback(store, number)
-    done = run(partial(start_again, store, restores=number), Step(), writes_back=False)
+        rollback(earlier)
+    done = run(partial(start_again, store, restores=earlier), Step(), writes_back=False)
     return Rollback(done.version, len(pairs), done.set_aside)
 
 

@@ -55,6 +55,11 @@ def clusters_without(
     """
     rows, erased = Rows(former_rows), np.array(keys, np.uint64)
     parts = [former.read(f"members-{part}").filter(_remains(rows, part, erased)) for part in range(len(rows.parts))]
+    return regroup(out, fresh, parts)
+
+
+def regroup(out: Artifact, fresh: Artifact[ClusterFacts], parts: list[pa.Table]) -> ClusterFacts:
+    """Write the `fresh` clusters again with other members: a `cluster` and a `confidence` for each part's rows."""
     labels = np.concatenate([column(members, "cluster") for members in parts])
     clusters, sizes = np.unique(labels, return_counts=True)
     for part, members in enumerate(parts):

@@ -30,6 +30,12 @@ class ChangeFacts(TypedDict):
     """The records to delete that were not there."""
 
 
+class ReachFacts(TypedDict):
+    taken: int
+    closed: bool
+    """Whether no other record's entity can depend on these."""
+
+
 class ReadFacts(TypedDict):
     rows: int
     sources: list[StoredSource]
@@ -222,6 +228,7 @@ class ReportFacts(TypedDict):
 
 READ = StageName[ReadFacts]("read")
 CHANGES = StageName[ChangeFacts]("changes")
+REACH = StageName[ReachFacts]("reach")
 RECOGNISE = StageName[RecogniseFacts]("recognise")
 DECISIONS = StageName[DecisionFacts]("decisions")
 PROFILE = StageName[ProfileFacts]("profile")

@@ -21,7 +21,7 @@ from dedup_core.store.job import Job
 from dedup_core.store.labels import waiting_labels
 from dedup_core.store.leases import finish
 from dedup_core.store.moves import with_moves, without_moves
-from dedup_core.store.versions import Superseded, Version, append, latest, load, read_version, version_numbers
+from dedup_core.store.versions import Superseded, Unfilled, Version, append, latest, load, read_version, version_numbers
 
 
 class HeldBack(DedupError):
@@ -106,14 +106,14 @@ def wrongly_merged(version: Version) -> list[Pair]:
     return [pairs[at] for at in present[entities[::2] == entities[1::2]]]
 
 
-def rollback(store: str, number: int) -> Version:
+def rollback(earlier: Version) -> Version:
     """Publish an earlier version's tables, ids and model again, as a new version. Call `export` next.
 
     It is restored as it was, whatever was decided since: `stages.run.roll_back` sees to that.
     """
-    earlier = restorable(store, number)
+    store, number, earlier = earlier.store, earlier.number, restorable(earlier)
     last = version_numbers(open_store(store, create=True))[-1]
-    with suppress(Damaged):  # A rollback is also the way on from a version that cannot be read.
+    with suppress(Damaged, Unfilled):  # A rollback is also the way on from a version that cannot be read.
         if _same(earlier, current := read_version(store, last)):
             return current
         earlier = with_moves(earlier, current)
@@ -121,12 +121,12 @@ def rollback(store: str, number: int) -> Version:
     return append(earlier.model_copy(update=renumbered))
 
 
-def restorable(store: str, number: int) -> Version:
+def restorable(version: Version) -> Version:
     """A version all of whose artifacts are there, but for its comparisons, and its moves, which lead from another."""
-    version = without_moves(read_version(store, number))
+    version = without_moves(version)
     version = version.model_copy(update={"artifacts": _results(version)})
     if not all(Artifact.named(version.store, name).is_complete() for name in version.artifacts.values()):
-        raise InputError(f"{store}: version {number} was pruned or is damaged; choose a later one")
+        raise InputError(f"{version.store}: version {version.number} was pruned or is damaged; choose a later one")
     return version
 
 

@@ -42,10 +42,14 @@ def _compact(current: Version, first: int, needed: set[str]) -> None:
         return
     # The ids of the version before are among these. They stay whole, since damaged ids are made again from them.
     in_use = needs(current) | (needs(waiting) if waiting else set())
-    for name in current.artifacts.values():  # After a rollback or a cache hit, they may be patches.
+    # Under delta versions, their base stays as a current version does.
+    full = read_version(store, current.base) if current.base else current
+    for number in range(full.number + 1, current.number):
+        in_use |= needs(read_version(store, number))
+    for name in full.artifacts.values():  # After a rollback or a cache hit, they may be patches.
         make_whole(Artifact.named(store, name))
-    bases = {name.partition("/")[0]: Artifact.named(store, name) for name in current.artifacts.values()}
-    for number in (number for number in version_numbers(store) if first <= number < current.number):
+    bases = {name.partition("/")[0]: Artifact.named(store, name) for name in full.artifacts.values()}
+    for number in (number for number in version_numbers(store) if first <= number < full.number):
         try:
             version = read_version(store, number)
         except Damaged:  # What it needs is not known, so nothing may be taken for unneeded.
@@ -56,7 +60,7 @@ def _compact(current: Version, first: int, needed: set[str]) -> None:
             if artifact.is_complete():
                 shrink(artifact, bases.get(artifact.stage) if patched else None)
     # A run that repeats this one looks at its input's rows, before their keys were carried over, and profiles them.
-    if current.key_of(RECOGNISE) and (name := current.facts(RECOGNISE)["read"]) not in in_use:
+    if full.key_of(RECOGNISE) and (name := full.facts(RECOGNISE)["read"]) not in in_use:
         in_use.add(name)
         if (as_read := Artifact.named(store, name)).is_complete():
             shrink(as_read, bases[READ])
@@ -64,7 +68,7 @@ def _compact(current: Version, first: int, needed: set[str]) -> None:
         if not is_alone() or held(store) != waiting:
             return
         delete(artifact)
-    files.write_bytes(_progress_url(store), sign({"before": current.number, "needed": sorted(needed)}))
+    files.write_bytes(_progress_url(store), sign({"before": full.number, "needed": sorted(needed)}))
 
 
 def _is_cache(name: str, version: Version) -> bool:

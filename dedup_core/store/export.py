@@ -113,7 +113,7 @@ def is_exported(version: Version) -> bool:
             return False
         return bool(receipt.stamp) and any(made.startswith(item[1].name) for made in receipt.contents.values())
 
-    return all(map_ahead(was_written, exported_files(version).items()))
+    return not version.base and all(map_ahead(was_written, exported_files(version).items()))
 
 
 def _made_from(name: str, origin: Artifact, version: Version) -> str:

@@ -20,11 +20,14 @@ from dedup_core.inputs.text import TEXT
 from dedup_core.publish.claims import look_up
 from dedup_core.publish.entity_ids import spell
 from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.code_version import code_version
 from dedup_core.storage.facts import IDENTIFY, MOVES, READ, MovesFacts
 from dedup_core.storage.scratch import scratch_folder
 from dedup_core.store.versions import Version
 
 _STORED = pa.schema({"source": TEXT, "record_id": TEXT, "entity_before": pa.uint64(), "entity_after": pa.uint64()})
+
+type _Side = tuple[Artifact, Artifact]
 
 
 @dataclass(frozen=True)
@@ -39,20 +42,24 @@ class _Piece:
 
 def with_moves(version: Version, before: Version | None) -> Version:
     """The version with its moves. It has none if the records or the ids of the one before are damaged."""
-    sides = [version, before] if before else [version]
-    if before and _origins(before) == _origins(version):
-        sides = []
-    elif before and not all(artifact.is_complete() for artifact in _origins(before)):
+    if before and not all(artifact.is_complete() for artifact in _origins(before)):
         return without_moves(version)
-    recipe = " ".join([version.code, *(artifact.name for side in sides for artifact in _origins(side))])
-    out = Artifact[MovesFacts].named(version.store, f"{MOVES}/{hashlib.sha256(recipe.encode()).hexdigest()[:24]}")
-    if not out.is_complete():
-        started = time.perf_counter()
-        with scratch_folder(version.store) as scratch:
-            building = Artifact(out.url, scratch=scratch)
-            building.seal(_build(building, sides), time.perf_counter() - started)
+    out = moves_between(version.store, _origins(version), _origins(before) if before else None)
     added = {"artifacts": version.artifacts | {MOVES: out.name}, "summary": version.summary | {MOVES: out.facts}}
     return version.model_copy(update=added)
+
+
+def moves_between(store: str, after: _Side, before: _Side | None) -> Artifact[MovesFacts]:
+    """The moves from some rows and their ids to others."""
+    sides = [] if before == after else [after, before] if before else [after]
+    recipe = " ".join([code_version(), *(artifact.name for side in sides for artifact in side)])
+    out = Artifact[MovesFacts].named(store, f"{MOVES}/{hashlib.sha256(recipe.encode()).hexdigest()[:24]}")
+    if not out.is_complete():
+        started = time.perf_counter()
+        with scratch_folder(store) as scratch:
+            building = Artifact(out.url, scratch=scratch)
+            building.seal(_build(building, sides), time.perf_counter() - started)
+    return out
 
 
 def without_moves(version: Version) -> Version:
@@ -69,14 +76,14 @@ def parts(moves: Artifact[MovesFacts]) -> Iterator[pa.Table]:
         yield pa.table([*table.columns[:2], *entities], _STORED.names)
 
 
-def _origins(version: Version) -> tuple[Artifact, Artifact]:
+def _origins(version: Version) -> _Side:
     return version.artifact(READ), version.artifact(IDENTIFY)
 
 
-def _build(out: Artifact, sides: list[Version]) -> MovesFacts:
+def _build(out: Artifact, sides: list[_Side]) -> MovesFacts:
     pieces = [
         _Piece(Rows(rows), ids, part, bool(number))
-        for number, (rows, ids) in enumerate(map(_origins, sides))
+        for number, (rows, ids) in enumerate(sides)
         for part in range(len(rows.facts["parts"]))
     ]
     if not pieces:

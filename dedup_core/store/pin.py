@@ -14,7 +14,7 @@ class Lineage(BaseModel):
     rows: str
     clusters: str
     base: str | None
-    """The `identify` artifact whose ids it carried over."""
+    """The `identify` artifact whose ids it carried over, or its own name if a delta version gave them."""
     additions: tuple[int, int] = (0, 0)
     """The added records whose entity ids it took up, as in `Pin`."""
 
@@ -63,6 +63,8 @@ class Pin(BaseModel):
     """Whether the run takes the rows of `known`, and reads no input."""
     update: Update | None = None
     """The changes to the parent's rows, if the run is an update and reads no other input."""
+    on_delta: bool = False
+    """Whether the parent is a delta version. All that is said of its artifacts is then true of its base's."""
     additions: tuple[int, int] = (0, 0)
     """How many entries of the journal of added records the parent holds, and how many this run's version does."""
     restores: int | None = None

@@ -69,6 +69,7 @@ def needs(version: Version) -> set[str]:
     """A version's artifacts, and those from which its rows and ids could be made again."""
     copied_inputs = [file.url for source in version.sources for file in source.files]
     return {
+        *(needs(read_version(version.store, version.base)) if version.base else ()),
         *version.artifacts.values(),
         *version.pin.learned.values(),
         *(name for name in version.facts(IDENTIFY)["lineage"].values() if isinstance(name, str)),

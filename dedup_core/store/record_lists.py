@@ -14,11 +14,11 @@ from dedup_core.inputs.header import match_column
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.small import read_text_table
 from dedup_core.inputs.text import TEXT, as_text
-from dedup_core.storage.facts import READ, RECOGNISE, StoredSource
+from dedup_core.storage.facts import READ, RECOGNISE, StageName, StoredSource
 from dedup_core.store.decide import parse_record
 from dedup_core.store.decision_log import read_log
 from dedup_core.store.names import Record, keys_in
-from dedup_core.store.versions import Version, history
+from dedup_core.store.versions import DELTA, Version, history
 
 
 def named_records(version: Version, texts: Sequence[str], url: str) -> list[Record]:
@@ -41,8 +41,9 @@ def every_key(version: Version, records: Sequence[Record], waiting: Set[Record])
     found |= {(record, logged[record]) for record in gone if record in logged}
     complete = True
     for earlier in history(version.store)[:-1] if gone else []:
-        if earlier.artifact(READ).is_complete():
-            found.update(keys_in(Rows(earlier.artifact(READ)), gone).items())
+        # What a delta version's working set lacks is in its base.
+        if (held := earlier.artifact(StageName(f"{DELTA}rows") if earlier.base else READ)).is_complete():
+            found.update(keys_in(Rows(held), gone).items())
         else:
             complete = False
     unknown = sorted(set(gone) - {record for record, _ in found} - waiting)

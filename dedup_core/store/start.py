@@ -53,7 +53,9 @@ def start(
     store = open_store(store, create=True)
     mend(store)
     parent = latest(store)
-    rows = Rows(parent.artifact(READ)) if imported and parent and parent.artifact(READ).is_complete() else None
+    full = read_version(store, parent.base) if parent and parent.base else parent
+    named = parent.artifact(READ) if imported and parent and not parent.base else None
+    rows = Rows(named) if named and named.is_complete() else None
     log = read_log(store)
     position = len(log.entries)
     if trial := import_entry(log, with_traces(imported, rows) if rows else imported):
@@ -77,18 +79,20 @@ def start(
         lease=lease,
     )
     job = Job(store=store, sources=tuple(sources), config=config, pin=pin)
-    if not parent:
+    if not (parent and full):
         return job
     published = parent.pin.additions[1]
-    return _going_on_from(parent, job).pinning(additions=(published, last_addition(store, published)))
+    return _going_on_from(full, job).pinning(
+        on_delta=bool(parent.base), additions=(published, last_addition(store, published))
+    )
 
 
-def start_again(store: str, *, retrain: bool = False, restores: int | None = None) -> Job:
+def start_again(store: str, *, retrain: bool = False, restores: Version | None = None) -> Job:
     """A job that publishes a version's records under the decisions that stand now, and needs no input.
 
     The version is the current one, or the one that it `restores`.
     """
-    version = read_version(store, restores)
+    version = restores or read_version(store)
     given = version.pin
     job = start(
         version.store,
@@ -99,7 +103,7 @@ def start_again(store: str, *, retrain: bool = False, restores: int | None = Non
         options=given.options,
     )
     if restores:  # Labels that came later bind it, but it keeps its model.
-        return _going_on_from(version, job.pinning(same_rows=True, restores=restores, imports=given.imports))
+        return _going_on_from(version, job.pinning(same_rows=True, restores=restores.number, imports=given.imports))
     if job.pin.parent != version.number:
         finish(job)
         return start_again(store, retrain=retrain)
@@ -120,8 +124,9 @@ def start_update(store: str, changes: Changes, *, allow_missing: bool = False) -
     if job.pin.parent != version.number:
         finish(job)
         return start_update(store, changes, allow_missing=allow_missing)
-    rows = version.artifact(NUMBER if version.key_of(NUMBER) else READ)
-    return job.pinning(update=Update(rows=rows.name, changes=changes))
+    assert job.pin.known
+    rows = version.artifact(NUMBER).name if version.key_of(NUMBER) else job.pin.known.rows
+    return job.pinning(update=Update(rows=rows, changes=changes))
 
 
 def _going_on_from(version: Version, job: Job) -> Job:

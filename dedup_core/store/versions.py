@@ -25,6 +25,14 @@ class Superseded(DedupError):
     """Another version was committed after this run started. Start again, from that version."""
 
 
+class Unfilled(Superseded):
+    """A delta version was published while whole tables were wanted. It has to be filled in first."""
+
+
+DELTA = "delta:"
+"""The keys of a working set's artifacts start so. They do not stand for their stages."""
+
+
 class Version(BaseModel):
     """A manifest. Its field names, and those of the models in it, are keys in users' stores: add, but never rename."""
 
@@ -38,6 +46,10 @@ class Version(BaseModel):
     """The version that this one is a rollback to."""
     held_for: tuple[str, ...] = ()
     """Why the guards held it back. It stays, once the version is approved."""
+    base: int | None = None
+    """The full version under this one, if it is a delta version. It then lacks most artifacts, but not their facts."""
+    drifted: bool = False
+    """Whether the model no longer suited the records when the version was filled in."""
     code: str
     sources: tuple[Source, ...]
     config: Config
@@ -49,11 +61,13 @@ class Version(BaseModel):
 
     def key_of(self, stage: str) -> str | None:
         """The key of the artifact that was committed under this key, or else made by this stage."""
-        made_by = (key for key, name in self.artifacts.items() if name.startswith(f"{stage}/"))
+        made_by = (key for key, name in self.artifacts.items() if name.startswith(f"{stage}/") and DELTA not in key)
         return stage if stage in self.artifacts else next(made_by, None)
 
     def artifact[F](self, stage: StageName[F]) -> Artifact[F]:
         """An artifact, by its key or its stage. Reading a damaged file of it raises `Damaged`."""
+        if self.base and not self.key_of(stage):
+            raise Unfilled(f"{self.store}: an update published version {self.number} meanwhile; try again")
         return Artifact(Artifact.named(self.store, self.artifacts[self.key_of(stage) or stage]).url, checked=set())
 
     def facts[F](self, stage: StageName[F]) -> F:

@@ -19,14 +19,14 @@ def describe(
 ) -> Summary:
     """What `--json` prints. `changes` is empty unless the version differs from one before it."""
     parent = read_version(job.store, job.pin.parent) if job.pin.parent else None
-    same_ids = parent is None or parent.artifact(IDENTIFY) == version.artifact(IDENTIFY)
+    same_ids = parent is None or _ids_of(parent) == _ids_of(version)
     sources = changed_sources(version, parent) if parent else []
     seconds, computed = dict.fromkeys((activity.name for activity in activities), 0.0), Counter[str]()
     for activity in activities:
         seconds[activity.name] += activity.seconds
         computed[activity.name] += activity.computed
     stages = [name for name in seconds if name in STAGE_NAMES]
-    tabulated = version.artifact(TABULATE)
+    tabulated = None if version.base else version.artifact(TABULATE)
     return summarise(version) | {
         "store": job.store,
         "dry_run": dry_run,
@@ -42,17 +42,22 @@ def describe(
         "seconds": {name: round(took, 3) for name, took in seconds.items()},
         "computed": [name for name in stages if computed[name]],
         "cached": [name for name in stages if not computed[name]],
-        "files": {} if dry_run else {name: f"{job.store}/{name}" for name in exported_files(version)},
+        "files": {} if dry_run or version.base else {name: f"{job.store}/{name}" for name in exported_files(version)},
         "set_aside": list(set_aside),
-        "renamed_columns": tabulated.facts["renamed"],
-        "unreadable": {name: count for name, count in tabulated.facts["unreadable"].items() if count},
-        "tables": {"artifact": tabulated.url, "names": tables.names(tabulated)},
+        "renamed_columns": version.facts(TABULATE)["renamed"],
+        "unreadable": {name: count for name, count in version.facts(TABULATE).get("unreadable", {}).items() if count},
+        "tables": {"artifact": tabulated.url, "names": tables.names(tabulated)} if tabulated else None,
+        "base": version.base,
     }
+
+
+def _ids_of(version: Version) -> str:
+    return version.facts(IDENTIFY)["lineage"]["ids"]
 
 
 def _applied(version: Version, parent: Version | None) -> ChangeFacts | None:
     """What an update did to the records, unless it left them as they were."""
-    same_rows = parent and parent.artifact(READ) == version.artifact(READ)
+    same_rows = parent and parent.facts(IDENTIFY)["lineage"]["rows"] == version.facts(IDENTIFY)["lineage"]["rows"]
     return None if same_rows else version.facts(READ).get("applied")
 
 

@@ -7,10 +7,10 @@ import pytest
 
 import dedup_core
 from dedup_core.blocking.rules import RuleCandidates
+from dedup_core.blocking.stored import StoredBlocks
 from dedup_core.model.counts import Counts
 from dedup_core.model.features import Comparer
 from dedup_core.model.model import Model
-from dedup_core.query.lookup.blocks import StoredBlocks
 from dedup_core.query.lookup.prior import for_queries
 from dedup_core.records.profile.schema import Schema
 from dedup_core.storage.artifacts import Artifact

@@ -8,6 +8,7 @@ import pytest
 from dedup_core import open_result
 from dedup_core.store.commit import rollback
 from dedup_core.store.export import BEHIND_FILE, export
+from dedup_core.store.versions import read_version
 from tests.cli.command import dedup, run_directly
 from tests.store.runs import Store
 
@@ -27,7 +28,7 @@ def test_moves_lead_through_any_runs_and_rollbacks(tmp_path, seed):
     store = Store(tmp_path, layout={"part_rows": 4}, guards={"allow_missing": True})
     for night in range(6):
         if night == 4:
-            export(rollback(store.url, 2).store)
+            export(rollback(read_version(store.url, 2)).store)
         else:
             store.run("".join(name + " " * chance.randrange(2) for name in chance.sample("abcdefghijkl", 9)))
         follow(store, held)

@@ -108,7 +108,7 @@ def test_too_many_merges_wait_for_approval(store):
 def test_a_rollback_restores_the_tables_and_later_runs_go_on_from_them(store):
     first = store.run("ab c")
     store.run("abc d")
-    assert (rollback(store.url, 1).restores, read_version(store.url).number) == (1, 3)
+    assert (rollback(read_version(store.url, 1)).restores, read_version(store.url).number) == (1, 3)
     export(store.url)
     assert store.ids() == first
     assert store.run("ab c e").items() > first.items()
@@ -133,7 +133,7 @@ def test_prune_keeps_decisions_kept_versions_and_what_a_running_job_needs(anywhe
     notes = store.file("store/artifacts/notes/mine.txt", "mine")
     assert prune(store.url, keep=1).bytes > 0
     with pytest.raises(InputError, match="pruned"):
-        rollback(store.url, 1)
+        rollback(read_version(store.url, 1))
     assert len(history(store.url)) == 3 and len(read_log(store.url).standing) == 1 and files.stamp(notes)
     assert store.run("a b c").items() == first.items()
 

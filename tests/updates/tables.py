@@ -47,7 +47,7 @@ def full_run(store, frames, copy):
     """What a run on the whole tables gives under the store's model and decisions, reusing no score and no cluster."""
     version = read_version(str(shutil.copytree(store, copy)))
     sources = [frame_source(name, frame, store=version.store) for name, frame in frames.items()]
-    job = start(version.store, sources, version.config).pinning(compared=(), lineage=None, cleaned=None)
+    job = start(version.store, sources, version.config).pinning(compared=(), lineage=None)
     result = Result(propose(job, resolve(job, Step())))
     assert result.version.artifact("learn") == version.artifact("learn")
     assert result.summary["pairs_reused"] == 0

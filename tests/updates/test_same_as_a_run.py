@@ -1,16 +1,25 @@
 """Any sequence of adds, edits, deletes and decisions gives the entities of a full run under the same model."""
 
+import shutil
 from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from dedup_core import InputError, dedupe, link, update
+from dedup_core import InputError, dedupe, link, open_result, update
 from dedup_core.store.decide import decide
 from dedup_core.store.names import Record
 from tests.production.rig import FULL
 from tests.updates.tables import by_record, full_run, groups, pairs_of, population, random_changes
+
+TABLES = {
+    "entities": ["source", "record_id"],
+    "moves": ["source", "record_id"],
+    "golden": "entity_id",
+    "changes": "entity_id",
+    "review": ["left_id", "right_id"],
+}
 
 
 def decide_at_random(store, result, random):
@@ -53,3 +62,43 @@ def test_updates_give_the_result_of_a_full_run(tmp_path, kind, linked, seed):
         assert len(untouched) > 0.6 * len(old)
         assert [new[members] for members in untouched] == [old[members] for members in untouched]
         before = after
+
+
+@pytest.mark.parametrize("seed", range(10 if FULL else 1))
+@pytest.mark.parametrize("linked", [False, True])
+@pytest.mark.parametrize("kind", ["people", "things"])
+def test_a_chain_of_delta_versions_gives_what_whole_updates_do(tmp_path, deltas, kind, linked, seed):
+    """Ids, moves and changes too. Records that were deleted come back, as themselves and as strangers."""
+    random, everyone = np.random.default_rng([seed, linked]), population(kind, seed)
+    spare, frame = everyone[:40], everyone[40:]
+    frames = {"left": frame[::2], "right": frame[1::2]} if linked else {"records": frame}
+    config = {"layout": {"part_rows": int(random.choice([130, 330]))}}
+    if kind == "things":  # Nearest neighbours would call for the whole table.
+        config["blocking"] = {"rules": ["value(artist)", "prefix3(title)"]}
+    whole = (link if linked else dedupe)(*frames.values(), config=config, store=tmp_path / "whole")
+    store, gone = shutil.copytree(tmp_path / "whole", tmp_path / "delta"), {}
+    for step in range(6 if FULL else 3):
+        decide_at_random(tmp_path / "whole", whole, random)
+        with suppress(FileNotFoundError):
+            shutil.copytree(tmp_path / "whole/decisions", store / "decisions", dirs_exist_ok=True)
+        changes, deleted = {}, []
+        for name, before in frames.items():
+            changes[name], ids, frames[name] = random_changes(before, spare, random, f"{name}{step}")
+            if name in gone:
+                back = pd.concat([gone[name][:1], spare[step : step + 1].assign(id=gone[name]["id"].iloc[1])])
+                changes[name], frames[name] = pd.concat([changes[name], back]), pd.concat([frames[name], back])
+            gone[name] = before[before["id"].isin(ids)]
+            deleted += [(name, one) for one in ids]
+        whole = update(tmp_path / "whole", changes, delete=deleted)
+        delta = update(store, changes, delete=deleted, export=False)
+
+        assert (whole.version.base, delta.version.base) == (None, 1)
+        for name in ("records", "entities", "suggestions", "decisions_resting"):
+            assert delta.summary[name] == whole.summary[name]
+        # Reading the tables fills the version in, and would end the chain.
+        filled = open_result(shutil.copytree(store, tmp_path / f"filled{step}"))
+        for table, keys in TABLES.items():
+            ours, theirs = (getattr(one, table).sort_values(keys, ignore_index=True) for one in (filled, whole))
+            pd.testing.assert_frame_equal(ours, theirs, obj=table)
+        assert all(filled.resolve_id(one) == whole.resolve_id(one) for one in whole.changes["entity_id"])
+    assert groups(filled).keys() == groups(full_run(filled.version.store, frames, tmp_path / "full")).keys()

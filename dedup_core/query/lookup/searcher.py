@@ -8,13 +8,13 @@ import pyarrow as pa
 from dedup_core.base.arrays import Flags, Floats, Hashes, Ints, column, order_of, runs_of
 from dedup_core.base.errors import InputError
 from dedup_core.blocking.rules import RuleCandidates
+from dedup_core.blocking.stored import StoredBlocks
 from dedup_core.matchers.choice import matcher_of
 from dedup_core.model.counts import Counts
 from dedup_core.model.features import Comparer
 from dedup_core.model.model import Model, probability
 from dedup_core.model.scorer import Scorer
 from dedup_core.publish.entity_ids import spell
-from dedup_core.query.lookup.blocks import StoredBlocks
 from dedup_core.query.lookup.columns import QUERIES, Aligner
 from dedup_core.query.lookup.prior import for_queries
 from dedup_core.query.lookup.ranking import best_first, places_in
@@ -25,8 +25,9 @@ from dedup_core.query.lookup.words import WordSearch
 from dedup_core.query.opened import OpenVersion
 from dedup_core.records.profile.schema import Schema
 from dedup_core.stages.block_again import restore_index
+from dedup_core.stages.delta.fill import read_full
 from dedup_core.storage.facts import BLOCK, CLUSTER, LEARN, PROFILE, SEARCH_RULES
-from dedup_core.store.versions import Version, read_version
+from dedup_core.store.versions import Version
 
 _PAIRS_IN_MEMORY = 3_000_000
 _SEARCHED_BY_WORDS = 100_000
@@ -58,7 +59,7 @@ class _Pairs(NamedTuple):
 
 def searchable_version(store: str, number: int | None = None) -> Version:
     """A version that a `Searcher` can use; by default the current one."""
-    version = read_version(store, number)
+    version = read_full(store, number)
     restore_index(version)
     if not version.artifact(BLOCK).is_complete():
         raise InputError(f"{store}: version {version.number} was pruned or is damaged; `dedup run` makes a new one")

@@ -7,13 +7,14 @@ from typing import Any
 from dedup_core.base.errors import InputError
 from dedup_core.stages.apply import apply_changes
 from dedup_core.stages.cluster import cluster
-from dedup_core.stages.delta.merge import agree, all_changes, clusters_as_published, merge_ids, merge_register
+from dedup_core.stages.delta.merge import agree, all_changes, clusters_as_published, merge_ids
 from dedup_core.stages.delta.parts import Base, WorkingSet
+from dedup_core.stages.delta.take import register_for
 from dedup_core.stages.identify import identify
 from dedup_core.stages.pipeline import kept_model, resolve
 from dedup_core.stages.stage import AnyStage, Step
 from dedup_core.storage.artifacts import Artifact
-from dedup_core.storage.facts import DECISIONS, IDENTIFY, MOVES, READ, IdentifyFacts
+from dedup_core.storage.facts import CLUSTER, DECISIONS, IDENTIFY, MOVES, READ, IdentifyFacts
 from dedup_core.store.commit import propose
 from dedup_core.store.erasure import refuse_while_erasing
 from dedup_core.store.job import Job
@@ -61,7 +62,7 @@ def filled_in(version: Version, step: Step) -> Version:
 
 def _build(version: Version, step: Step) -> Version:
     base, working = Base.of(read_version(version.store, version.base)), WorkingSet.of(version)
-    needed: list[Artifact] = [base.rows, base.register, base.ids, *working]
+    needed: list[Artifact] = [base.rows, base.ids, base.profiled, base.learned, base.searched, *working]
     if not all(artifact.is_complete() for artifact in needed):
         raise InputError(
             f"{version.store}: version {version.number} was pruned or is damaged; "
@@ -70,7 +71,7 @@ def _build(version: Version, step: Step) -> Version:
     job = Job(store=version.store, sources=version.sources, config=version.config, pin=version.pin)
     rekeyed = working.rows.facts.get("rekeyed", False)
     rows = step(apply_changes, job, base.rows, step(all_changes, job, base, working), rekeyed)
-    register = step(merge_register, job, base, working, rows)
+    register = step(register_for, job, working.register, rows)
     ids = step(merge_ids, job, base, working, rows, version.facts(IDENTIFY))
     assert job.pin.known and job.pin.lineage
     # As the parent's own rows, they are not held against the model, which has to stay the one that gave the ids.
@@ -79,9 +80,11 @@ def _build(version: Version, step: Step) -> Version:
         lineage=job.pin.lineage.model_copy(update={"rows": rows.name}),
         same_rows=True,
         update=None,
+        on_delta=False,
     )
     artifacts = resolve(own, _KeepingIds(step, ids, len(rows.facts["parts"])))
     full = propose(job, artifacts | {MOVES: version.artifact(MOVES)})
     drifted = kept_model(job, step, artifacts[READ], artifacts[DECISIONS]) is None
     kept = {"number": version.number, "created": version.created, "code": version.code, "drifted": drifted}
-    return full.model_copy(update=kept)
+    identified = ids.facts | {"lineage": ids.facts["lineage"] | {"clusters": artifacts[CLUSTER].name}}
+    return full.model_copy(update=kept | {"summary": full.summary | {IDENTIFY: identified}})

@@ -1,9 +1,9 @@
-"""Put a working set back into its base: the rows, the register and the ids of the whole table."""
+"""Put a working set back into its base: the rows and the ids of the whole table."""
 
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Flags, Hashes, column, find, order_of, with_columns
+from dedup_core.base.arrays import Hashes, column, find, order_of, with_columns
 from dedup_core.base.hashing import range_of
 from dedup_core.base.parallel import fan_out
 from dedup_core.inputs.rows import UNLISTED, Rows
@@ -16,12 +16,11 @@ from dedup_core.storage.facts import (
     CHANGES,
     CLUSTER,
     IDENTIFY,
-    RECOGNISE,
     ChangeFacts,
     ClusterFacts,
     IdentifyFacts,
     ReadFacts,
-    RecogniseFacts,
+    StoredLineage,
 )
 from dedup_core.store.job import Job
 
@@ -43,20 +42,6 @@ def all_changes(out: Artifact, job: Job, base: Base, working: WorkingSet) -> Cha
     return {"added": added, "changed": len(found) - added, "unchanged": 0, "deleted": len(deleted), "not_found": 0}
 
 
-@stage(RECOGNISE, "Gathering the records' keys")
-def merge_register(
-    out: Artifact, job: Job, base: Base, working: WorkingSet, rows: Artifact[ReadFacts]
-) -> RecogniseFacts:
-    facts, taken = base.register.facts, keys_of(base.rows, rows_in(working.reached))
-    sizes = np.sum(fan_out(_merge_register, range(facts["groups"]), out, base, working, taken), axis=0).tolist()
-    counts = {source["name"]: source["rows"] for source in rows.facts["sources"]}
-    sources = [
-        source | {"rows": counts.get(source["name"], 0), "registered": size}
-        for source, size in zip(facts["sources"], sizes, strict=True)
-    ]
-    return {"read": rows.name, "groups": facts["groups"], "rekeyed": False, "sources": sources}
-
-
 @stage(IDENTIFY, "Gathering the entity ids")
 def merge_ids(
     out: Artifact, job: Job, base: Base, working: WorkingSet, rows: Artifact[ReadFacts], published: IdentifyFacts
@@ -65,8 +50,7 @@ def merge_ids(
     groups, taken = base.ids.facts["groups"], keys_of(base.rows, rows_in(working.reached))
     claims = sum(fan_out(_merge_claims, range(groups), out, base, working, taken))
     fan_out(_merge_ids, range(len(rows.facts["parts"])), out, base, working, Rows(rows))
-    # No clusters gave these ids, so no run takes itself for a repeat of that one.
-    lineage = {"ids": out.name, "rows": rows.name, "clusters": "", "base": None}
+    lineage: StoredLineage = {"ids": out.name, "rows": rows.name, "clusters": "", "base": out.name}
     return published | {"groups": groups, "claims": claims, "lineage": lineage}
 
 
@@ -89,10 +73,6 @@ def agree(clusters: Artifact[ClusterFacts], ids: Artifact[IdentifyFacts], parts:
     return clusters.facts["entities"] == ids.facts["entities"] and bool((entity_of[labels] == entities).all())
 
 
-def _untaken(table: pa.Table, taken: Hashes) -> Flags:
-    return find(taken, column(table, "key")) < 0
-
-
 def _share(artifact: Artifact, name: str, by: str, group: int, groups: int) -> pa.Table:
     """The rows of a working set's table that belong to one group of the base's."""
     table = whole(artifact, name, artifact.facts["groups"])
@@ -104,20 +84,12 @@ def _in_order(by: str, *tables: pa.Table) -> pa.Table:
     return table.take(order_of(column(table, by)))
 
 
-def _merge_register(group: int, out: Artifact, base: Base, working: WorkingSet, taken: Hashes) -> np.ndarray:
-    records = base.register.read(f"register-{group}")
-    own = _share(working.register, "register", "key", group, base.register.facts["groups"])
-    records = _in_order("key", records.filter(_untaken(records, taken) & ~column(records, "absent")), own)
-    out.write(f"register-{group}", records)
-    return np.bincount(column(records, "source"), minlength=len(base.register.facts["sources"]))
-
-
 def _merge_claims(group: int, out: Artifact, base: Base, working: WorkingSet, taken: Hashes) -> int:
     awake, asleep, register = (
         _share(working.ids, name, "entity", group, base.ids.facts["groups"]) for name in ("awake", "asleep", "register")
     )
     claims, issued = base.ids.read(f"awake-{group}"), base.ids.read(f"register-{group}")
-    awake = _in_order("entity", claims.filter(_untaken(claims, taken)), awake)
+    awake = _in_order("entity", claims.filter(find(taken, column(claims, "key")) < 0), awake)
     issued = issued.filter(find(column(register, "entity"), column(issued, "entity")) < 0)
     changes = whole(working.ids, "changes", working.ids.facts["groups"])
     out.write(f"awake-{group}", awake)

@@ -11,7 +11,7 @@ from dedup_core.stages.clean import clean
 from dedup_core.stages.decisions import decisions
 from dedup_core.stages.delta.parts import Base, WorkingSet, rows_in, whole
 from dedup_core.stages.delta.reach import named_rows, reached_rows
-from dedup_core.stages.delta.take import take_ids, take_register, take_rows
+from dedup_core.stages.delta.take import register_for, take_ids, take_rows
 from dedup_core.stages.identify import identify
 from dedup_core.stages.pipeline import Trained, find_entities, known_rows, updated_rows
 from dedup_core.stages.stage import Step
@@ -51,7 +51,8 @@ def delta_version(job: Job, step: Step) -> Version | None:
     if not reached.facts["closed"] or reached.facts["taken"] > min(MOST_TAKEN * Rows(base.rows).count, _MOST_ROWS):
         return None
     rows = step(take_rows, job, base, earlier, reached)
-    register, ids = (step(taking, job, base, earlier, reached, rows) for taking in (take_register, take_ids))
+    register = step(register_for, job, earlier.register if earlier else base.register, rows)
+    ids = step(take_ids, job, base, earlier, reached, rows)
     return _resolve(job, step, parent, base, WorkingSet(reached, rows, register, ids))
 
 
@@ -125,17 +126,24 @@ def _summary(
         )
     ]
     records = {source["name"]: source["rows"] for source in sources}
-    kept = {name: count - after.ids.facts["records"][name] + after.ids.facts["kept"].get(name, 0) for name, count in records.items()}
+    kept = {
+        name: count - after.ids.facts["records"][name] + after.ids.facts["kept"].get(name, 0)
+        for name, count in records.items()
+    }
     entities = parent.facts(facts.IDENTIFY)["entities"] + after.ids.facts["entities"] - before.ids.facts["entities"]
     suggestions = made[facts.CLUSTER]["suggestions"] + _suggestions_outside(base, after)
     lasting = (facts.PROFILE, facts.LEARN, facts.SEARCH_RULES, facts.REPORT)
-    return made | {name: parent.facts(name) for name in lasting} | {
-        facts.READ: after.rows.facts | {"rows": sum(records.values()), "sources": sources},
-        facts.BLOCK: made[facts.BLOCK] | {"possible_pairs": parent.facts(facts.BLOCK)["possible_pairs"]},
-        facts.CLUSTER: made[facts.CLUSTER] | {"entities": entities, "suggestions": suggestions},
-        facts.IDENTIFY: after.ids.facts | {"entities": entities, "records": records, "kept": kept},
-        facts.TABULATE: {name: parent.facts(facts.TABULATE)[name] for name in ("format", "renamed")},
-    }
+    return (
+        made
+        | {name: parent.facts(name) for name in lasting}
+        | {
+            facts.READ: after.rows.facts | {"rows": sum(records.values()), "sources": sources},
+            facts.BLOCK: made[facts.BLOCK] | {"possible_pairs": parent.facts(facts.BLOCK)["possible_pairs"]},
+            facts.CLUSTER: made[facts.CLUSTER] | {"entities": entities, "suggestions": suggestions},
+            facts.IDENTIFY: after.ids.facts | {"entities": entities, "records": records, "kept": kept},
+            facts.TABULATE: {name: parent.facts(facts.TABULATE)[name] for name in ("format", "renamed")},
+        }
+    )
 
 
 def _suggestions_outside(base: Base, working: WorkingSet) -> int:

@@ -23,7 +23,9 @@ def take_rows(
     rows, new, sizes = Rows(base.rows), rows_in(reached, "new"), []
     parts, former = rows.part_of(new), Rows(earlier.rows) if earlier else None
     for source in range(len(rows.sources)):
-        pieces = [(former.originals(p), former.identity(p)) for p in former.parts if p.source == source] if former else []
+        pieces = (
+            [(former.originals(p), former.identity(p)) for p in former.parts if p.source == source] if former else []
+        )
         for number, part in enumerate(rows.parts):
             if part.source == source and (len(own := new[parts == number] - part.first_row) or not pieces):
                 pieces.append((rows.originals(number).take(own), rows.identity(number).take(own)))
@@ -41,26 +43,17 @@ def take_rows(
     }
 
 
-@stage(RECOGNISE, "Taking their keys")
-def take_register(
-    out: Artifact,
-    job: Job,
-    base: Base,
-    earlier: WorkingSet | None,
-    reached: Artifact[ReachFacts],
-    rows: Artifact[ReadFacts],
+@stage(RECOGNISE, "Taking the records that have left")
+def register_for(
+    out: Artifact, job: Job, register: Artifact[RecogniseFacts], rows: Artifact[ReadFacts]
 ) -> RecogniseFacts:
-    keys, facts = keys_of(base.rows, rows_in(reached, "new")), base.register.facts
-    tables = [whole(earlier.register, "register", earlier.register.facts["groups"])] if earlier else []
-    for records in (base.register.read(f"register-{group}") for group in range(facts["groups"])):
-        wanted = (find(keys, column(records, "key")) >= 0) | (column(records, "absent") & (not earlier))
-        tables.append(records.filter(wanted))
-    out.write("register-0", records := pa.concat_tables(tables))
+    """The same register beside other rows: a working set's, or again those of the whole table."""
+    out.write("register-0", absent := whole(register, "register", register.facts["groups"]))
     counts = {source["name"]: source["rows"] for source in rows.facts["sources"]}
-    sizes = np.bincount(column(records, "source"), minlength=len(facts["sources"])).tolist()
+    sizes = np.bincount(column(absent, "source"), minlength=len(register.facts["sources"])).tolist()
     sources = [
-        source | {"rows": counts.get(source["name"], 0), "registered": size}
-        for source, size in zip(facts["sources"], sizes, strict=True)
+        source | {"rows": (count := counts.get(source["name"], 0)), "registered": count + size}
+        for source, size in zip(register.facts["sources"], sizes, strict=True)
     ]
     return {"read": rows.name, "groups": 1, "rekeyed": False, "sources": sources}
 
