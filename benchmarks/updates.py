@@ -59,13 +59,9 @@ def time_the_service(records: pd.DataFrame, store: Path) -> None:
                 time_requests(client, "entity", [client.build_request("GET", f"/entities/{one}") for one in added])
         finally:
             server.kill()
-    published = dedup_core.update(store, export=False).entities["entity_id"][-len(added) :]
-    print(f"the next version kept {sorted_like(records, added).eq(published.to_numpy()).sum()} of {len(added)} ids")
-
-
-def sorted_like(records: pd.DataFrame, entities: list[str]) -> pd.Series[str]:
-    """Added records are published in the order of their ids."""
-    return pd.Series(entities, records["id"]).sort_index()
+    published = dedup_core.update(store, export=False).moves
+    kept = records["id"].map(published.set_index("record_id")["entity_after"]) == added
+    print(f"the next version kept {kept.sum()} of {len(added)} ids")
 
 
 def time_requests(client: httpx.Client, name: str, requests: list[httpx.Request]) -> list[str]:

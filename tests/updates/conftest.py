@@ -23,5 +23,5 @@ def store(first_version, tmp_path, monkeypatch):
 @pytest.fixture
 def deltas(monkeypatch):
     """Small tables take the path of large ones."""
-    for name, limit in {"FEWEST_RECORDS": 0, "MOST_TAKEN": 1, "MOST_CHANGED": 0.1}.items():
+    for name, limit in {"FEWEST_RECORDS": 0, "MOST_TAKEN": 1, "MOST_CHANGED": 0.2}.items():
         monkeypatch.setattr(publish, name, limit)

@@ -38,7 +38,7 @@ class WorkingSet(NamedTuple):
     """Its register and its ids also have all the store's absent records and sleeping claims, since any may return."""
 
     reached: Artifact[facts.ReachFacts]
-    """Its `taken` are the rows of the base that the set stands for, whether they are changed, deleted or as they were."""
+    """Its `taken` are the rows of the base that the set stands for, be they changed, deleted or as they were."""
     rows: Artifact[facts.ReadFacts]
     register: Artifact[facts.RecogniseFacts]
     ids: Artifact[facts.IdentifyFacts]
@@ -58,7 +58,8 @@ def rows_in(reached: Artifact[facts.ReachFacts], table: str = "taken") -> Ints:
 
 def keys_of(rows: Artifact[facts.ReadFacts], wanted: Ints) -> Hashes:
     """The keys of some rows, sorted."""
-    return np.sort(Rows(rows).beside(rows, "identity", "key", wanted).to_numpy())
+    keys: Hashes = Rows(rows).beside(rows, "identity", "key", wanted).to_numpy()
+    return np.sort(keys)
 
 
 def whole(artifact: Artifact, name: str, count: int) -> pa.Table:

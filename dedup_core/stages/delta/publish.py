@@ -39,6 +39,8 @@ def delta_version(job: Job, step: Step) -> Version | None:
     if not (job.pin.update and _may_stand_on(full, job)):
         return None
     base, earlier = Base.of(full), WorkingSet.of(parent) if parent.base else None
+    if earlier and not all(artifact.is_complete() for artifact in earlier):
+        return None
     # The named rows alone show what the changed records will be. Those then lead to the rest.
     named = step(named_rows, job, base, earlier, step(read_changes, job, base.rows, job.pin.update.changes))
     before = step(take_rows, job, base, earlier, named)

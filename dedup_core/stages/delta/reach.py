@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from dedup_core.base.arrays import Flags, Hashes, Ints, column, find
+from dedup_core.base.hashing import combine
 from dedup_core.blocking.stored import StoredBlocks
 from dedup_core.cluster.linkage import Components
 from dedup_core.inputs.rows import Rows
@@ -43,7 +44,7 @@ def reached_rows(
     before: Artifact[ReadFacts],
     after: Artifact[ReadFacts],
 ) -> ReachFacts:
-    """The `named` rows, those that the records which came between `before` and `after` may match, and all tied to these.
+    """The `named` rows, those that a record which is new in `after` may match, and all that are tied to these.
 
     It holds a few numbers for each row of the base.
     """
@@ -69,8 +70,7 @@ def _write(out: Artifact, rows: Ints, earlier: WorkingSet | None, *, closed: boo
 
 def _new_nodes(job: Job, base: Base, before: Rows, after: Rows) -> pa.Table:
     def versions(rows: Rows, part: int) -> Hashes:
-        identity = rows.identity(part)
-        return rows.names(part) ^ column(identity, "content")
+        return combine(rows.names(part), column(rows.identity(part), "content"))
 
     schema, tables = Schema.load(base.profiled), []
     known = np.sort(np.concatenate([versions(before, part) for part in range(len(before.parts))]))
