@@ -82,6 +82,10 @@ class Rows:
         """The values as they came, with their types."""
         return self.artifact.read(self.artifact.facts["tables"][self._number(part)])
 
+    def schema(self, part: int | Part) -> pa.Schema:
+        """That of `originals`, which is the same in all the parts of a source."""
+        return self.artifact.table_file(self.artifact.facts["tables"][self._number(part)], whole=False).schema
+
     def text(self, part: int | Part) -> pa.Table:
         """Every column but the id column, as `as_text` spells it."""
         number = self._number(part)

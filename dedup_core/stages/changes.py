@@ -71,7 +71,7 @@ def read_changes(out: Artifact, job: Job, read: Artifact[ReadFacts], changes: Ch
 def _replacements(rows: Rows, number: int, inputs: list[Source], options: SourceOptions) -> tuple[pa.Table, pa.Table]:
     """The records that some inputs hold for one source, complete with all its columns, and their identities."""
     source = rows.sources[number]
-    stored = rows.originals(next(part for part in rows.parts if part.source == number))[:0]
+    stored = rows.schema(next(part for part in rows.parts if part.source == number)).empty_table()
     tables = []
     for given in inputs:
         if len(table := read_whole(given, options)):

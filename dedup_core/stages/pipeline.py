@@ -122,7 +122,7 @@ def known_rows(job: Job, step: Step) -> tuple[Artifact[ReadFacts], Artifact[Reco
     elif own and job.pin.same_rows and own.is_complete():
         rows = own
     else:
-        rows = _with_unlisted(job, step, _read(job, step))
+        rows = _with_unlisted(job, step, read_input(job, step))
     recognised = Artifact[RecogniseFacts].named(job.store, known.recognised) if known and known.recognised else None
     # The parent's rows would be recognised as the parent did it, so a run that repeats it makes nothing new.
     if not (recognised and recognised.is_complete() and (rows is own or recognised.facts["read"] == rows.name)):
@@ -151,7 +151,7 @@ def _with_unlisted(job: Job, step: Step, rows: Artifact[ReadFacts]) -> Artifact[
     return with_changes(job, step, rows, additions)
 
 
-def _read(job: Job, step: Step) -> Artifact[ReadFacts]:
+def read_input(job: Job, step: Step) -> Artifact[ReadFacts]:
     """The input. A column that was taken for the id stays the id for as long as it is there."""
     rows, known = step(read, job), job.pin.known.sources if job.pin.known else {}
     kept_ids = {

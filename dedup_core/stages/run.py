@@ -68,9 +68,9 @@ def run(
 
 
 def _publish(job: Job, step: Step, *, dry_run: bool, whole: bool) -> Version:
-    """An update that needs no `whole` tables makes a delta version, if it can."""
+    """A run that needs no `whole` tables makes a delta version, if it can."""
     with step.working_in(job.store):
-        delta = delta_version(job, step) if job.pin.update and not whole else None
+        delta = delta_version(job, step) if job.pin.parent and not whole else None
         artifacts = {} if delta or job.pin.on_delta else resolve(job, step)
     if delta:
         return delta if delta.number == job.pin.parent else step.uncached("commit", partial(append, delta))

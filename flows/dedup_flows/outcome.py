@@ -32,7 +32,7 @@ def describe(
         "dry_run": dry_run,
         "new_version": not dry_run and version.number != job.pin.parent,
         "changes": {} if same_ids else version.facts(IDENTIFY)["changes"],
-        "applied": _applied(version, parent) if job.pin.update else None,
+        "applied": _applied(version, parent) if version.pin.update else None,
         "learned_again": _learned_again(version, parent),
         "held_for": list(version.held_for) if dry_run else [],
         "renamed_sources": {

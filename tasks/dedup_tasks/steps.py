@@ -27,6 +27,7 @@ _MOST_SHARDS_AT_ONCE = 32
 _ACTIONS = {
     "pin": "Checking the inputs and the store",
     "additions": "Gathering the added records",
+    "differences": "Finding the differences",
     "commit": "Committing",
     "compact": "Compacting earlier versions",
     "export": "Writing files",

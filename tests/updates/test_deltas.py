@@ -61,7 +61,9 @@ def test_export_writes_the_version_that_was_published(chain):
         lambda store: dedup("decide", store, "new1", "new2", "--same").returncode == 0,
         lambda store: printed(dedup("match", EXAMPLE, "--against", store, "--out", "m.csv", "--direct", "--json")),
         lambda store: open_index(store).lookup(stranger(2))[0].record_id == "new2",
-        lambda store: ReviewSession(store).opened.rows.count == plan(store, retrain=False).version.facts("read")["rows"],
+        lambda store: (
+            ReviewSession(store).opened.rows.count == plan(store, retrain=False).version.facts("read")["rows"]
+        ),
     ],
 )
 def test_readers_fill_it_in(chain, read):
@@ -104,7 +106,9 @@ def test_added_records_keep_their_ids_and_stay_unlisted(store):
 
 def test_a_change_too_large_for_a_delta_meets_the_guards_and_the_check_for_drift(chain):
     CUSTOMERS[["id"]][:250].to_csv("gone.csv", index=False)
-    assert "held back" in error_of(dedup("update", "--delete", "gone.csv", "--out", chain, "--no-export", "--direct"), 1)
+    assert "held back" in error_of(
+        dedup("update", "--delete", "gone.csv", "--out", chain, "--no-export", "--direct"), 1
+    )
     model = read_version(chain).artifact("learn")
     for batch in range(1, 3):
         update(chain, pd.DataFrame(map(stranger, range(1000 * batch, 1000 * batch + 160))), export=False)
@@ -122,7 +126,25 @@ def test_filling_in_keeps_the_published_entities_where_the_whole_table_would_dif
     assert read_version(chain).artifact("cluster").name != read_version("copy").artifact("cluster").name
 
 
-def test_a_table_with_nearest_neighbours_is_resolved_whole(tmp_path):
-    albums = population("things", 0)
-    assert dedupe(albums[2:], store=tmp_path).summary["neighbours"]
-    assert update(tmp_path, albums[:2], export=False).version.base is None
+def test_a_rule_that_reaches_across_the_table_has_it_resolved_whole(tmp_path):
+    dedupe(CUSTOMERS[:200], config={"hard_rules": {"always_match": ["email"]}}, store=tmp_path)
+    after = update(tmp_path, pd.DataFrame([stranger(1, email=CUSTOMERS["email"][CUSTOMERS["email"] != ""].iloc[0])]), export=False)
+    assert (after.version.base, after.summary["entities"]) == (None, open_result(tmp_path, 1).summary["entities"])
+
+
+def test_a_run_on_an_input_that_differs_little_takes_the_same_path(store):
+    frame, whole = CUSTOMERS, shutil.copytree(store, "whole")
+    for night in range(2):
+        frame = pd.concat([frame[2:], frame[50:53].assign(id=[f"{night}{n}" for n in "abc"])], ignore_index=True)
+        frame.loc[[10, 996], "phone"] = f"555-000-000{night}"
+        frame.to_csv("night.csv", index=False)
+        summary = run_directly("night.csv", "--out", store, "--no-export")
+        assert (summary["base"], *map(summary["applied"].get, ("added", "changed", "deleted"))) == (1, 3, 2, 2)
+        run_directly("night.csv", "--out", whole)
+    assert not run_directly("night.csv", "--out", store, "--no-export")["new_version"]
+    assert dedup("export", store).returncode == 0
+    for name in ("entities.csv", "golden.csv", "review.csv"):
+        assert Path(store, name).read_bytes() == Path(whole, name).read_bytes()
+    frame[::-1].to_csv("night.csv", index=False)
+    assert run_directly("night.csv", "--out", store, "--no-export")["base"] is None
+    assert open_result(store).entities["record_id"].tolist() == frame["id"][::-1].tolist()

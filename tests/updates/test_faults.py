@@ -85,7 +85,9 @@ def test_racing_updates_and_a_reader_lose_no_change(anywhere, deltas):
 @on_request
 def test_s3_refuses_connections_for_ten_seconds(store, expected, s3, s3_endpoint):  # noqa: F811
     with Relay(s3_endpoint) as relay:
-        process = spawn("update", "new.csv", "--out", upload(store, s3), "--json", env={"AWS_ENDPOINT_URL_S3": relay.endpoint})
+        process = spawn(
+            "update", "new.csv", "--out", upload(store, s3), "--json", env={"AWS_ENDPOINT_URL_S3": relay.endpoint}
+        )
         await_progress(process, "Applying the changes")
         relay.refuse(10)
         assert printed(ended(process))["version"] == 2

@@ -73,8 +73,6 @@ def test_a_chain_of_delta_versions_gives_what_whole_updates_do(tmp_path, deltas,
     spare, frame = everyone[:40], everyone[40:]
     frames = {"left": frame[::2], "right": frame[1::2]} if linked else {"records": frame}
     config = {"layout": {"part_rows": int(random.choice([130, 330]))}}
-    if kind == "things":  # Nearest neighbours would call for the whole table.
-        config["blocking"] = {"rules": ["value(artist)", "prefix3(title)"]}
     whole = (link if linked else dedupe)(*frames.values(), config=config, store=tmp_path / "whole")
     store, gone = shutil.copytree(tmp_path / "whole", tmp_path / "delta"), {}
     for step in range(6 if FULL else 3):

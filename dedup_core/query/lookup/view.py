@@ -128,7 +128,7 @@ class View:
         if name is not None and name not in names:
             raise InputError(f"no source {name!r}; {suggest(name, names)}")
         number = names.index(name) if name else 0
-        if ENTRY in rows.originals(next(part for part in rows.parts if part.source == number)).column_names:
+        if ENTRY in rows.schema(next(part for part in rows.parts if part.source == number)).names:
             raise InputError("the store keeps whole references or cards; add a file of them with `dedup update`")
         return rows.sources[number]
 

@@ -1,6 +1,7 @@
 """Resolve an update on its working set, where that gives what resolving the whole table would."""
 
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from dedup_core.base.arrays import column, find
@@ -9,18 +10,19 @@ from dedup_core.stages.block import block
 from dedup_core.stages.changes import read_changes
 from dedup_core.stages.clean import clean
 from dedup_core.stages.decisions import decisions
+from dedup_core.stages.delta.differences import differences
 from dedup_core.stages.delta.parts import Base, WorkingSet, rows_in, whole
 from dedup_core.stages.delta.reach import named_rows, reached_rows
 from dedup_core.stages.delta.take import register_for, take_ids, take_rows
 from dedup_core.stages.identify import identify
-from dedup_core.stages.pipeline import Trained, find_entities, known_rows, updated_rows
+from dedup_core.stages.pipeline import Trained, find_entities, known_rows, read_input, updated_rows
 from dedup_core.stages.stage import Step
 from dedup_core.storage import facts
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.code_version import code_version
 from dedup_core.store.job import Job
 from dedup_core.store.moves import moves_between
-from dedup_core.store.pin import Lineage
+from dedup_core.store.pin import Lineage, Update
 from dedup_core.store.versions import Version, read_version
 
 FEWEST_RECORDS = 50_000
@@ -33,20 +35,23 @@ _MOST_ROWS = 1_000_000
 
 
 def delta_version(job: Job, step: Step) -> Version | None:
-    """The update's version, which is the parent if nothing changes; or None if it takes the whole table."""
+    """The job's version, which is a delta parent if nothing changes; or None if it takes the whole table."""
     parent = read_version(job.store, job.pin.parent)
     full = read_version(job.store, parent.base) if parent.base else parent
-    if not (job.pin.update and _may_stand_on(full, job)):
+    if not _may_stand_on(full, job):
         return None
     base, earlier = Base.of(full), WorkingSet.of(parent) if parent.base else None
     if earlier and not all(artifact.is_complete() for artifact in earlier):
         return None
+    if not (update := job.pin.update or _as_update(job, step, parent, base, earlier)):
+        return None
+    job = job.pinning(update=update)
     # The named rows alone show what the changed records will be. Those then lead to the rest.
-    named = step(named_rows, job, base, earlier, step(read_changes, job, base.rows, job.pin.update.changes))
+    named = step(named_rows, job, base, earlier, step(read_changes, job, base.rows, update.changes))
     before = step(take_rows, job, base, earlier, named)
-    after = updated_rows(job, step, before, job.pin.update.changes)
+    after = updated_rows(job, step, before, update.changes)
     if after == before and job.pin.standing == parent.pin.standing:
-        return parent
+        return parent if parent.base else None
     if not _is_small(Rows(before), Rows(after), parent):
         return None
     reached = step(reached_rows, job, base, earlier, named, before, after)
@@ -56,6 +61,15 @@ def delta_version(job: Job, step: Step) -> Version | None:
     register = step(register_for, job, earlier.register if earlier else base.register, rows)
     ids = step(take_ids, job, base, earlier, reached, rows)
     return _resolve(job, step, parent, base, WorkingSet(reached, rows, register, ids))
+
+
+def _as_update(job: Job, step: Step, parent: Version, base: Base, earlier: WorkingSet | None) -> Update | None:
+    """A run of the parent's own settings on an input that differs little."""
+    if job.pin.same_rows or job.pin.trial_labels or job.config != parent.config:
+        return None
+    given, most = Rows(read_input(job, step)), MOST_CHANGED * parent.facts(facts.READ)["rows"]
+    changes = step.uncached("differences", partial(differences, job, given, base, earlier, most), reads_records=True)
+    return Update(rows=base.rows.name, changes=changes) if changes else None
 
 
 def _may_stand_on(full: Version, job: Job) -> bool:
@@ -78,7 +92,7 @@ def _is_small(before: Rows, after: Rows, parent: Version) -> bool:
     applied = after.artifact.facts.get("applied", {"changed": 0, "deleted": 0})
     count = applied["changed"] + 2 * applied["deleted"] + after.count - before.count
     smallest = min(source["rows"] for source in parent.facts(facts.READ)["sources"])
-    same_columns = all(after.originals(part).schema == before.originals(part.source).schema for part in after.parts)
+    same_columns = all(after.schema(part) == before.schema(part.source) for part in after.parts)
     return same_columns and count <= MOST_CHANGED * smallest
 
 
