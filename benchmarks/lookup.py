@@ -32,7 +32,7 @@ def split(rows: int, *, clean: bool) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def timed(command: list[str], folder: Path) -> str:
     before = os.times()
-    measured = measure([DEDUP, *command, "--direct"], folder)
+    measured = measure([DEDUP, *command], folder)
     after = os.times()
     cpu = after.children_user + after.children_system - before.children_user - before.children_system
     return f"{measured.seconds:.1f} s wall, {cpu:.1f} s CPU, {measured.peak_bytes / 1e9:.1f} GB"
@@ -67,9 +67,10 @@ def main() -> None:
     arguments = parser.parse_args()
     held_out, base = split(arguments.rows, clean=arguments.index_only)
     with tempfile.TemporaryDirectory() as name:
-        folder, match = Path(name), ["match", "queries.csv", "--against", "store", "--out", "matches.csv"]
+        folder = Path(name)
+        match = ["match", "queries.csv", "--against", "store", "--out", "matches.csv", "--direct"]
         base.drop(columns="entity").to_csv(folder / "base.csv", index=False)
-        run = ["run", "base.csv", "--out", "store", *["--index-only"] * arguments.index_only]
+        run = ["run", "base.csv", "--out", "store", "--direct", *["--index-only"] * arguments.index_only]
         print(f"base of {len(base):,} records: {timed(run, folder)}")
         held_out[:1000].drop(columns="entity").to_csv(folder / "queries.csv", index=False)
         timed(match, folder)  # Compiles the kernels.

@@ -42,7 +42,7 @@ def write_changes(base: pd.DataFrame, spare: pd.DataFrame, count: int, folder: P
 def on_a_copy(command: list[str], folder: Path) -> str:
     shutil.rmtree(folder / "copy", ignore_errors=True)
     shutil.copytree(folder / "store", folder / "copy")
-    return timed([*command, "--out", "copy", "--no-export"], folder)
+    return timed([*command, "--out", "copy", "--direct"], folder)
 
 
 def time_the_service(records: pd.DataFrame, store: Path) -> None:
@@ -85,11 +85,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, update = Path(name), ["update", "changes.csv", "--delete", "gone.csv"]
         base.to_csv(folder / "base.csv", index=False)
-        print(f"first run: {timed(['run', 'base.csv', '--out', 'store', '--no-export'], folder)}")
+        print(f"first run: {timed(['run', 'base.csv', '--out', 'store', '--no-export', '--direct'], folder)}")
         for count in (100, rows // 100):
             write_changes(base, spare, count, folder)
-            print(f"update of {count:,}: {on_a_copy(update, folder)}")
-        print(f"run with {count:,} changed: {on_a_copy(['run', 'changed.csv'], folder)}")
+            print(f"update of {count:,}: {on_a_copy([*update, '--no-export'], folder)}")
+        print(f"  then compacted and exported: {timed(['export', 'copy'], folder)}")
+        print(f"run with {count:,} changed: {on_a_copy(['run', 'changed.csv', '--no-export'], folder)}")
+        print(f"update of {count:,}, with its export: {on_a_copy(update, folder)}")
         time_the_service(spare[:REQUESTS], folder / "store")
 
 

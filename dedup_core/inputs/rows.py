@@ -84,7 +84,7 @@ class Rows:
 
     def schema(self, part: int | Part) -> pa.Schema:
         """That of `originals`, which is the same in all the parts of a source."""
-        return self.artifact.table_file(self.artifact.facts["tables"][self._number(part)], whole=False).schema
+        return self.artifact.schema(self.artifact.facts["tables"][self._number(part)])
 
     def text(self, part: int | Part) -> pa.Table:
         """Every column but the id column, as `as_text` spells it."""

@@ -116,6 +116,11 @@ class _Reading:
     """Each with the first row that has it."""
 
 
+def measures_values(options: OutputOptions) -> bool:
+    """Whether a rule reads a column as numbers or dates, and so may refuse a table for the values in it."""
+    return any(rule.rule in (*_ADDING, *_RANKING) for rule in options.golden.values())
+
+
 def _surveyed(plan: list[GoldenColumn], columns: Columns, schema: Schema) -> list[GoldenColumn]:
     measuring = [golden for golden in plan if golden.rule.rule in (*_ADDING, *_RANKING)]
     parts = fan_out(_read_part, range(len(columns.rows.parts)), measuring, columns, schema) if measuring else []

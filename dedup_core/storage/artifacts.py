@@ -126,6 +126,13 @@ class Artifact[F = Any]:
 
         return self._despite_changes(read)
 
+    def schema(self, name: str) -> pa.Schema:
+        """A table's columns and their types. Only a patch has to be read for them."""
+        patched = self.manifest.get("patched", {}).get(name)
+        return self._despite_changes(
+            lambda: (self.read(name) if patched else self.table_file(name, whole=False)).schema
+        )
+
     def read_batch(self, name: str, number: int) -> pa.RecordBatch:
         """One record batch of a table, without fetching the others."""
 

@@ -11,7 +11,7 @@ from dedup_app.review.session import ReviewSession
 from dedup_core import dedupe, open_index, open_result, update
 from dedup_core.store.versions import read_version
 from tests.cli.command import EXAMPLE, dedup, error_of, printed, run_directly
-from tests.updates.tables import groups, population, stranger
+from tests.updates.tables import groups, stranger
 
 CUSTOMERS = pd.read_csv(EXAMPLE, dtype=str, keep_default_na=False)
 GONE = CUSTOMERS["id"][0]
@@ -128,7 +128,9 @@ def test_filling_in_keeps_the_published_entities_where_the_whole_table_would_dif
 
 def test_a_rule_that_reaches_across_the_table_has_it_resolved_whole(tmp_path):
     dedupe(CUSTOMERS[:200], config={"hard_rules": {"always_match": ["email"]}}, store=tmp_path)
-    after = update(tmp_path, pd.DataFrame([stranger(1, email=CUSTOMERS["email"][CUSTOMERS["email"] != ""].iloc[0])]), export=False)
+    after = update(
+        tmp_path, pd.DataFrame([stranger(1, email=CUSTOMERS["email"][CUSTOMERS["email"] != ""].iloc[0])]), export=False
+    )
     assert (after.version.base, after.summary["entities"]) == (None, open_result(tmp_path, 1).summary["entities"])
 
 

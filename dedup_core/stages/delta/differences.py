@@ -25,7 +25,9 @@ class _Listed(NamedTuple):
     @classmethod
     def of(cls, *tables: Rows) -> Self:
         parts = [(rows, part) for rows in tables for part in range(len(rows.parts))]
-        held = pa.concat_tables(rows.artifact.read(f"identity-{part}", ["content", "input_row"]) for rows, part in parts)
+        held = pa.concat_tables(
+            rows.artifact.read(f"identity-{part}", ["content", "input_row"]) for rows, part in parts
+        )
         names = np.concatenate([rows.names(part) for rows, part in parts])
         return cls(names, column(held, "content"), column(held, "input_row") == UNLISTED)
 
@@ -51,7 +53,9 @@ def differences(job: Job, given: Rows, base: Base, working: WorkingSet | None, m
     gone = np.zeros(len(everyone), np.bool_)
     gone[present] = ~old.unlisted[present]
     gone[places[places >= 0]] = False
-    if changed.sum() + gone.sum() > most or not _in_order(given, old.places(new.names, everyone) if working else places):
+    if changed.sum() + gone.sum() > most or not _in_order(
+        given, old.places(new.names, everyone) if working else places
+    ):
         return None
 
     records = []

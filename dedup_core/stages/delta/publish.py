@@ -6,6 +6,7 @@ from typing import Any
 
 from dedup_core.base.arrays import column, find
 from dedup_core.inputs.rows import Rows
+from dedup_core.publish.plan import measures_values
 from dedup_core.stages.block import block
 from dedup_core.stages.changes import read_changes
 from dedup_core.stages.clean import clean
@@ -73,7 +74,10 @@ def _as_update(job: Job, step: Step, parent: Version, base: Base, earlier: Worki
 
 
 def _may_stand_on(full: Version, job: Job) -> bool:
-    """Nearest neighbours, values that always match and decisions on records without ids reach across the table."""
+    """Nearest neighbours, values that always match and decisions on records without ids reach across the table.
+
+    A workbook or a golden rule may refuse a table, and that has to be known before its version is published.
+    """
     config, read = job.config, full.facts(facts.READ)
     return (
         read["rows"] >= FEWEST_RECORDS
@@ -82,7 +86,8 @@ def _may_stand_on(full: Version, job: Job) -> bool:
         and not (full.drifted or config.write_back.wanted or config.hard_rules.always_match)
         and not full.facts(facts.SEARCH_RULES)["neighbours"]
         and (not job.pin.decisions or all(source["id_column"] for source in read["sources"]))
-        and full.facts(facts.TABULATE)["format"] != "xlsx"  # Only the whole tables show whether they fit a workbook.
+        and full.facts(facts.TABULATE)["format"] != "xlsx"
+        and not measures_values(config.output)
         and all(artifact.is_complete() for artifact in Base.of(full))
     )
 
