@@ -72,7 +72,7 @@ def _notes(summary: Summary) -> Iterator[str]:
             yield f"{called}no id column, so records are known by their content; {_id_advice(source['name'], summary)}"
         yield from (called + note for note in source["notes"])
     if base := summary["base"]:
-        yield f"only the records that changes since version {base} can reach were resolved; the next reader compacts it"
+        yield f"this is a delta on version {base}: only the records that the changes reach were resolved"
     if summary["learned_again"]:
         yield "the model was learned again, as the records are no longer like those that it was learned from"
     for old, new in summary["renamed_sources"].items():

@@ -37,7 +37,7 @@ def column(table: pa.Table, name: str) -> NDArray[Any]:
     return values
 
 
-def with_columns(table: pa.Table, **columns: NDArray[Any]) -> pa.Table:
+def with_columns(table: pa.Table, **columns: NDArray[Any] | pa.Array) -> pa.Table:
     """The table with these columns replaced or added."""
     return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | columns)
 

@@ -108,7 +108,11 @@ def values_of(rows: Rows, wanted: Ints) -> dict[str, pa.ChunkedArray]:
     records = rows.take(wanted)
     held = {name for source in rows.sources for name in source.columns if name != source.id_column}
     columns = zip(records.column_names[2:], records.columns[2:], strict=True)
-    return {name: pc.replace_substring(values, LIST_SEPARATOR, "; ") for name, values in columns if name in held}
+    return {name: readable(values) for name, values in columns if name in held}
+
+
+def readable(text: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    return pc.replace_substring(text, LIST_SEPARATOR, "; ")
 
 
 def free_names(wanted: Iterable[str], taken: Iterable[str]) -> dict[str, str]:

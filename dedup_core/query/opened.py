@@ -65,7 +65,10 @@ class OpenVersion:
         self.rows, self.nodes = Rows(self.artifact(READ)), Nodes(self.artifact(CLEAN))
 
     def artifact[F](self, stage: StageName[F]) -> Artifact[F]:
-        return _Remembering(self.version.artifact(stage).url, self._fetch)
+        return self.remembering(self.version.artifact(stage))
+
+    def remembering[F](self, artifact: Artifact[F]) -> Artifact[F]:
+        return _Remembering(artifact.url, self._fetch)
 
     @cached_property
     def index(self) -> Artifact[BlockFacts]:

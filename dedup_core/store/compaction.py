@@ -15,7 +15,7 @@ from dedup_core.storage.shrinking import make_whole, shrink
 from dedup_core.store.commit import held
 from dedup_core.store.leases import leased, running_jobs
 from dedup_core.store.prune import artifacts_but, delete, needs
-from dedup_core.store.versions import Version, read_version, version_numbers
+from dedup_core.store.versions import Version, base_of, read_version, version_numbers
 
 _LONGEST_CHAIN = 50
 """Two of this many versions stay whole, so that reading an old one follows no more patches than that."""
@@ -43,7 +43,7 @@ def _compact(current: Version, first: int, needed: set[str]) -> None:
     # The ids of the version before are among these. They stay whole, since damaged ids are made again from them.
     in_use = needs(current) | (needs(waiting) if waiting else set())
     # Under delta versions, their base stays as a current version does.
-    full = read_version(store, current.base) if current.base else current
+    full = base_of(current)
     for number in range(full.number + 1, current.number):
         in_use |= needs(read_version(store, number))
     for name in full.artifacts.values():  # After a rollback or a cache hit, they may be patches.

@@ -12,7 +12,7 @@ from dedup_core.storage.location import open_store
 from dedup_core.storage.shrinking import make_whole
 from dedup_core.store.commit import held
 from dedup_core.store.leases import running_jobs
-from dedup_core.store.versions import Version, read_version, version_numbers
+from dedup_core.store.versions import Version, base_of, read_version, version_numbers
 
 _NAME = re.compile(r"\w+/[0-9a-f]{24}")
 
@@ -69,7 +69,7 @@ def needs(version: Version) -> set[str]:
     """A version's artifacts, and those from which its rows and ids could be made again."""
     copied_inputs = [file.url for source in version.sources for file in source.files]
     return {
-        *(needs(read_version(version.store, version.base)) if version.base else ()),
+        *(needs(base_of(version)) if version.base else ()),
         *version.artifacts.values(),
         *version.pin.learned.values(),
         *(name for name in version.facts(IDENTIFY)["lineage"].values() if isinstance(name, str)),

@@ -22,7 +22,7 @@ from dedup_core.store.job import Job
 from dedup_core.store.labels import import_entry, read_labels
 from dedup_core.store.leases import finish, take_lease, trial_labels_url
 from dedup_core.store.pin import Known, KnownSource, Lineage, Pin, Update
-from dedup_core.store.versions import Version, latest, read_version
+from dedup_core.store.versions import Version, base_of, latest, read_version
 
 LEARNING_STAGES: tuple[StageName[Any], ...] = (PROFILE, LEARN, SEARCH_RULES)
 _NO_PART_IN_LEARNING = {"thresholds", "output", "guards", "layout"}
@@ -53,7 +53,7 @@ def start(
     store = open_store(store, create=True)
     mend(store)
     parent = latest(store)
-    full = read_version(store, parent.base) if parent and parent.base else parent
+    full = base_of(parent) if parent else None
     named = parent.artifact(READ) if imported and parent and not parent.base else None
     rows = Rows(named) if named and named.is_complete() else None
     log = read_log(store)

@@ -101,6 +101,11 @@ def read_version(store: str, number: int | None = None) -> Version:
     return _read(store, number or numbers[-1])
 
 
+def base_of(version: Version) -> Version:
+    """A full version itself, or the one that a delta version stands on."""
+    return _read(version.store, version.base) if version.base else version
+
+
 def history(store: str) -> list[Version]:
     """Every version that can be read, oldest first."""
     store, found = open_store(store), []

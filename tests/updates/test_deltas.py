@@ -59,8 +59,6 @@ def test_export_writes_the_version_that_was_published(chain):
     [
         lambda store: printed(dedup("explain", store, "new1", "again", "--json"))["same_entity"],
         lambda store: dedup("decide", store, "new1", "new2", "--same").returncode == 0,
-        lambda store: printed(dedup("match", EXAMPLE, "--against", store, "--out", "m.csv", "--direct", "--json")),
-        lambda store: open_index(store).lookup(stranger(2))[0].record_id == "new2",
         lambda store: (
             ReviewSession(store).opened.rows.count == plan(store, retrain=False).version.facts("read")["rows"]
         ),
@@ -68,6 +66,34 @@ def test_export_writes_the_version_that_was_published(chain):
 )
 def test_readers_fill_it_in(chain, read):
     assert read(chain)
+
+
+def test_lookups_read_a_delta_as_it_is_and_answer_as_if_it_were_filled_in(chain):
+    retired = open_result(chain).moves["entity_after"][0]
+    assert dedup("decide", shutil.copytree(chain, "decided"), "new1", "new2", "--same").returncode == 0
+    shutil.copytree("decided/decisions", f"{chain}/decisions")
+    changed = update(chain, CUSTOMERS[1:30].assign(phone="", city="Rux"), delete=CUSTOMERS["id"][30:40], export=False)
+    filled = shutil.copytree(chain, "filled")
+    assert dedup("export", filled).returncode == 0
+    queries = pd.concat([CUSTOMERS[:80], pd.DataFrame([stranger(1), stranger(2)])], ignore_index=True)
+    queries.to_csv("queries.csv", index=False)
+    answers = []
+    for store in (chain, filled):
+        printed(dedup("match", "queries.csv", "--against", store, "--out", "found.csv", "--direct", "--json"))
+        index, asked = open_index(store), [retired, *changed.moves["entity_before"].dropna(), *exported(filled)[:45]]
+        found = [own and (own.entity_id, sorted(own.records), own.golden) for own in map(index.entity, asked)]
+        added = [index.add(record | {"id": f"x{at}"}) for at, record in enumerate(queries[25:45].to_dict("records"))]
+        answers.append((pd.read_csv("found.csv")[["query_id", "entity_id", "score"]].to_csv(), found, added))
+    assert answers[0] == answers[1]
+    assert None in answers[0][1]
+    assert read_version(chain).base == 1
+
+
+def test_an_index_follows_a_delta_that_is_filled_in(chain):
+    index = open_index(chain, follow=True)
+    assert not update(chain).version.base
+    assert index.entity(index.lookup(stranger(2))[0].entity_id).golden["id"] == "new2"
+    assert not index.version.base
 
 
 def test_an_earlier_delta_can_be_read_and_restored_after_runs_and_pruning(chain):

@@ -9,7 +9,6 @@ import pyarrow as pa
 from dedup_core.base.arrays import Hashes, Ints, column, sorted_by_hash, spans
 from dedup_core.query.opened import OpenVersion
 from dedup_core.storage.facts import IDENTIFY
-from dedup_core.store.names import Record, first_keys
 
 
 class _Sorted(NamedTuple):
@@ -33,9 +32,9 @@ class Directory:
     def __init__(self, opened: OpenVersion) -> None:
         self._opened = opened
 
-    def rows_named(self, records: list[Record]) -> Ints:
-        """The rows of those records that the version has."""
-        return self._names.find(np.array(first_keys(records), np.uint64))
+    def rows_named(self, names: Hashes) -> Ints:
+        """The rows of those records that the version has, given the hashes of their names."""
+        return self._names.find(names)
 
     def rows_of(self, entities: Hashes, most: int | None = None) -> Ints:
         """Up to `most` rows of each entity, in order."""

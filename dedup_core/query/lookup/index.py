@@ -22,7 +22,7 @@ from dedup_core.query.lookup.values import SEPARATOR
 from dedup_core.query.lookup.view import Entity, View
 from dedup_core.store.additions import append_addition
 from dedup_core.store.erasure import refuse_while_erasing
-from dedup_core.store.versions import Version, journal
+from dedup_core.store.versions import Version, journal, read_version
 
 
 class _Ids(NamedTuple):
@@ -73,7 +73,7 @@ class Index:
     @property
     def waiting(self) -> int:
         """How many added records no version holds yet."""
-        return len(self._view.records.waiting)
+        return self._view.waiting
 
     def refresh(self) -> None:
         """Move to the current version, with all the records that were added since."""
@@ -81,7 +81,9 @@ class Index:
             raise InputError(f"this index shows version {self.version.number} alone; open one without a version")
         with self._lock:
             store, view = self.version.store, self._view
-            if journal(store).has(self.version.number + 1):
+            # Once a delta version is filled in, what it stood on may go.
+            filled = self.version.base and not read_version(store, self.version.number).base
+            if filled or journal(store).has(self.version.number + 1):
                 view = View.of(searchable_version(store))
             self._view = view.caught_up()
 
@@ -97,7 +99,7 @@ class Index:
                 view, store = self._view, self.version.store
                 refuse_while_erasing(store)
                 addition, known = view.addition(text, source)
-                number = view.records.waiting.last + 1
+                number = view.last + 1
                 # If another writer took the number, its record may be this one's duplicate.
                 if known or append_addition(store, number, addition):
                     self._view = view if known else view.extended([addition], number)

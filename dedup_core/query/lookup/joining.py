@@ -34,9 +34,9 @@ def entity_for(node: pa.Table, records: Records, searcher: Searcher, directory: 
     if not len(best):
         return None
     entities = np.array(list(dict.fromkeys(_entities(records, best)))[:_MOST_ENTITIES])
-    waiting = np.flatnonzero(np.isin(column(records.waiting.nodes, "entity"), entities))[:_MOST_MEMBERS]
-    stored = directory.nodes_of(directory.rows_of(entities, _MOST_MEMBERS))
-    members = np.unique(np.concatenate([best, stored, opened.nodes.count + waiting]))
+    others = records.overlay.positions_of("entity", entities)[: _MOST_MEMBERS * len(entities)]
+    stored = directory.nodes_of(records.shown_rows(directory.rows_of(entities, _MOST_MEMBERS)))
+    members = np.unique(np.concatenate([best, stored, opened.nodes.count + others]))
     joined = _clustered_with(node, members, bound, records, searcher)
     entities, counts = np.unique(_entities(records, joined), return_counts=True)
     return entities[counts.argmax()] if len(joined) else None
@@ -56,8 +56,8 @@ def _always_matching(node: pa.Table, records: Records, directory: Directory) -> 
     found, count = [np.zeros(0, np.int64)], records.opened.nodes.count
     for name in hard_rule_names(node, "always_match"):
         if (value := column(node, name)[0]) != MISSING:
-            waiting = count + np.flatnonzero(column(records.waiting.nodes, name) == value)
-            found.append(np.append(directory.nodes_with(name, value), waiting)[:1])
+            others = count + records.overlay.positions_of(name, column(node, name))
+            found.append(np.append(directory.nodes_with(name, value), others)[:1])
     return np.concatenate(found)
 
 
@@ -79,7 +79,7 @@ def _clustered_with(node: pa.Table, members: Ints, bound: Ints, records: Records
         lost += rivalry(left, right, log_odds, (sources[left], sources[right]), limits)
     pairs = pa.table({"left": left, "right": right, "log_odds": log_odds.astype(np.float32) + lost, "rivalry": lost})
 
-    forced = opened.forced_pairs()
+    forced = records.forced_pairs()
     forced = forced.filter(np.isin(column(forced, "left"), members) & np.isin(column(forced, "right"), members))
     own = pa.table([bound, np.full(len(bound), -1), np.ones(len(bound), bool)], schema=forced.schema)
     forced = renumbered(pa.concat_tables([forced, own]), lambda ends: places[np.searchsorted(numbers, ends)])

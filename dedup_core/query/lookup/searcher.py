@@ -20,14 +20,14 @@ from dedup_core.query.lookup.prior import for_queries
 from dedup_core.query.lookup.ranking import best_first, places_in
 from dedup_core.query.lookup.records import Records
 from dedup_core.query.lookup.values import with_values
-from dedup_core.query.lookup.waiting import Waiting
 from dedup_core.query.lookup.words import WordSearch
 from dedup_core.query.opened import OpenVersion
 from dedup_core.records.profile.schema import Schema
 from dedup_core.stages.block_again import restore_index
-from dedup_core.stages.delta.fill import read_full
+from dedup_core.stages.delta.parts import WorkingSet
+from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import BLOCK, CLUSTER, LEARN, PROFILE, SEARCH_RULES
-from dedup_core.store.versions import Version
+from dedup_core.store.versions import Version, base_of, read_version
 
 _PAIRS_IN_MEMORY = 3_000_000
 _SEARCHED_BY_WORDS = 100_000
@@ -59,9 +59,10 @@ class _Pairs(NamedTuple):
 
 def searchable_version(store: str, number: int | None = None) -> Version:
     """A version that a `Searcher` can use; by default the current one."""
-    version = read_full(store, number)
-    restore_index(version)
-    if not version.artifact(BLOCK).is_complete():
+    version = read_version(store, number)
+    restore_index(full := base_of(version))
+    needed: list[Artifact] = [full.artifact(BLOCK), *(WorkingSet.of(version) if version.base else ())]
+    if not all(artifact.is_complete() for artifact in needed):
         raise InputError(f"{store}: version {version.number} was pruned or is damaged; `dedup run` makes a new one")
     if not matcher_of(version.artifact(PROFILE)).learns:
         raise InputError(
@@ -84,7 +85,7 @@ class Searcher:
     """Holds all that is the same for every query. Threads may share it."""
 
     def __init__(self, version: Version) -> None:
-        self.opened = opened = OpenVersion(version)
+        self.opened = opened = OpenVersion(base_of(version))
         learned, index = version.artifact(LEARN), opened.index
         self._run_model = Model.load(learned)
         self._model = for_queries(self._run_model, version.facts(CLUSTER)["entities"])
@@ -92,6 +93,7 @@ class Searcher:
         self._candidates = RuleCandidates.load(version.artifact(SEARCH_RULES), opened.schema, learned)
         self._blocks, self._splits = StoredBlocks(index), column(index.read("splits"), "block")
         self._words = WordSearch(opened.nodes, opened.schema, self._counts)
+        self.records = Records.of(version, opened, self.block_ids)
         self.aligner = Aligner(opened.schema, opened.nodes)
         pairs_per_query = 20 + 2 * sum(index.facts["slots"]) / max(1, opened.nodes.count)
         self._queries_at_once = max(1, int(_PAIRS_IN_MEMORY / pairs_per_query))
@@ -101,7 +103,7 @@ class Searcher:
 
         `records` are by default the version's alone.
         """
-        records = records or Records(self.opened, Waiting.none(self.opened))
+        records = records or self.records
         queries, step = aligned.clean(QUERIES, text), self._queries_at_once
         found, keyed = [], np.zeros(len(queries), np.bool_)
         for start in range(0, len(queries) or 1, step):
@@ -131,14 +133,14 @@ class Searcher:
         return Scorer(Comparer(nodes, self.opened.schema, self._counts), self._run_model)
 
     def _in_blocks(self, blocks: Hashes, records: Records) -> tuple[Ints, Ints]:
-        (entries, nodes), (more, waiting) = self._blocks.members(blocks), records.waiting.in_blocks(blocks)
-        return np.append(entries, more), np.append(nodes, self.opened.nodes.count + waiting)
+        (entries, nodes), (more, others) = self._blocks.members(blocks), records.overlay.in_blocks(blocks)
+        shown = records.is_shown(nodes)
+        return np.append(entries[shown], more), np.append(nodes[shown], self.opened.nodes.count + others)
 
     def _nearest(self, queries: pa.Table, records: Records) -> tuple[Ints, Ints]:
-        """The records that wait are few, so every one of them is a candidate."""
-        positions, nodes = self._words.nearest(queries)
-        more, waiting = np.indices((len(queries), len(records.waiting))).reshape(2, -1)
-        return np.append(positions, more), np.append(nodes, self.opened.nodes.count + waiting)
+        positions, nodes = self._words.nearest(queries, records.overlay)
+        shown = records.is_shown(nodes)
+        return positions[shown], nodes[shown]
 
     def _unserved(self, queries: pa.Table, aligned: Schema, keyed: Flags, found: _Pairs, wanted: Wanted) -> Ints:
         """The queries that the rules cannot be trusted to serve."""

@@ -16,13 +16,12 @@ from dedup_core.publish.writers import guarding
 from dedup_core.query.lookup.columns import QUERIES, sample_of
 from dedup_core.query.lookup.searcher import Searcher, Wanted
 from dedup_core.records.profile.schema import Schema
-from dedup_core.stages.delta.fill import read_full
 from dedup_core.stages.read import read
 from dedup_core.stages.stage import Step, stage
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import ReadFacts, StageName
 from dedup_core.store.job import Job
-from dedup_core.store.versions import Version
+from dedup_core.store.versions import Version, read_version
 
 _FEWEST_AT_ONCE, _MOST_AT_ONCE = 5000, 125_000
 _MOST_SHARDS = 32
@@ -63,7 +62,7 @@ def align_queries(out: Artifact, job: Job, queries: Artifact[ReadFacts], store: 
     rows = Rows(queries)
     sample = sample_of(pa.concat_tables(fan_out(_sample_part, range(len(rows.parts)), rows)))
     with blaming(job.sources[0].location):
-        aligned = Searcher(read_full(store, version)).aligner.align(sample)
+        aligned = Searcher(read_version(store, version)).aligner.align(sample)
     out.write_json("schema.json", aligned.model_dump(mode="json"))
     fields = {field.name: field.origins[QUERIES].column if field.origins else None for field in aligned.fields}
     unused = [name for name in sample.column_names if name not in fields.values()]
@@ -107,7 +106,7 @@ def _look_up_piece(
     numbered: tuple[int, _Piece], out: Artifact, rows: Rows, aligned: Schema, store: str, version: int, wanted: Wanted
 ) -> dict[str, int]:
     number, (part, start, stop) = numbered
-    table, by_words = Searcher(read_full(store, version)).search(rows.text(part)[start:stop], aligned, wanted)
+    table, by_words = Searcher(read_version(store, version)).search(rows.text(part)[start:stop], aligned, wanted)
     positions = start + column(table, "query")
     if rows.sources[0].id_column is None:  # A generated id would lead the user back to no row.
         ids = pa.array(rows.parts[part].first_row + positions + 1)

@@ -1,30 +1,29 @@
 """A store at one moment: a version, and the added records that wait for the next."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Ints, column
+from dedup_core.base.arrays import Ints
 from dedup_core.base.errors import InputError
 from dedup_core.base.hashing import combine, hash_one
 from dedup_core.base.section import suggest
 from dedup_core.inputs.changes import stored_names
 from dedup_core.inputs.record_ids import content_of, ids_of_content
-from dedup_core.inputs.rows import SourceFacts
-from dedup_core.inputs.text import ENTRY, LIST_SEPARATOR
+from dedup_core.inputs.rows import Rows, SourceFacts
+from dedup_core.inputs.text import ENTRY, LIST_SEPARATOR, TEXT
 from dedup_core.publish.entity_ids import parse, spell
-from dedup_core.publish.identify import resolve_id
 from dedup_core.publish.trace import trace_golden
 from dedup_core.query.lookup.directory import Directory
 from dedup_core.query.lookup.joining import entity_for
+from dedup_core.query.lookup.overlay import as_nodes, as_text
 from dedup_core.query.lookup.records import Records
 from dedup_core.query.lookup.searcher import Searcher
-from dedup_core.query.lookup.waiting import Waiting, as_nodes
-from dedup_core.storage.facts import IDENTIFY
 from dedup_core.store.additions import Addition, last_addition, read_additions
-from dedup_core.store.names import Record
+from dedup_core.store.names import Record, first_keys
 from dedup_core.store.versions import Version
 
 
@@ -48,48 +47,60 @@ class Entity(NamedTuple):
 
 @dataclass(frozen=True)
 class View:
+    version: Version
     searcher: Searcher
     directory: Directory
     records: Records
+    last: int
+    """The number of the last entry in the journal of added records that it has seen."""
+    waiting: int = 0
 
     @classmethod
     def of(cls, version: Version) -> Self:
-        opened = (searcher := Searcher(version)).opened
-        return cls(searcher, Directory(opened), Records(opened, Waiting.none(opened)))
-
-    @property
-    def version(self) -> Version:
-        return self.records.opened.version
+        searcher = Searcher(version)
+        return cls(version, searcher, Directory(searcher.opened), searcher.records, version.pin.additions[1])
 
     def caught_up(self) -> Self:
         """With the records that were added since."""
-        store, seen = self.version.store, self.records.waiting.last
-        if (last := last_addition(store, seen)) == seen:
+        if (last := last_addition(self.version.store, self.last)) == self.last:
             return self
-        added = read_additions(store, seen, last)
+        added = read_additions(self.version.store, self.last, last)
         # An input may have brought the record while it was being added.
-        listed = self.records.names(self.directory.rows_named([one.record for one in added]))
+        listed = self.records.names(self._rows_named([one.record for one in added]))
         known = {Record(*name.values()) for name in listed.to_pylist()}
         return self.extended([one for one in added if one.record not in known], last)
 
     def extended(self, added: list[Addition], last: int) -> Self:
-        opened = self.records.opened
-        waiting = self.records.waiting.extended(opened, added, last, self.searcher.block_ids)
-        return replace(self, records=Records(opened, waiting))
+        overlay = self.records.overlay
+        for source in self.records.opened.rows.sources:
+            if own := [one for one in added if one.source == source.name]:
+                text, ids = as_text(source, [one.values for one in own]), pa.array([one.record_id for one in own], TEXT)
+                entities = np.array([parse(self._current(one.entity_id)) for one in own], np.uint64)
+                overlay = overlay.extended(source, text, ids, entities, self.searcher.block_ids)
+        waiting = self.waiting + len(overlay) - len(self.records.overlay)
+        return replace(self, records=replace(self.records, overlay=overlay), last=last, waiting=waiting)
 
     def entity(self, entity_id: str) -> Entity | None:
-        opened, entities = self.records.opened, column(self.records.waiting.nodes, "entity")
-        if parse(entity_id) not in entities:
-            if (current := resolve_id(opened.artifact(IDENTIFY), entity_id)) is None:
+        records, opened = self.records, self.records.opened
+        if not len(records.overlay.positions_of("entity", np.array([parse(entity_id)]))):
+            if (current := records.resolve_id(entity_id)) is None:
                 return None
             entity_id = current
-        stored = self.directory.rows_of(np.array([parse(entity_id)]))
-        rows = np.append(stored, opened.rows.count + np.flatnonzero(entities == parse(entity_id)))
-        names, values = self.records.names(rows).to_pylist(), self.records.values(rows).to_pylist()
+        entities = np.array([parse(entity_id)])
+        stored, others = (
+            records.shown_rows(self.directory.rows_of(entities)),
+            records.overlay.positions_of("entity", entities),
+        )
+        rows = np.append(stored, opened.rows.count + others)
+        names, values = records.names(rows).to_pylist(), records.values(rows).to_pylist()
         members = [Member(**name, values=own) for name, own in zip(names, values, strict=True)]
+        table = opened.rows
+        if records.working and not len(stored):
+            table = Rows(records.working.rows)
+            stored = others[others < table.count]
         if not len(stored):
             return Entity(entity_id, members, None)
-        golden = trace_golden(opened.rows, opened.schema, opened.config.output, stored)
+        golden = trace_golden(table, opened.schema, opened.config.output, stored)
         return Entity(entity_id, members, {name: value.text for name, value in golden.items()})
 
     def addition(self, text: pa.Table, source: str | None) -> tuple[Addition, bool]:
@@ -103,23 +114,30 @@ class View:
         if not (values := {name: value for name, value in values.items() if value}):
             raise InputError("the record has no values; give it some of the store's columns")
         added = Addition(source=facts.name, record_id=record_id, values=values, entity_id="", new_entity=False)
-        if known := len(rows := self._rows_named(added.record)):
+        if known := len(rows := self._rows_named([added.record])):
             [stored] = self.records.values(rows).to_pylist()
             if _readable({name: value for name, value in stored.items() if value}) != _readable(values):
                 raise IdTaken(f"record {added.record} is there with other values; change it with `dedup update`")
             entity = self.records.entities(rows)[0]
         else:
-            node = as_nodes(self.records.opened, facts.name, [added])
+            node = as_nodes(self.records.opened, facts, as_text(facts, [values]), pa.array([record_id], TEXT))
             if (entity := entity_for(node, self.records, self.searcher, self.directory)) is None:
                 # No two records have one number in the journal, so no id is issued twice.
-                number = np.array([self.records.waiting.last + 1], np.uint64)
+                number = np.array([self.last + 1], np.uint64)
                 entity, added.new_entity = combine(number, hash_one(f"added {added.record}"))[0], True
         added.entity_id = spell(np.array([entity]))[0].as_py()
         return added, bool(known)
 
-    def _rows_named(self, record: Record) -> Ints:
-        waiting = [at for at, one in enumerate(self.records.waiting.additions) if one.record == record]
-        return self.records.opened.rows.count + np.array(waiting) if waiting else self.directory.rows_named([record])
+    def _current(self, entity_id: str) -> str:
+        """A version that came after a record was added may have merged its entity, or not know it yet."""
+        with suppress(InputError):
+            return self.records.resolve_id(entity_id) or entity_id
+        return entity_id
+
+    def _rows_named(self, wanted: list[Record]) -> Ints:
+        names, records = np.array(first_keys(wanted), np.uint64), self.records
+        others = records.opened.rows.count + records.overlay.positions_of("name", names)
+        return np.append(records.shown_rows(self.directory.rows_named(names)), others)
 
     def _source(self, name: str | None) -> SourceFacts:
         rows, names = self.records.opened.rows, self.records.opened.source_names

@@ -15,6 +15,7 @@ from dedup_core.base.text.vectors import Vectors
 from dedup_core.model.counts import Counts
 from dedup_core.model.token_index import Neighbours, TokenIndex, rarest_tokens
 from dedup_core.model.tokens import record_vectors
+from dedup_core.query.lookup.overlay import Overlay
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
 
@@ -30,14 +31,17 @@ class WordSearch:
         self._index = partial(_index, nodes, schema, counts)
         self._kept = cache(self._index)
 
-    def nearest(self, queries: pa.Table) -> tuple[Ints, Ints]:
-        """Positions among some cleaned queries, each with one of its nearest nodes."""
+    def nearest(self, queries: pa.Table, overlay: Overlay) -> tuple[Ints, Ints]:
+        """Positions among some cleaned queries, each with one of its nearest nodes. The overlay's follow the others."""
         visits = _VISITS * self._counts.sampled / max(1, self._nodes.count)
         asked = rarest_tokens(record_vectors(queries, self._schema, self._counts.idf), self._counts, visits)
         found, offsets = Neighbours.none(len(queries), _NEIGHBOURS), self._nodes.offsets
         for part, index in enumerate(self._indexes(asked) if len(asked.ids) else ()):
             sides = np.zeros(len(queries), np.int64), np.ones(offsets[part + 1] - offsets[part], np.int64)
             index.search(asked, sides, int(offsets[part]), found)
+        if len(overlay):
+            sides = np.zeros(len(queries), np.int64), np.ones(len(overlay), np.int64)
+            overlay.words.search(asked, sides, self._nodes.count, found)
         return found.pairs()
 
     def _indexes(self, asked: Vectors) -> Iterator[TokenIndex]:

@@ -19,7 +19,7 @@ from dedup_core.store.commit import propose
 from dedup_core.store.erasure import refuse_while_erasing
 from dedup_core.store.job import Job
 from dedup_core.store.leases import leased
-from dedup_core.store.versions import Version, journal, read_version, version_numbers
+from dedup_core.store.versions import Version, base_of, journal, read_version, version_numbers
 
 
 class _KeepingIds(Step):
@@ -61,7 +61,7 @@ def filled_in(version: Version, step: Step) -> Version:
 
 
 def _build(version: Version, step: Step) -> Version:
-    base, working = Base.of(read_version(version.store, version.base)), WorkingSet.of(version)
+    base, working = Base.of(base_of(version)), WorkingSet.of(version)
     needed: list[Artifact] = [base.rows, base.ids, base.profiled, base.learned, base.searched, *working]
     if not all(artifact.is_complete() for artifact in needed):
         raise InputError(

@@ -42,6 +42,7 @@ class WorkingSet(NamedTuple):
     rows: Artifact[facts.ReadFacts]
     register: Artifact[facts.RecogniseFacts]
     ids: Artifact[facts.IdentifyFacts]
+    decided: Artifact[facts.DecisionFacts]
 
     @classmethod
     def of(cls, version: Version) -> Self:

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from dedup_core.base.arrays import column, find
 from dedup_core.inputs.rows import Rows
@@ -24,7 +24,7 @@ from dedup_core.storage.code_version import code_version
 from dedup_core.store.job import Job
 from dedup_core.store.moves import moves_between
 from dedup_core.store.pin import Lineage, Update
-from dedup_core.store.versions import Version, read_version
+from dedup_core.store.versions import Version, base_of, read_version
 
 FEWEST_RECORDS = 50_000
 """A smaller table is resolved whole about as quickly."""
@@ -35,10 +35,19 @@ MOST_CHANGED = 0.04
 _MOST_ROWS = 1_000_000
 
 
+class _Before(NamedTuple):
+    """A working set as the parent version had its records."""
+
+    reached: Artifact[facts.ReachFacts]
+    rows: Artifact[facts.ReadFacts]
+    register: Artifact[facts.RecogniseFacts]
+    ids: Artifact[facts.IdentifyFacts]
+
+
 def delta_version(job: Job, step: Step) -> Version | None:
     """The job's version, which is a delta parent if nothing changes; or None if it takes the whole table."""
     parent = read_version(job.store, job.pin.parent)
-    full = read_version(job.store, parent.base) if parent.base else parent
+    full = base_of(parent)
     if not _may_stand_on(full, job):
         return None
     base, earlier = Base.of(full), WorkingSet.of(parent) if parent.base else None
@@ -61,7 +70,7 @@ def delta_version(job: Job, step: Step) -> Version | None:
     rows = step(take_rows, job, base, earlier, reached)
     register = step(register_for, job, earlier.register if earlier else base.register, rows)
     ids = step(take_ids, job, base, earlier, reached, rows)
-    return _resolve(job, step, parent, base, WorkingSet(reached, rows, register, ids))
+    return _resolve(job, step, parent, base, _Before(reached, rows, register, ids))
 
 
 def _as_update(job: Job, step: Step, parent: Version, base: Base, earlier: WorkingSet | None) -> Update | None:
@@ -101,7 +110,7 @@ def _is_small(before: Rows, after: Rows, parent: Version) -> bool:
     return same_columns and count <= MOST_CHANGED * smallest
 
 
-def _resolve(job: Job, step: Step, parent: Version, base: Base, before: WorkingSet) -> Version | None:
+def _resolve(job: Job, step: Step, parent: Version, base: Base, before: _Before) -> Version | None:
     assert job.pin.known and job.pin.update
     own = job.pinning(
         known=job.pin.known.model_copy(update={"rows": before.rows.name, "recognised": before.register.name}),
@@ -114,7 +123,7 @@ def _resolve(job: Job, step: Step, parent: Version, base: Base, before: WorkingS
     trained = Trained(base.profiled, step(clean, own, rows, base.profiled, decided), base.learned, base.searched)
     index = step(block, own, *trained, base.blocks)
     _, scored, clusters = find_entities(own, step, rows, decided, trained, index)
-    after = WorkingSet(before.reached, rows, register, step(identify, own, rows, clusters))
+    after = WorkingSet(before.reached, rows, register, step(identify, own, rows, clusters), decided)
 
     changes, limit = after.ids.facts, job.config.guards.max_changed
     most = min(MOST_CHANGED, MOST_CHANGED if limit is None else limit) * parent.facts(facts.IDENTIFY)["entities"]
@@ -136,9 +145,7 @@ def _resolve(job: Job, step: Step, parent: Version, base: Base, before: WorkingS
     )
 
 
-def _summary(
-    parent: Version, base: Base, before: WorkingSet, after: WorkingSet, made: dict[str, Any]
-) -> dict[str, Any]:
+def _summary(parent: Version, base: Base, before: _Before, after: WorkingSet, made: dict[str, Any]) -> dict[str, Any]:
     """The facts of the whole table: the parent's, moved by as much as the working set's have."""
     sources = [
         source | {"rows": source["rows"] + now["rows"] - then["rows"], "notes": []}
