@@ -6,11 +6,22 @@ usual AWS variables.
 
 import logging
 import os
+import threading
 import uuid
 
 import pytest
 
 from dedup_core.storage import files
+
+
+def _one_at_a_time(method):
+    lock = threading.Lock()
+
+    def locked(*arguments, **named):
+        with lock:
+            return method(*arguments, **named)
+
+    return locked
 
 
 @pytest.fixture(scope="module")
@@ -21,8 +32,11 @@ def s3_endpoint():
     with pytest.MonkeyPatch.context() as patch:
         server = None
         if not (endpoint := os.environ.get("DEDUP_TEST_S3_ENDPOINT")):
+            from moto.s3.responses import S3Response
             from moto.server import ThreadedMotoServer
 
+            # Unlike S3, moto checks a write's condition and then writes, so two racing writers could both succeed.
+            patch.setattr(S3Response, "put_object", _one_at_a_time(S3Response.put_object))
             logging.getLogger("werkzeug").setLevel(logging.ERROR)
             server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
             server.start()

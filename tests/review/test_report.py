@@ -4,11 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from dedup_core.store.commit import rollback
+from dedup_core.stages.run import roll_back
 from dedup_core.store.decide import decide
 from dedup_core.store.decision_log import Record
-from dedup_core.store.export import export
-from dedup_core.store.versions import read_version
 from tests.review.stores import CUSTOMERS, HEADER, MARKUP, PEOPLE, read, run, table, words
 
 
@@ -61,8 +59,7 @@ def test_the_report_names_its_version_date_and_input_and_a_rollback(tmp_path):
     assert about.startswith(f"Version 1, made on {first.created:%Y-%m-%d}")
     assert "records.csv. This is the first version" in about
     run(tmp_path, records=PEOPLE + "8,Ilse Brandt,ib@example.com,1980-02-02\n")
-    rollback(read_version(first.store, 1))
-    export(first.store)
+    roll_back(first.store, 1)
     assert re.match("Version 3.*rollback to the entities of version 1.$", section(first.store, "version"))
 
 

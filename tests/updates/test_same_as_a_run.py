@@ -67,12 +67,15 @@ def test_updates_give_the_result_of_a_full_run(tmp_path, kind, linked, seed):
 @pytest.mark.parametrize("seed", range(10 if FULL else 1))
 @pytest.mark.parametrize("linked", [False, True])
 @pytest.mark.parametrize("kind", ["people", "things"])
-def test_a_chain_of_delta_versions_gives_what_whole_updates_do(tmp_path, deltas, kind, linked, seed):
+def test_a_chain_of_delta_versions_gives_what_whole_updates_do(tmp_path, deltas, monkeypatch, kind, linked, seed):
     """Ids, moves and changes too. Records that were deleted come back, as themselves and as strangers."""
+    monkeypatch.setattr("dedup_core.stages.delta.publish.MOST_CHANGED", 0.5)
     random, everyone = np.random.default_rng([seed, linked]), population(kind, seed)
     spare, frame = everyone[:40], everyone[40:]
     frames = {"left": frame[::2], "right": frame[1::2]} if linked else {"records": frame}
     config = {"layout": {"part_rows": int(random.choice([130, 330]))}}
+    if kind == "things":  # Nearest neighbours would call for the whole table.
+        config["blocking"] = {"rules": ["value(artist)", "prefix3(title)"]}
     whole = (link if linked else dedupe)(*frames.values(), config=config, store=tmp_path / "whole")
     store, gone = shutil.copytree(tmp_path / "whole", tmp_path / "delta"), {}
     for step in range(6 if FULL else 3):

@@ -37,7 +37,7 @@ class Records:
         overlay, none = Overlay.empty(opened), np.zeros(0, np.int64)
         if not version.base:
             return cls(opened, overlay, None, none, none)
-        working = WorkingSet(*map(opened.remembering, WorkingSet.of(version)))
+        working = WorkingSet._make(map(opened.remembering, WorkingSet.of(version)))
         rows, hidden = Rows(working.rows), rows_in(working.reached)
         for number, part in enumerate(rows.parts):
             ids, entities = rows.identity(part)["record_id"].combine_chunks(), working.ids.read(f"ids-{number}")
