@@ -11,6 +11,7 @@ import typer
 
 from dedup_app.commands import (
     ask,
+    check,
     decide,
     erase,
     evaluate,
@@ -44,6 +45,7 @@ app.command()(explain.explain)
 app.command()(review.review)
 app.command()(decide.decide)
 app.command()(ask.ask)
+app.command()(check.check)
 app.command()(evaluate.evaluate)
 app.command()(pairs.pairs)
 app.command()(versions.history)

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from dedup_app.examples import example_merges, what_labels_changed
 from dedup_app.terminal import out, print_fields, say
 from dedup_core.query.summary import figures, spell_changes
+from dedup_core.store.versions import read_version
 from dedup_tasks.progress import Summary
 
 _MOST_RULES = 5
@@ -21,6 +23,10 @@ def print_summary(summary: Summary) -> None:
             *_labelled("Notes", _notes(summary)),
         ]
     )
+    _print_examples(summary)
+    for caution in summary["cautions"]:
+        out.print()
+        say(f"Caution: {caution.replace(summary['store'], _nearby(summary['store']))}", "yellow")
     if summary["files"]:
         out.print()
         say(f"In {_nearby(summary['store'])}:", "bold")
@@ -34,6 +40,15 @@ def print_summary(summary: Summary) -> None:
 def print_set_aside(urls: Sequence[str]) -> None:
     for url in urls:
         say(f"Your edited file is kept as {_nearby(url)}", "yellow")
+
+
+def _print_examples(summary: Summary) -> None:
+    if summary["new_version"] and not summary["base"]:  # A delta version has no whole table to draw from.
+        version = read_version(summary["store"], summary["version"])
+        if lines := list(what_labels_changed(version)) or list(example_merges(version)):
+            out.print()
+            say("Merges:", "bold")
+            print_fields(lines)
 
 
 def _headline(summary: Summary) -> str:

@@ -16,7 +16,11 @@ def ask(
 ) -> None:
     """Write the pairs whose labels would teach the model most. Fill in `match`, and pass the file to --labels."""
     with importing():
-        from dedup_core.query.ask import write_questions
+        from dedup_core.query.ask import question_table, write_to_fill_in
+        from dedup_core.query.opened import OpenVersion
         from dedup_core.stages.delta.fill import read_full
 
-    say(f"Wrote {write_questions(read_full(store), out, count):,} pairs to {out}")
+    version = read_full(store)
+    table = question_table(OpenVersion(version), count)
+    write_to_fill_in(table, out, version)
+    say(f"Wrote {len(table):,} pairs to {out}")

@@ -19,6 +19,7 @@ def history(store: Store, as_json: AsJson = False) -> None:
     from dedup_core.query.summary import spell_changes
     from dedup_core.storage.location import open_store
     from dedup_core.store import commit, versions
+    from dedup_core.store.spot_checks import read_spot_check
 
     store = open_store(store)
     found = versions.history(store) or [versions.read_version(store)]
@@ -40,6 +41,9 @@ def history(store: Store, as_json: AsJson = False) -> None:
         style = {"current": "bold", "held": "yellow", "pruned": "dim"}.get(entry["state"])
         table.add_row(str(entry["version"]), made, *counts, changes, entry["state"], style=style)
     out.print(table)
+    for version in found:
+        if checked := read_spot_check(version).sentences():
+            say(f"Version {version.number}. {' '.join(checked)}")
     if waiting and waiting.held_for:
         say(f"Version {waiting.number} is held, as {'; and '.join(waiting.held_for)}.", "yellow")
 
@@ -100,6 +104,8 @@ def _state(version: Version, current: int) -> str:
 
 
 def _entry(version: Version, state: str) -> dict[str, Any]:
+    from dedup_core.store.spot_checks import read_spot_check
+
     identified = version.facts(IDENTIFY)
     return {
         "version": version.number,
@@ -109,5 +115,6 @@ def _entry(version: Version, state: str) -> dict[str, Any]:
         "entities": identified["entities"],
         "changes": {} if version.restores else identified["changes"],
         "restores": version.restores,
+        "spot_check": read_spot_check(version).figures(),
         "held_for": list(version.held_for),
     }

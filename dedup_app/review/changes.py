@@ -1,8 +1,10 @@
 """How a version that is not yet published regroups the records of the current one."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
+from operator import attrgetter
 from typing import NamedTuple
 
 import networkx as nx
@@ -79,6 +81,22 @@ def changes_between(current: Version, proposed: Version, log: Log) -> list[Chang
         together[related[part.before]].append(number)
     changes = [Change([parts[number] for number in numbers], is_decided(numbers)) for numbers in together.values()]
     return sorted(changes, key=lambda change: (change.decided, -sum(len(part.rows) for part in change.parts)))
+
+
+def merges_made(changes: list[Change]) -> list[tuple[int, int]]:
+    """For each part that joins another, a row of either."""
+    return _meetings(changes, attrgetter("after"))
+
+
+def merges_undone(changes: list[Change]) -> list[tuple[int, int]]:
+    """For each part that leaves another, a row of either."""
+    return _meetings(changes, attrgetter("before"))
+
+
+def _meetings(changes: list[Change], entity_of: Callable[[Part], str]) -> list[tuple[int, int]]:
+    firsts: dict[str, int] = {}
+    rows = [(entity_of(part), int(part.rows[0])) for change in changes for part in change.parts]
+    return [(firsts[entity], row) for entity, row in rows if firsts.setdefault(entity, row) != row]
 
 
 def _changed_parts(current: Version, proposed: Version) -> list[Part]:

@@ -8,10 +8,12 @@ from threading import Lock
 import numpy as np
 
 from dedup_app.review.entity import describe_entity, entity_ids
-from dedup_app.review.queue import questions_to_teach, suggestions
+from dedup_app.review.queue import suggestions
 from dedup_app.review.search import Index
 from dedup_core.inputs.rows import Rows
 from dedup_core.query.opened import OpenVersion
+from dedup_core.query.questions import Questions
+from dedup_core.query.spot_sample import draw_sample
 from dedup_core.storage.facts import CLUSTER, READ
 from dedup_core.store.versions import Version
 
@@ -24,8 +26,9 @@ class Loaded:
         self.index: Callable[[], Index] = _once(lambda: Index(Rows(version.artifact(READ))))
         if previous and previous.opened.version.artifact(READ) == version.artifact(READ):
             self.index = previous.index
-        self.questions = _once(lambda: questions_to_teach(opened))
-        for load in (self.suggestions, partial(_ask_one_of_each, opened), self.index, self.questions):
+        self.questions = _once(lambda: Questions(opened))
+        self.spot_sample = _once(lambda: draw_sample(opened))
+        for load in (self.suggestions, partial(_ask_one_of_each, opened), self.questions, self.index):
             loader.submit(load)  # A failure is not kept, so the page that needs this tries again and reports it.
 
 

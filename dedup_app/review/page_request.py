@@ -13,6 +13,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from dedup_app.review.differences import differences, excerpt
 from dedup_app.review.search import found_in
 from dedup_app.review.session import Notice, ReviewSession
+from dedup_core.query.summary import cautions_of
 from dedup_core.report.markup import environment
 from dedup_core.store.decide import parse_record
 from dedup_core.store.decision_log import Record
@@ -58,6 +59,7 @@ class PageRequest:
             several=len(session.opened.source_names) > 1,
             learned=session.opened.matcher.learns,
             notices=notices,
+            cautions=cautions_of(session.opened.version),
             **context,
         )
         return HTMLResponse(page, status)

@@ -38,7 +38,9 @@ def suggestions(request: Locked, left: str = "", right: str = "") -> Response:
 
 @router.get("/teach")
 def teach(request: Locked, left: str = "", right: str = "") -> Response:
-    return _next_in(request, request.session.loaded.questions(), "teach", left, right)
+    session = request.session
+    pairs, _ = session.loaded.questions().choose(session.log, 1 + len(session.skipped))
+    return _next_in(request, Queue(pairs, None), "teach", left, right)
 
 
 @router.get("/pair")

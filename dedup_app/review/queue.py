@@ -7,15 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from dedup_core.base.arrays import Flags, Ints, column
-from dedup_core.base.errors import InputError
-from dedup_core.base.hashing import combine
 from dedup_core.query.opened import OpenVersion
-from dedup_core.query.questions import questions
+from dedup_core.query.questions import pair_keys
 from dedup_core.storage.facts import CLUSTER
 
 QUEUE_PAGES = ("", "teach")
-
-_QUESTIONS = 50
 
 
 @dataclass(frozen=True)
@@ -34,8 +30,7 @@ class Queue:
 
     def among(self, pairs: Ints) -> Flags:
         """Which of the queue's pairs are among these pairs of rows."""
-        ours, theirs = (combine(*np.sort(some).astype(np.uint64).T) for some in (self.rows, pairs))
-        return np.isin(ours, theirs)
+        return np.isin(pair_keys(self.rows), pair_keys(pairs))
 
 
 def suggestions(opened: OpenVersion) -> Queue:
@@ -43,12 +38,3 @@ def suggestions(opened: OpenVersion) -> Queue:
     clusters = opened.artifact(CLUSTER)
     pairs = pa.concat_tables(clusters.read(f"suggestions-{group}") for group in range(clusters.facts["groups"]))
     return Queue.of(pairs.sort_by([("score", "descending"), ("left_row", "ascending"), ("right_row", "ascending")]))
-
-
-def questions_to_teach(opened: OpenVersion) -> Queue:
-    """The pairs whose labels would teach the model most."""
-    if not opened.matcher.learns:
-        raise InputError(
-            f"this store is matched by its [{opened.config.matcher}] config, so there is no model to teach"
-        )
-    return Queue.of(questions(opened.version, _QUESTIONS))

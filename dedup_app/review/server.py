@@ -11,7 +11,7 @@ from fastapi.responses import PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from dedup_app.review import actions, pages, versions
+from dedup_app.review import actions, pages, spot_check, versions
 from dedup_app.review.session import ReviewSession
 from dedup_app.serving import serving
 from dedup_core.base.errors import DedupError
@@ -37,7 +37,7 @@ def _app(session: ReviewSession, token: str) -> FastAPI:
     """The token is the first step of every path. A cookie would also be sent to every other port of this host."""
     app = FastAPI(openapi_url=None)
     app.state.session, app.state.home = session, f"/{token}/"
-    for router in (pages.router, actions.router, versions.router):
+    for router in (pages.router, actions.router, spot_check.router, versions.router):
         app.include_router(router, prefix=f"/{token}")
     app.mount(f"/{token}/static", StaticFiles(directory=Path(__file__).parent / "static"))
     for failure in (DedupError, OSError):

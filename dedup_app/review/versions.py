@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from dedup_app.review import publishing
-from dedup_app.review.changes import changes_between
+from dedup_app.review.changes import changes_between, merges_made, merges_undone
 from dedup_app.review.page_request import Locked, PageRequest, Position
 from dedup_app.review.session import Notice
 from dedup_core.base.errors import DedupError, InputError
@@ -120,6 +120,8 @@ def _changes(request: PageRequest, proposed: Version, first: int) -> dict[str, A
     return {
         "proposed": proposed,
         "changes": changes,
+        "made": len(merges_made(changes)),
+        "undone": len(merges_undone(changes)),
         "shown": dict(zip(wanted, show(rows, schema, wanted), strict=True)),
         "new_model": _has_new_model(request, proposed),
         "first": first,

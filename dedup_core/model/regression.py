@@ -10,6 +10,7 @@ from dedup_core.model.features import Evidence, Feature
 from dedup_core.model.levels import LEVEL_COUNT, Level, likeness_of_levels
 from dedup_core.model.model import Model, probability
 
+_ROUNDS = 6
 _CENTRE = 0.6
 """The likeness about which a feature's slope turns."""
 
@@ -24,6 +25,10 @@ class Spread(NamedTuple):
     """Of the factor on the model's own log-odds."""
     bias: float
 
+    def precisions(self, features: int) -> Floats:
+        """One for each of the `terms_of_correction`."""
+        return np.repeat([spread**-2.0 for spread in self], [features, features, 1, 1])
+
 
 def corrected(
     model: Model,
@@ -33,26 +38,48 @@ def corrected(
     spread: Spread,
     *,
     offsets: Floats | float = 0.0,
+    slips: float = 0.0,
 ) -> Model:
     """The likeliest correction to the model, given which pairs match. `offsets` add to their log-odds."""
-    likeness = np.array([likeness_of_levels(feature.measure, feature.role) - _CENTRE for feature in features])
-    likeness[:, Level.MISSING] = 0
-    log_odds = model.log_odds(evidence).astype(np.float64)
-    # The mixture for people is no sum of weights, so only what is added to it can be scaled.
-    added = replace(model, mixture=None).log_odds(evidence)
-    slopes = np.take_along_axis(likeness, evidence.levels, axis=1)
-    matrix = np.vstack([slopes, evidence.levels != Level.MISSING, added, np.ones(len(answers))]).T
-    deviations = np.repeat(spread, [len(features), len(features), 1, 1])
-    *own, scale, bias = regress(matrix, answers, log_odds + offsets, deviations**-2)
+    matrix, log_odds = terms_of_correction(model, features, evidence), model.log_odds(evidence).astype(np.float64)
+    *own, scale, bias = regress(matrix, answers, log_odds + offsets, spread.precisions(len(features)), slips=slips)
     slopes, presences = np.reshape(own, (2, -1, 1))
     scale = 1 + max(scale, -0.8)
-    weights = scale * model.weights + slopes * likeness + presences * (np.arange(LEVEL_COUNT) != Level.MISSING)
+    weights = (
+        scale * model.weights + slopes * _likeness(features) + presences * (np.arange(LEVEL_COUNT) != Level.MISSING)
+    )
     by_rarity = None if model.by_rarity is None else scale * model.by_rarity
     return replace(model, bias=float(scale * model.bias + bias), weights=weights, by_rarity=by_rarity)
 
 
-def regress(matrix: Floats, answers: Floats, offsets: Floats, precisions: Floats) -> Floats:
-    """The likeliest coefficients under a normal prior about zero, by Newton's method with steps cut back."""
+def terms_of_correction(model: Model, features: list[Feature], evidence: Evidence) -> Floats:
+    """For each pair: each feature's likeness, whether each is present, the model's own log-odds, and 1."""
+    # The mixture for people is no sum of weights, so only what is added to it can be scaled.
+    added = replace(model, mixture=None).log_odds(evidence)
+    slopes = np.take_along_axis(_likeness(features), evidence.levels, axis=1)
+    return np.vstack([slopes, evidence.levels != Level.MISSING, added, np.ones(len(added))]).T
+
+
+def _likeness(features: list[Feature]) -> Floats:
+    likeness = np.array([likeness_of_levels(feature.measure, feature.role) - _CENTRE for feature in features])
+    likeness[:, Level.MISSING] = 0
+    return likeness
+
+
+def regress(matrix: Floats, answers: Floats, offsets: Floats, precisions: Floats, *, slips: float = 0.0) -> Floats:
+    """The likeliest coefficients under a normal prior about zero, if this share of the answers are wrong.
+
+    Answers that the others speak against are discounted, by expectation-maximisation.
+    """
+    coefficients = _newton(matrix, answers, offsets, precisions)
+    for _ in range(_ROUNDS if slips else 0):
+        believed = probability(matrix @ coefficients + offsets + (2 * answers - 1) * np.log(1 / slips - 1))
+        coefficients = _newton(matrix, believed, offsets, precisions)
+    return coefficients
+
+
+def _newton(matrix: Floats, answers: Floats, offsets: Floats, precisions: Floats) -> Floats:
+    """Newton's method, with its steps cut back until they gain."""
 
     def loss(coefficients: Floats) -> float:
         log_odds = matrix @ coefficients + offsets

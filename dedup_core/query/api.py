@@ -28,6 +28,7 @@ from dedup_core.query.evaluate import Evaluation, evaluate
 from dedup_core.query.explain import Explanation, explain
 from dedup_core.query.opened import OpenVersion
 from dedup_core.query.pairs import stream_pairs
+from dedup_core.query.spot_check import check_table, grade
 from dedup_core.query.summary import figures, summarise
 from dedup_core.stages.delta.fill import filled_in
 from dedup_core.stages.run import run
@@ -40,6 +41,7 @@ from dedup_core.store.decide import parse_record
 from dedup_core.store.decision_log import Record
 from dedup_core.store.leases import leased
 from dedup_core.store.report_page import report_page
+from dedup_core.store.spot_checks import SpotCheck
 from dedup_core.store.start import start
 from dedup_core.store.versions import Version, read_version
 
@@ -137,7 +139,16 @@ class Result:
 
     def questions(self, count: int = 200) -> pd.DataFrame:
         """The pairs whose labels would teach the model most. With `match` filled in, they can be passed as `labels`."""
-        return to_frame(question_table(self._opened.version, count))
+        return to_frame(question_table(self._opened, count))
+
+    def spot_check(self) -> pd.DataFrame:
+        """About 40 random pairs, merged or nearly so. With `match` filled in, they can be passed to `grade`."""
+        return to_frame(check_table(self._opened))
+
+    def grade(self, answers: pd.DataFrame | Location) -> SpotCheck:
+        """Estimate `precision` and `recall` from an answered `spot_check`, and keep them with the version."""
+        with _as_file(answers, "answers") as url:
+            return grade(self._opened, url)
 
     def evaluate(self, truth: pd.DataFrame | Location) -> Evaluation:
         """Measure the entities against a frame or file of `id` and `entity`, and `source` if there are several."""
@@ -153,7 +164,7 @@ class Result:
 
     def _repr_html_(self) -> str:
         """The summary, as a notebook shows it."""
-        lines = [*figures(summary := self.summary), *(("Caution", own) for own in summary.get("cautions", ()))]
+        lines = [*figures(summary := self.summary), *(("Caution", own) for own in summary["cautions"])]
         rows = "".join(f"<tr><th>{escape(name)}</th><td>{escape(value)}</td></tr>" for name, value in lines)
         return f"<table>{rows}</table>"
 

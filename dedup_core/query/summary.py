@@ -1,8 +1,10 @@
 """The figures of a version, as plain values for people and scripts."""
 
+from shlex import quote
 from typing import Any
 
-from dedup_core.storage.facts import BLOCK, CLUSTER, DECISIONS, PROFILE, READ, SCORE, SEARCH_RULES, TABULATE
+from dedup_core.storage import files
+from dedup_core.storage.facts import BLOCK, CLUSTER, DECISIONS, PROFILE, READ, REPORT, SCORE, SEARCH_RULES, TABULATE
 from dedup_core.store.versions import Version
 
 
@@ -17,6 +19,7 @@ def summarise(version: Version) -> dict[str, Any]:
         "entities": clustered["entities"],
         "duplicates": records - clustered["entities"],
         "suggestions": clustered["suggestions"],
+        "cautions": cautions_of(version),
         "decisions_resting": version.facts(DECISIONS)["absent"],
         "sources": sources,
         "linked": version.facts(TABULATE).get("linked", {}),
@@ -33,6 +36,13 @@ def summarise(version: Version) -> dict[str, Any]:
         "pairs_reused": scored["emitted"] - scored["compared"],
         "repeats_skipped": blocked["block_pairs"] - scored["emitted"],
     }
+
+
+def cautions_of(version: Version) -> list[str]:
+    """The reasons to doubt a version, each with what to type next."""
+    found = version.facts(REPORT)["cautions"] if REPORT in version.summary else []
+    store = "STORE" if files.in_memory(version.store) else quote(version.store)
+    return [f"{caution['finding']} {caution['advice'].replace(' STORE', f' {store}')}" for caution in found]
 
 
 def _blocked(version: Version) -> dict[str, Any] | None:

@@ -1,18 +1,24 @@
-"""The signs that a run's result should not be taken on trust, each with what to try."""
+"""The signs that a run's result should not be taken on trust, each with what to type next."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from shlex import quote
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dedup_core.model.model import probability
 from dedup_core.report.charts import SCORE_EDGES
 from dedup_core.report.markup import counted, percent
-from dedup_core.storage.facts import ProfileFacts, ScoreFacts, SearchFacts, TableFacts
+from dedup_core.storage.facts import CLEAN, CLUSTER, PROFILE, READ, SCORE, SEARCH_RULES, TABULATE, ProfileFacts
 
 _ENOUGH_RECORDS = 100
-_ENOUGH_PAIRS = 20
-_LABEL = "Label some pairs under Teach in dedup review, then retrain."
+_SOUND, _SOUND_ON_LITTLE = 0.88, 0.95
+"""The F1 that a model must expect of itself. One with a lone column or few records is wrong more than it knows."""
+_FEWEST_ERRORS = 0.5
+_FEW_LINKED = 0.02
+_COVERED = 0.9
+_TEACH = "Answer 20 questions under Teach in `dedup review STORE`, then retrain."
+_CHECK = "`dedup check STORE --out check.csv` measures the result."
 
 
 class Caution(NamedTuple):
@@ -20,43 +26,66 @@ class Caution(NamedTuple):
     advice: str
 
 
-def cautions(
-    profiled: ProfileFacts, blocking: SearchFacts, scored: ScoreFacts, tables: TableFacts
-) -> Iterator[Caution]:
-    """What looks unreliable in the facts of a run's stages."""
-    records, fields = tables["rows"]["entities"], len(profiled["fields"])
+def cautions(facts: Mapping[str, Any], *, link: bool) -> Iterator[Caution]:
+    """What looks unreliable in the facts of a run's stages. They name columns, and no values."""
+    records, profiled, blocking = facts[READ]["rows"], facts[PROFILE], facts[SEARCH_RULES]
     if records < 2:
         return
-    if fields < 2:
-        yield Caution(
-            f"{'Only one' if fields else 'No'} column is evidence, so namesakes cannot be told from duplicates.",
-            "Add columns to the input, or name an unused one under roles in the config.",
-        )
-    if records < _ENOUGH_RECORDS:
-        yield Caution(
-            f"{records} records are too few to learn from, so the scores rest on what is usual for such columns.",
-            "Read through the duplicates table.",
-        )
+    if not profiled["fields"]:
+        yield Caution("No column is evidence, so nothing can match.", "Name the columns to compare with `--columns`.")
+        return
+    yield from _other_subject(profiled)
 
-    scores, pairs = probability(SCORE_EDGES[:-1]), np.array(scored["histogram"])
-    unsure, sure = int(pairs[(scores > 0.1) & (scores < 0.9)].sum()), int(pairs[scores >= 0.9].sum())
-    if unsure > max(_ENOUGH_PAIRS, sure / 2):
-        yield Caution(
-            f"The model does not part matches from the rest cleanly: {counted(unsure, 'pair')} score between about "
-            f"10% and 90%, against {sure:,} above.",
-            f"Check the roles of the columns below. {_LABEL}",
+    duplicates = records - facts[CLUSTER]["entities"]
+    smallest = min(source["rows"] for source in facts[READ]["sources"])
+    if link and duplicates < _FEW_LINKED * smallest:
+        finding = (
+            f"The sources hardly overlap, or write things too differently: {counted(duplicates, 'match', 'matches')}."
         )
+        yield Caution(finding, f"Check that like columns were paired, with `dedup init`. {_TEACH}")
+    else:
+        copies = 0 if link else min(duplicates, records - sum(facts[CLEAN]["sizes"]))
+        yield from _doubt(np.array(facts[SCORE]["histogram"]), copies, records, list(profiled["fields"]))
 
     coverage = blocking["rules"][-1]["coverage"] if blocking["rules"] else 1
-    if coverage < 0.9 and not blocking["neighbours"]:
+    if coverage < _COVERED and not blocking["neighbours"]:
         yield Caution(
             f"The blocking rules reach only {percent(coverage)} of the likely matches; the rest were never compared.",
-            "Raise blocking.pair_budget in the config, or add to blocking.rules.",
+            "Raise `blocking.pair_budget` in a file for `--config`.",
         )
 
-    largest = tables["entity_sizes"][-1][0]
+    largest = facts[TABULATE]["entity_sizes"][-1][0]
     if largest > max(50, records / 20):
         yield Caution(
             f"One entity holds {largest:,} records, {percent(largest / records)} of the input.",
-            "Look at it below. If a default value joins its records, ignore that column or raise thresholds.merge.",
+            "Look at it under Report in `dedup review STORE`. If a default value joins them, leave that column out "
+            "of `--columns`.",
+        )
+
+
+def _other_subject(profiled: ProfileFacts) -> Iterator[Caution]:
+    if other := profiled.get("other_subject"):
+        column, kind = other
+        option = f"--kind {kind}" if kind else f"--columns {quote(column)}"
+        yield Caution(
+            f"The rows were matched as {profiled['matched']}, but might be about {column!r}.",
+            f"If they are, run again with `{option}`.",
+        )
+
+
+def _doubt(histogram: np.ndarray, copies: int, records: int, fields: list[str]) -> Iterator[Caution]:
+    """Scores are probabilities, so they tell how many errors the model itself expects."""
+    scores = probability((SCORE_EDGES[:-1] + SCORE_EDGES[1:]) / 2)
+    above = scores > 0.5
+    right = histogram[above] @ scores[above] + copies
+    wrong, missed = histogram[above] @ (1 - scores[above]), histogram[~above] @ scores[~above]
+    little = [f"only {fields[0]!r} is evidence"] * (len(fields) == 1)
+    little += [f"{records} records are few to learn from"] * (records < _ENOUGH_RECORDS)
+    errors = wrong + missed
+    if errors >= _FEWEST_ERRORS and 2 * right / (2 * right + errors) < (_SOUND_ON_LITTLE if little else _SOUND):
+        close = int(histogram[(scores > 0.1) & (scores < 0.9)].sum())
+        sure = int(histogram[scores >= 0.9].sum()) + copies
+        seen = f"{counted(close, 'pair')} scored from 10% to 90%, against {sure:,} above"
+        yield Caution(
+            f"Matches do not stand out from near misses: {', and '.join([seen, *little])}.", f"{_TEACH} {_CHECK}"
         )

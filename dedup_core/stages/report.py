@@ -29,9 +29,7 @@ from dedup_core.storage.facts import (
     PROFILE,
     READ,
     REPORT,
-    SCORE,
     SEARCH_RULES,
-    TABULATE,
     ReportFacts,
 )
 from dedup_core.store.job import Job
@@ -65,7 +63,7 @@ def report(out: Artifact, job: Job, made: Sequence[Artifact]) -> ReportFacts:
     matcher = matcher_of(by_stage[PROFILE])
     learned, strength = matcher.learns, matcher.clusterer(job.config).strength
     largest, weakest = notable_entities(rows, schema, by_stage[CLUSTER], by_stage[IDENTIFY], strength)
-    found = list(cautions(facts[PROFILE], facts[SEARCH_RULES], facts[SCORE], facts[TABULATE])) if learned else []
+    found = list(cautions(facts, link=job.config.link)) if learned and not job.config.index_only else []
     page = (
         environment()
         .get_template(REPORT_FILE)

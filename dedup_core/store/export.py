@@ -22,6 +22,7 @@ from dedup_core.storage.facts import MOVES, REPORT, TABULATE
 from dedup_core.storage.location import open_store
 from dedup_core.store import moves
 from dedup_core.store.report_page import REPORT_FILE, report_page
+from dedup_core.store.spot_checks import read_spot_check
 from dedup_core.store.versions import Version, read_version, version_numbers
 
 BEHIND_FILE = "FILES-ARE-OUT-OF-DATE.txt"
@@ -118,7 +119,9 @@ def is_exported(version: Version) -> bool:
 
 def _made_from(name: str, origin: Artifact, version: Version) -> str:
     """What a receipt calls a file's origin. The report names its version, so no two versions share that file."""
-    return f"{origin.name} of version {version.number}" if name == REPORT_FILE else origin.name
+    if name != REPORT_FILE:
+        return origin.name
+    return " ".join([f"{origin.name} of version {version.number}", *read_spot_check(version).sentences()])
 
 
 def _export_file(

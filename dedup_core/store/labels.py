@@ -36,7 +36,10 @@ def read_labels(url: str, sources: Sequence[str]) -> list[Decision]:
     """The decisions in a labels file, in order of their pairs. Rows whose `match` is blank are skipped."""
     table = read_text_table(url, ["left_id", "right_id", "match"])
     # In our tables of pairs to answer, an id that looks like a formula was written behind an apostrophe.
-    guarded = not {"score", "reason"}.isdisjoint(table.column_names) and split_name(url)[1] in ("csv", "tsv")
+    guarded = not {"score", "reason", "checks_version"}.isdisjoint(table.column_names) and split_name(url)[1] in (
+        "csv",
+        "tsv",
+    )
     sides = []
     for side in ("left", "right"):
         named = match_column(f"{side}_source", table.column_names)

@@ -3,6 +3,7 @@
 from html import escape
 
 from dedup_core.storage.facts import IDENTIFY, REPORT
+from dedup_core.store.spot_checks import read_spot_check
 from dedup_core.store.versions import Version
 
 REPORT_FILE = "report.html"
@@ -11,11 +12,13 @@ _MOST_INPUTS = 12
 
 
 def report_page(version: Version) -> bytes:
-    """The report, with the version's number, date, inputs and changes under its title."""
+    """The report, with the version's number, date, inputs, changes and spot check under its title."""
     inputs = ", ".join(source.location for source in version.sources[:_MOST_INPUTS])
     more = " and more" if len(version.sources) > _MOST_INPUTS else ""
     made = f"Version {version.number}, made on {version.created:%Y-%m-%d at %H:%M} UTC from {inputs}{more}."
     about = f'</h1>\n<section class="about" id="version">{escape(made)} {describe_changes(version)}</section>'
+    if checked := read_spot_check(version).sentences():
+        about += f'\n<section class="about" id="spot-check">{escape(" ".join(checked))}</section>'
     return version.artifact(REPORT).read_bytes(REPORT_FILE).replace(b"</h1>", about.encode(), 1)
 
 

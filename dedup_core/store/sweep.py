@@ -12,7 +12,7 @@ from dedup_core.store.versions import Version
 
 _SET_ASIDE = re.compile(r"\w+\.edited-[0-9a-f]{8}(-again)*\.\w+")
 _DRAFTS = f".*.{'[0-9a-f]' * 32}.tmp"
-_OWN = {MARKER, "erasure.json", "additions", "artifacts", "decisions", "exports", "runs", "versions"}
+_OWN = {MARKER, "erasure.json", "additions", "artifacts", "checks", "decisions", "exports", "runs", "versions"}
 
 
 class Swept(NamedTuple):

@@ -1,5 +1,6 @@
 """Show a run in Prefect's UI: a progress bar, then the summary and the rules."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID
@@ -33,6 +34,9 @@ class PrefectArtifacts(Watcher):
     def finished(self, summary: Summary) -> None:
         version = "Dry run" if summary["dry_run"] else f"Version {summary['version']}"
         lines = [*figures(summary), *((kind.title(), ", ".join(summary[kind])) for kind in ("computed", "cached"))]
+        lines += [("Caution", _as_text(caution)) for caution in summary["cautions"]]
+        for caution in summary["cautions"]:
+            self.notified(caution)
         rules = [{**rule, "coverage": f"{rule['coverage']:.1%}"} for rule in summary["rules"]]
         with _optional():
             self._show_progress(100, "done")
@@ -45,6 +49,11 @@ class PrefectArtifacts(Watcher):
             update_progress_artifact(self._bar, percent, f"Progress: {stage}")
         else:
             self._bar = create_progress_artifact(percent, description=f"Progress: {stage}")  # type: ignore[assignment]
+
+
+def _as_text(sentence: str) -> str:
+    """A caution may name a column, which Markdown must not read."""
+    return re.sub(r"[^\w .,]|_", lambda found: f"&#{ord(found[0])};", sentence)
 
 
 @contextmanager

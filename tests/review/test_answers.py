@@ -3,6 +3,7 @@
 import pytest
 
 from dedup_core.query.ask import question_table
+from dedup_core.query.opened import OpenVersion
 from dedup_core.store.decide import decide
 from dedup_core.store.decision_log import Record
 from tests.cli.command import dedup, error_of, run_directly
@@ -89,7 +90,7 @@ def test_every_pair_that_is_suggested_or_asked_can_be_the_same(tmp_path):
         publish(client)
         assert words(client.get("decisions").text).count(" published ") == 12
     cities = {row["record_id"]: row["city"].casefold() for row in table(version.store, "entities")}
-    asked = question_table(version, 200).to_pylist()
+    asked = question_table(OpenVersion(version), 200).to_pylist()
     assert asked
     assert all(len({cities[row["left_id"]], cities[row["right_id"]]} - {""}) < 2 for row in asked)
 

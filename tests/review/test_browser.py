@@ -135,6 +135,20 @@ def test_skip_saves_nothing_undo_returns_to_the_pair_and_teaching_retrains(page,
     assert read_version(store).artifact("learn") != model
 
 
+def test_a_spot_check_ends_in_an_estimate_that_the_report_keeps(page, store):
+    with page.expect_navigation():
+        page.get_by_role("link", name="Spot check").click()
+    entities, first = entity_of(store), pair(page)
+    key(page, "d" if entities[first[0]] == entities[first[1]] else "s")
+    while asked := pair(page):
+        key(page, "s" if entities[asked[0]] == entities[asked[1]] else "d")
+    expect(page.locator("#estimate")).to_contain_text("Precision: about")
+    expect(page.locator("a.record")).to_have_text([" and ".join(first)])
+    assert not read_log(store).entries
+    page.goto("report")
+    expect(page.locator("#spot-check")).to_contain_text("Precision: about")
+
+
 def test_a_new_version_moves_neither_the_queue_nor_undo(page, store):
     answered = pair(page)
     key(page, "s")

@@ -92,9 +92,11 @@ def test_placeholders_are_named_as_they_were_written(tmp_path):
 
 
 def test_the_report_says_when_there_is_too_little_to_learn_from(tmp_path, customers):
-    page = words(read(run(tmp_path, records=PEOPLE).store, "report.html"))
-    assert "This result may be unreliable. 7 records are too few" in page
-    assert "too few" not in read(customers, "report.html")
+    names = "id,name\n1,Orla Venn\n2,Orla Ven\n3,O. Venn\n4,Orla Fenn\n5,Orla M. Venn\n6,Tobin Quist\n7,T. Quist\n"
+    page = words(read(run(tmp_path, records=names).store, "report.html"))
+    assert "This result may be unreliable." in page
+    assert "7 records are few to learn from" in page
+    assert "unreliable" not in read(customers, "report.html")
 
 
 @pytest.mark.parametrize("rows", [0, 1])
