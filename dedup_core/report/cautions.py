@@ -36,15 +36,14 @@ def cautions(facts: Mapping[str, Any], *, link: bool) -> Iterator[Caution]:
         return
     yield from _other_subject(profiled)
 
-    duplicates = records - facts[CLUSTER]["entities"]
-    smallest = min(source["rows"] for source in facts[READ]["sources"])
-    if link and duplicates < _FEW_LINKED * smallest:
-        finding = (
-            f"The sources hardly overlap, or write things too differently: {counted(duplicates, 'match', 'matches')}."
+    linked = max(facts[TABULATE].get("linked", {}).values(), default=0)
+    if link and linked < _FEW_LINKED * min(source["rows"] for source in facts[READ]["sources"]):
+        yield Caution(
+            f"The sources hardly overlap, or write things too differently: {counted(linked, 'record')} matched.",
+            f"See which columns were paired under Report in `dedup review STORE`. {_CHECK}",
         )
-        yield Caution(finding, f"Check that like columns were paired, with `dedup init`. {_TEACH}")
     else:
-        copies = 0 if link else min(duplicates, records - sum(facts[CLEAN]["sizes"]))
+        copies = 0 if link else records - max(facts[CLUSTER]["entities"], sum(facts[CLEAN]["sizes"]))
         yield from _doubt(np.array(facts[SCORE]["histogram"]), copies, records, list(profiled["fields"]))
 
     coverage = blocking["rules"][-1]["coverage"] if blocking["rules"] else 1

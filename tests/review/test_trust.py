@@ -8,7 +8,6 @@ import pytest
 from typer.testing import CliRunner
 
 from benchmarks.customers import generate
-from benchmarks.invented import MAKERS, invent
 from benchmarks.sets import LabelledSet
 from benchmarks.teaching import measure
 from dedup_app.cli import app
@@ -19,10 +18,15 @@ from dedup_core.store.decision_log import read_log
 from tests.review.stores import CUSTOMERS, press, read, reviewing, run, shown_pair, words
 
 PEOPLE = generate(800)
-NAMES = invent("organisations", MAKERS["organisations"][2][0], seed=1).drop_duplicates("entity")
+SURNAMES = PEOPLE["last_name"].str.strip().str.title().drop_duplicates().loc[lambda names: names.str.len() > 4]
+KINDS = ("", " Group", " Fund", " International", " Trust")
 NAMESAKES = pd.DataFrame(
-    {"name": [f"{place} {kind}".strip() for place in NAMES.iloc[:80, 1] for kind in ("", "Fund", "Group", "Trust")]}
-).drop_duplicates()
+    {
+        "name": [
+            f"{SURNAMES.iloc[at]} {SURNAMES.iloc[-at]} Co{kind}" for at in range(1, 80) for kind in KINDS[: 1 + at % 5]
+        ]
+    }
+)
 
 
 def dedup(*arguments):
@@ -54,8 +58,8 @@ def test_a_doubtful_result_says_so_everywhere_and_a_sound_one_does_not(doubtful)
 
 
 def test_a_link_that_finds_nothing_is_doubted():
-    names = NAMES.iloc[:, [1]].set_axis(["name"], axis=1)
-    cautions = link(names[:60], names[60:120].map(lambda name: name[::-1])).summary["cautions"]
+    names = NAMESAKES[:120]
+    cautions = link(names, names.map(lambda name: name.encode().hex())).summary["cautions"]
     assert "hardly overlap" in cautions[0]
 
 
