@@ -39,7 +39,7 @@ SPREAD = {"step": 0.5, "kind": 0.15, "table": 0.2, "bias": 0.3}
 _USUAL_RISE = 0.15
 _MATCHES_PER_FAMILY = 400
 _SAME_IDENTIFIER = 1.5
-_SOLE_DIFFERENCES = (-5, -1.5)
+_SOLE_DIFFERENCES = (-5, -1.1)
 """Added to what is fitted for a contradiction and for one word in place of another.
 
 Some truths take a pack of two for a pack of ten, but a false merge costs a user more.

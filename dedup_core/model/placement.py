@@ -22,7 +22,7 @@ _SURE, _SURE_PER_NODE, _STRICTEST, _LENIENCY = 1.0, 0.04, 1.7, 3.5
 _WITHIN_BIN = 0.4
 """The crossing is found as the first whole bin past it, so it lies about this much lower."""
 _NEGLIGIBLE = 0.02
-_PRIOR_NODES = 60
+_PRIOR_NODES = 30
 # Every candidate fit: the decay and bend of the near misses, and the middle, width and share of the matches.
 _DECAY, _BEND, _MIDDLE, _WIDTH, _SHARE = (
     axis.reshape(-1, 1)
@@ -51,7 +51,7 @@ def threshold_of(log_odds: Floats, pairs_per_node: float, node_count: int) -> fl
     crossing = np.where(matches > misses, edges, edges[-1]).min(axis=1, keepdims=True)
     errors = np.log1p((misses + matches) * counts.sum()) - np.log1p(counts)
     misfit = (errors**2 / (_MISFIT**2 + 1 / (counts + 1))).sum(axis=1, keepdims=True)
-    per_node = pairs_per_node * node_count / (node_count + 5 * _PRIOR_NODES)
+    per_node = pairs_per_node * node_count / (node_count + 3 * _PRIOR_NODES)
     likely, sure = (log_odds > 0).sum() * per_node, (log_odds > _SURE).sum() * per_node
     misfit += sum(((value - usual) / spread) ** 2 for value, usual, spread in _priors(crossing, likely))
     found = (matches * (edges >= crossing)).sum(axis=1, keepdims=True) * counts.sum() * pairs_per_node

@@ -18,6 +18,8 @@ _SURE_COPY = 1.0
 """However strict a table is, a typical record matches its own copy by these log-odds."""
 _LENIENCY, _MOST_LENIENCY = 4, 6
 """How far below even log-odds a pair may win: if half of the smaller source has a match, and if all of it has."""
+_PER_LOG_ODDS = 1.6
+"""How fast that grows with the odds of having a match."""
 _WIDE_OVERLAP = 0.4
 _USUAL_RUNNER_UP = -5
 _ROUNDS, _MOST_VERDICTS = 2, 1500
@@ -74,7 +76,7 @@ def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_so
     overlap = lifted if lift else plain
     # Where a record may match several, winning proves less, and rivalry rules out less.
     strictness = 1 - np.exp(-sample.rivalry_limits.min())
-    leniency = np.clip(_LENIENCY + np.log((overlap + 1e-3) / max(1e-3, 1 - overlap)), 0, _MOST_LENIENCY)
+    leniency = np.clip(_LENIENCY + _PER_LOG_ODDS * np.log((overlap + 1e-3) / max(1e-3, 1 - overlap)), 0, _MOST_LENIENCY)
     won = winners((leniency + lift) * strictness, margin=-0.5)
     taken = np.append(anchor[won], other[won])
     contested = np.flatnonzero(np.isin(anchor, taken) | np.isin(other, taken))

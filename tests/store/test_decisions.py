@@ -5,7 +5,8 @@ import pytest
 from dedup_core.base.errors import InputError
 from dedup_core.inputs.rows import Rows
 from dedup_core.stages.decisions import decisions
-from dedup_core.stages.read import read
+from dedup_core.stages.pipeline import known_rows
+from dedup_core.stages.stage import Step
 from dedup_core.storage import files
 from dedup_core.store.decide import decide
 from dedup_core.store.decision_log import Contradiction, Record, read_log
@@ -18,7 +19,7 @@ def say(store, pair, verdict, **options):
 
 def pairs(job):
     """The rows of the decisions stage, by the names in them."""
-    rows = read(job)
+    rows, _ = known_rows(job, Step())
     names = Rows(rows).text(0)["name"].to_pylist()
     return {
         (*sorted([names[pair.pop("left_row")], names[pair.pop("right_row")]]), *(key for key in pair if pair[key]))
@@ -121,13 +122,15 @@ def test_a_different_decision_on_an_edited_record_without_an_id_returns_as_a_dou
     text = "name,email,born\n{},ov@example.org,1984\n{},ov@example.org,1984\nTobin Quist,tq@example.net,1984\n"
 
     def ids(job):
-        return Rows(read(job)).identity(0)["record_id"].to_pylist()[:2]
+        return Rows(known_rows(job, Step())[0]).identity(0)["record_id"].to_pylist()[:2]
 
     store.commit("", text=text.format("Orla Venn", "Orla Ven"))
     say(store, ids(store.start("", text=text.format("Orla Venn", "Orla Ven"))), "different")
-    for names in (["Orla Ven", "Orla Wenn"], ["Orla Vén", "Orla Wenn"]):
-        job = store.start("", text=text.format(*names))
-        assert pairs(job) == {(*names, "doubted")}
+    # Where a run can tell which record each row was, the decision simply stands.
+    assert pairs(store.start("", text=text.format("Orla Vén", "Orla Wenn"))) == {("Orla Vén", "Orla Wenn")}
+    names = ["Orla Ven", "Orla Wenn"]
+    job = store.start("", text=text.format(*names))
+    assert pairs(job) == {(*names, "doubted")}
     store.commit("", text=text.format(*names), config={"guards": {"allow_missing": True}})
     say(store, ids(job), "same")
     assert pairs(store.start("", text=text.format(*names))) == {(*names, "match")}
