@@ -21,7 +21,17 @@ from dedup_core.store.job import Job
 from dedup_core.store.labels import waiting_labels
 from dedup_core.store.leases import finish
 from dedup_core.store.moves import with_moves, without_moves
-from dedup_core.store.versions import Superseded, Unfilled, Version, append, latest, load, read_version, version_numbers
+from dedup_core.store.versions import (
+    DELTA,
+    Superseded,
+    Unfilled,
+    Version,
+    append,
+    latest,
+    load,
+    read_version,
+    version_numbers,
+)
 
 
 class HeldBack(DedupError):
@@ -137,7 +147,8 @@ def _same(version: Version, other: Version) -> bool:
 
 def _results(version: Version) -> dict[str, str]:
     """The artifacts that make a version what it is."""
-    return {key: name for key, name in version.artifacts.items() if name.partition("/")[0] not in (MOVES, COMPARE)}
+    own = ((key, name) for key, name in version.artifacts.items() if DELTA not in key)
+    return {key: name for key, name in own if name.partition("/")[0] not in (MOVES, COMPARE)}
 
 
 def _has_sound_moves(version: Version) -> bool:

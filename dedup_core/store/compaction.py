@@ -15,7 +15,7 @@ from dedup_core.storage.shrinking import make_whole, shrink
 from dedup_core.store.commit import held
 from dedup_core.store.leases import leased, running_jobs
 from dedup_core.store.prune import artifacts_but, delete, needs
-from dedup_core.store.versions import Version, base_of, read_version, version_numbers
+from dedup_core.store.versions import DELTA, Version, base_of, read_version, version_numbers
 
 _LONGEST_CHAIN = 50
 """Two of this many versions stay whole, so that reading an old one follows no more patches than that."""
@@ -45,10 +45,13 @@ def _compact(current: Version, first: int, needed: set[str]) -> None:
     # Under delta versions, their base stays as a current version does.
     full = base_of(current)
     for number in range(full.number + 1, current.number):
-        in_use |= needs(read_version(store, number))
+        in_use |= needs(earlier := read_version(store, number))
+        if number == current.number - 1 and earlier.base and _may_be_patched(number):
+            _shrink_delta(earlier, current)
     for name in full.artifacts.values():  # After a rollback or a cache hit, they may be patches.
         make_whole(Artifact.named(store, name))
-    bases = {name.partition("/")[0]: Artifact.named(store, name) for name in full.artifacts.values()}
+    own = (name for key, name in full.artifacts.items() if DELTA not in key)
+    bases = {name.partition("/")[0]: Artifact.named(store, name) for name in own}
     for number in (number for number in version_numbers(store) if first <= number < full.number):
         try:
             version = read_version(store, number)
@@ -56,7 +59,7 @@ def _compact(current: Version, first: int, needed: set[str]) -> None:
             return
         needed |= (lasting := {name for name in needs(version) if not _is_cache(name, version)})
         for artifact in (Artifact.named(store, name) for name in sorted(lasting - in_use)):
-            patched = artifact.stage not in _NEVER_PATCHED and number % _LONGEST_CHAIN < _LONGEST_CHAIN - 2
+            patched = artifact.stage not in _NEVER_PATCHED and _may_be_patched(number)
             if artifact.is_complete():
                 shrink(artifact, bases.get(artifact.stage) if patched else None)
     # A run that repeats this one looks at its input's rows, before their keys were carried over, and profiles them.
@@ -69,6 +72,19 @@ def _compact(current: Version, first: int, needed: set[str]) -> None:
             return
         delete(artifact)
     files.write_bytes(_progress_url(store), sign({"before": full.number, "needed": sorted(needed)}))
+
+
+def _may_be_patched(number: int) -> bool:
+    return number % _LONGEST_CHAIN < _LONGEST_CHAIN - 2
+
+
+def _shrink_delta(earlier: Version, current: Version) -> None:
+    """A working set holds nearly all of the one before it."""
+    for key in (f"{DELTA}rows", f"{DELTA}ids"):
+        artifact, base = (Artifact.named(current.store, one.artifacts[key]) for one in (earlier, current))
+        if artifact != base and artifact.is_complete():
+            make_whole(base)
+            shrink(artifact, base)
 
 
 def _is_cache(name: str, version: Version) -> bool:

@@ -72,6 +72,6 @@ def needs(version: Version) -> set[str]:
         *(needs(base_of(version)) if version.base else ()),
         *version.artifacts.values(),
         *version.pin.learned.values(),
-        *(name for name in version.facts(IDENTIFY)["lineage"].values() if isinstance(name, str)),
+        *(name for name in version.facts(IDENTIFY)["lineage"].values() if isinstance(name, str) and not version.base),
         *(Artifact(url.rpartition("/")[0]).name for url in copied_inputs),
     }

@@ -107,6 +107,16 @@ def test_an_earlier_delta_can_be_read_and_restored_after_runs_and_pruning(chain)
     assert update(chain, delete=["again"], export=False).version.base == 5
 
 
+def test_an_earlier_working_set_is_kept_as_a_patch_on_the_next(store):
+    first = update(store, CUSTOMERS[:190].assign(phone=""), export=False).version
+    expected = open_result(shutil.copytree(store, "copy")).entities
+    second = update(store, pd.DataFrame([stranger(1)]), export=False).version
+    assert first.artifact("delta:rows").manifest["base"]["name"] == second.artifacts["delta:rows"]
+    assert update(store).version.base is None
+    update(store, pd.DataFrame([stranger(2)]))
+    pd.testing.assert_frame_equal(open_result(store, 2).entities, expected)
+
+
 def test_pruning_keeps_the_base_and_erasing_leaves_nothing(chain):
     assert dedup("prune", chain, "--keep", 1).returncode == 0
     update(chain, delete=["new2"], export=False)

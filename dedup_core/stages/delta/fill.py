@@ -87,4 +87,6 @@ def _build(version: Version, step: Step) -> Version:
     drifted = kept_model(job, step, artifacts[READ], artifacts[DECISIONS]) is None
     kept = {"number": version.number, "created": version.created, "code": version.code, "drifted": drifted}
     identified = ids.facts | {"lineage": ids.facts["lineage"] | {"clusters": artifacts[CLUSTER].name}}
-    return full.model_copy(update=kept | {"summary": full.summary | {IDENTIFY: identified}})
+    # The working set stays, as those of earlier deltas may be patches on it.
+    held = {"artifacts": full.artifacts | working.named(), "summary": full.summary | {IDENTIFY: identified}}
+    return full.model_copy(update=kept | held)
