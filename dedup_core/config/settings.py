@@ -101,7 +101,7 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _suits_the_matcher(self) -> Self:
-        if not (stated := self.distances or self.weighted):
+        if not (specified := self.distances or self.weighted):
             return self
         learns_rules = self.weighted and not self.weighted.significant
         clashes = {
@@ -115,7 +115,7 @@ class Config(Section):
         }
         if clash := next((name for name, given in clashes.items() if given), None):
             raise ValueError(f"{clash} does not go with this [{self.matcher}] section; leave one of them out")
-        if self.write_back.column in stated.evidence:
+        if self.write_back.column in specified.evidence:
             raise ValueError(f"write_back.column {self.write_back.column!r} cannot be evidence as well")
         return self
 

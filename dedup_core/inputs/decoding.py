@@ -21,10 +21,10 @@ _UTF8_ACCENT = re.compile(rb"[a-zA-Z]\xc3[\xa1-\xbf]")  # A code page would sile
 _FIX = 'save it as UTF-8, or set `encoding` (such as "cp1252", "cp1251" or "shift_jis")'
 
 
-def choose_encoding(file: InputFile, stated: str | None) -> tuple[str, tuple[str, ...]]:
+def choose_encoding(file: InputFile, specified: str | None) -> tuple[str, tuple[str, ...]]:
     """The encoding, and a note for the user if it was a guess."""
-    if stated:
-        return stated, ()
+    if specified:
+        return specified, ()
     if not (sample := _sample(file)):
         return "utf-8", ()
     guesses = chardet.detect_all(

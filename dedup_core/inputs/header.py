@@ -21,8 +21,8 @@ class Header:
     notes: tuple[str, ...]
 
 
-def find_header(rows: Sequence[Row], stated_row: int | None, stated_names: Sequence[str] = ()) -> Header:
-    """The header among the first rows of a table. `stated_names` serve if it has none.
+def find_header(rows: Sequence[Row], specified_row: int | None, specified_names: Sequence[str] = ()) -> Header:
+    """The header among the first rows of a table. `specified_names` serve if it has none.
 
     >>> find_header([["Customers"], [], ["name", "name", ""], ["Orla", "Venn", "1984"]], None).names
     ['name', 'name_2', 'column_3']
@@ -31,23 +31,23 @@ def find_header(rows: Sequence[Row], stated_row: int | None, stated_names: Seque
     if not any(filled):
         raise InputError("it is empty; the first row must name the columns")
     first = next(cells for cells, own in zip(rows, filled, strict=True) if own)
-    if stated_row is None and stated_names:
-        headerless = set(map(fold_name, first)).isdisjoint(map(fold_name, stated_names))
+    if specified_row is None and specified_names:
+        headerless = set(map(fold_name, first)).isdisjoint(map(fold_name, specified_names))
     else:
-        headerless = stated_row == 0 or (stated_row is None and _starts_with_a_record(first, rows))
+        headerless = specified_row == 0 or (specified_row is None and _starts_with_a_record(first, rows))
     if headerless:
-        return _no_header(len(first), stated_names, stated=stated_row == 0)
-    row = stated_row or _first_full_row(filled)
+        return _no_header(len(first), specified_names, specified=specified_row == 0)
+    row = specified_row or _first_full_row(filled)
     if not any(filled[row - 1 : row]):
         raise InputError(f"row {row} is empty; set `header_row` to the row that names the columns")
     given = rows[row - 1]
     notes = [f"the header is row {row}; rows above it were not read"] if any(filled[: row - 1]) else []
-    if stated_row is None and notes and is_record(given, rows[row:]):
+    if specified_row is None and notes and is_record(given, rows[row:]):
         raise InputError(
             f"row {row} looks like a record, not a header; set `header_row` to the row that names the columns, "
             "or to 0 if none does"
         )
-    if stated_row is None and (joined := _with_second_header(given, rows[row:])):
+    if specified_row is None and (joined := _with_second_header(given, rows[row:])):
         notes.append(f"rows {row} and {row + 1} are both the header")
         row, given = row + 1, joined
     names = unique_names(given)
@@ -61,10 +61,10 @@ def _starts_with_a_record(first: Row, rows: Sequence[Row]) -> bool:
     return 2 * sum(bool(cell.strip()) for cell in first) > width and is_record(first, rows)
 
 
-def _no_header(width: int, names: Sequence[str], *, stated: bool) -> Header:
+def _no_header(width: int, names: Sequence[str], *, specified: bool) -> Header:
     if names and len(names) != width:
         raise InputError(f"it has no header, and {width} columns where {len(names)} are expected; set `names`")
-    guessed = not (stated or names)
+    guessed = not (specified or names)
     notes = ["the first row is a record, so the columns are numbered; `names` can name them"] if guessed else []
     return Header(0, unique_names(names or [""] * width), tuple(notes))
 

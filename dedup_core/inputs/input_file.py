@@ -34,7 +34,7 @@ class InputFile(BaseModel):
     def at(cls, url: str, listing: dict[str, Any] | None = None) -> Self:
         """Fingerprint the file at `url`. If its name states no format, its content does."""
         filesystem, path = files.locate(url)
-        _, stated_format, compression = split_name(path)
+        _, named_format, compression = split_name(path)
         try:
             listing = listing or filesystem.info(path)
             if listing["type"] != "file":
@@ -46,12 +46,12 @@ class InputFile(BaseModel):
             raise InputError(f"{url}: permission denied; make it readable, or close the program that has it") from None
         file = cls(
             url=url,
-            format=stated_format or "csv",
+            format=named_format or "csv",
             compression=compression,
             size=listing["size"],
             fingerprint=fingerprint,
         )
-        return file if stated_format else file._by_content()
+        return file if named_format else file._by_content()
 
     def _by_content(self) -> Self:
         file = self.model_copy(update={"compression": self.compression or compression_of(self.head())})

@@ -46,20 +46,20 @@ class _Task:
 
 
 def write_identities(
-    out: Artifact, source: Source, columns: list[str], parts: list[StoredPart], stated: str | None, kept: str | None
+    out: Artifact, source: Source, columns: list[str], parts: list[StoredPart], specified: str | None, kept: str | None
 ) -> str | None:
     """Write each part's identity table, and return the id column, or None if ids are generated.
 
-    The column is the one that the user `stated`, or the one `kept` from an earlier version, or else found by its name.
+    The column is the one `specified`, or the one `kept` from an earlier version, or else found by its name.
     """
     if kept is not None:
         candidates = [kept]
-    elif stated is None:
+    elif specified is None:
         candidates = [name for pattern in _ID_NAMES for name in columns if re.fullmatch(pattern, fold_name(name))]
-    elif name := match_column(stated, columns):
+    elif name := match_column(specified, columns):
         candidates = [name]
     else:
-        raise InputError(f"{source.location}: no id column {stated!r}; {suggest(stated, columns)}")
+        raise InputError(f"{source.location}: no id column {specified!r}; {suggest(specified, columns)}")
     for name in candidates:
         task = _Task(out, source.name, len(parts), f"keys-{parts[0].number}-{columns.index(name)}", name)
         if not (fault := _find_fault(task, source, parts)):
@@ -67,7 +67,7 @@ def write_identities(
             return name
         if kept is not None:
             raise InputError(f"{fault}; the store knows these records by that column, so mend it")
-        if stated is not None:
+        if specified is not None:
             raise InputError(f"{fault}; mend it, or name no id column to have ids generated")
     task = _Task(out, source.name, len(parts), f"contents-{parts[0].number}", None)
     fan_out(_send_contents, parts, task)

@@ -64,21 +64,21 @@ def find_sources(inputs: Sequence[str], *, store: str) -> tuple[Source, ...]:
     """
     if not inputs:
         raise InputError("no input; give a file, a folder, a glob or a URL")
-    stated = [_split(text) for text in without_passwords(inputs)]
-    names = [name or (LONE_SOURCE if len(inputs) == 1 else _stem(location)) for name, location in stated]
+    specified = [_split(text) for text in without_passwords(inputs)]
+    names = [name or (LONE_SOURCE if len(inputs) == 1 else _stem(location)) for name, location in specified]
     [(name, uses)] = Counter(names).most_common(1)
     if uses > 1:
         raise InputError(f"{uses} inputs would be called {name!r}; name each as NAME=INPUT")
-    return tuple(_source(name, location, store) for name, (_, location) in zip(names, stated, strict=True))
+    return tuple(_source(name, location, store) for name, (_, location) in zip(names, specified, strict=True))
 
 
 def find_changes(inputs: Sequence[str], names: Sequence[str], *, store: str) -> tuple[Source, ...]:
     """As `find_sources`, for INPUTs that each belong to one of the named sources. Several may belong to one."""
-    stated = [_split(text) for text in without_passwords(inputs)]
-    chosen = [name or (names[0] if len(names) == 1 else _stem(location)) for name, location in stated]
+    specified = [_split(text) for text in without_passwords(inputs)]
+    chosen = [name or (names[0] if len(names) == 1 else _stem(location)) for name, location in specified]
     if unknown := [name for name in chosen if name not in names]:
         raise InputError(f"the store has no source {unknown[0]!r}; write NAME=INPUT, with one of {', '.join(names)}")
-    return tuple(_source(name, location, store) for name, (_, location) in zip(chosen, stated, strict=True))
+    return tuple(_source(name, location, store) for name, (_, location) in zip(chosen, specified, strict=True))
 
 
 def frame_source(name: str, frame: Any, *, store: str) -> Source:

@@ -44,8 +44,8 @@ def plan_golden(columns: Columns, schema: Schema, options: OutputOptions) -> lis
     def default(own: Column) -> GoldenRule:
         if is_list(own.type):
             return GoldenRule(rule="distinct")
-        if stated := options.golden.get(OTHER_COLUMNS):
-            return stated
+        if specified := options.golden.get(OTHER_COLUMNS):
+            return specified
         if any((columns.source_names[source], own.name) in foreign for source in own.sources):
             return GoldenRule(rule="unanimous")
         return GoldenRule(rule="most_frequent" if own.sources else "fullest_record")

@@ -65,32 +65,32 @@ def _columns(job: Job, rows: Artifact[ReadFacts], schema: Schema) -> list[list[s
             roles.setdefault(origin.column, Role.FULL_NAME if origin.name_part else field.role)
     ignored = {unused.column: unused.reason for unused in schema.unused if unused.column not in roles}
     ignore = ["ignore = [", *(f"    {_value(name)},  # {_one_line(why)}" for name, why in ignored.items()), "]"]
-    ignore, stated = (
+    ignore, specified = (
         ignore if ignored else ["ignore = []"],
         [_setting(name, role.value) for name, role in roles.items()],
     )
-    # A stated role is final, where an inferred one may yield to the column that it lines up with.
+    # A specified role is final, where an inferred one may yield to the column that it lines up with.
     pinned = job.config.model_copy(update={"roles": roles, "ignore": tuple(ignored)})
     if Schema.load(profile(job.model_copy(update={"config": pinned}), rows)).fields != schema.fields:
-        ignore, stated = _inactive(ignore), _inactive(stated)
+        ignore, specified = _inactive(ignore), _inactive(specified)
     return [
         [*_comment("Columns that are no evidence. They are still published."), *ignore],
-        ["[roles]", *_comment(f"What each column holds: {', '.join(Role)}."), *stated],
+        ["[roles]", *_comment(f"What each column holds: {', '.join(Role)}."), *specified],
     ]
 
 
 def _source(source: SourceFacts, schema: Schema, config: Config, *, alone: bool) -> Iterator[str]:
-    stated = config.sources.get(source.name, SourceOptions())
-    reading = stated.model_dump(exclude_defaults=True, exclude={"id", "rename"})
-    if reading or stated.rename or not alone:
+    specified = config.sources.get(source.name, SourceOptions())
+    reading = specified.model_dump(exclude_defaults=True, exclude={"id", "rename"})
+    if reading or specified.rename or not alone:
         yield tomli_w.dumps({"sources": {source.name: reading}}).strip()
-    yield from ("rename." + _setting(*names) for names in stated.rename.items())
+    yield from ("rename." + _setting(*names) for names in specified.rename.items())
     if alone:
         return
     yield _id(source)
     for field in schema.fields:
         origin = field.origins.get(source.name)
-        if origin and not origin.name_part and origin.column not in (field.name, *stated.rename):
+        if origin and not origin.name_part and origin.column not in (field.name, *specified.rename):
             yield "# rename." + _setting(origin.column, field.name, "lined up by name and content")
 
 
@@ -102,7 +102,7 @@ def _blocking(searched: SearchFacts) -> Iterator[str]:
     )
     if neighbours := searched["neighbours"]:
         yield from _comment(
-            f"Each record is also compared with its {neighbours} nearest neighbours, unless either key is stated."
+            f"Each record is also compared with its {neighbours} nearest neighbours, unless either key is set."
         )
     rules = [f"    {_value(r['rule'])},  # {r['pairs']:,} pairs, {r['coverage']:.1%}" for r in searched["rules"]]
     yield from _inactive(["rules = [", *rules, "]"])

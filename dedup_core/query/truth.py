@@ -33,19 +33,19 @@ def read_truth(url: str, rows: Rows) -> Truth:
         raise InputError(f"{url}: it gives no record of the store an entity; column 'id' must hold their record_id")
     entities = table["entity"].combine_chunks().dictionary_encode().indices.to_numpy().astype(np.int64)
     distinct, firsts, positions = np.unique(found[known], return_index=True, return_inverse=True)
-    stated = entities[known][firsts]
-    if (clashes := stated[positions] != entities[known]).any():
+    specified = entities[known][firsts]
+    if (clashes := specified[positions] != entities[known]).any():
         line = int(np.flatnonzero(known)[clashes.argmax()])
         raise InputError(f"{url}: {sources[line]}:{table['id'][line]} is given two entities; keep one of its rows")
-    return Truth(distinct, stated, int((~known).sum()))
+    return Truth(distinct, specified, int((~known).sum()))
 
 
 def _sources(url: str, table: pa.Table, names: list[str]) -> pa.Array | pa.ChunkedArray:
     column = match_column("source", table.column_names)
-    stated = table[column].unique().to_pylist() if column else []
-    if len(names) == 1 and len(stated) <= 1:  # A lone source has a name that its user never chose.
+    specified = table[column].unique().to_pylist() if column else []
+    if len(names) == 1 and len(specified) <= 1:  # A lone source has a name that its user never chose.
         return pa.repeat(names[0], len(table))
-    for name in stated:
+    for name in specified:
         if name not in names:
             raise InputError(f"{url}: no source {name!r}; {suggest(name, names)}")
     return table[column]

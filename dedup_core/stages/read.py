@@ -55,8 +55,8 @@ def read(out: Artifact, job: Job, kept_ids: Mapping[str, str] = {}) -> ReadFacts
             StoredPart(len(parts) + position, position, aligned[position], f"{piece.name}-origins")
             for position, piece in enumerate(pieces)
         ]
-        stated = _options(job, source).id
-        id_column = write_identities(out, source, schema.names, stored, stated, kept_ids.get(source.name))
+        specified = _options(job, source).id
+        id_column = write_identities(out, source, schema.names, stored, specified, kept_ids.get(source.name))
         sources.append(
             SourceFacts(
                 name=source.name,
@@ -64,7 +64,7 @@ def read(out: Artifact, job: Job, kept_ids: Mapping[str, str] = {}) -> ReadFacts
                 id_column=id_column,
                 format=source.format,
                 rows=sum(piece.size for piece in pieces),
-                id_inferred=stated is None and id_column is not None,
+                id_inferred=specified is None and id_column is not None,
                 notes=list(dict.fromkeys(note for piece in pieces for note in piece.notes)),
             )
         )

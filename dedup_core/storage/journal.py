@@ -90,8 +90,8 @@ def unsign(signed: bytes) -> Content | None:
         return None
     if not isinstance(content, dict):
         return None
-    stated = content.pop(_CHECKSUM, None)
-    return content if stated in (None, _checksum(content)) else None
+    specified = content.pop(_CHECKSUM, None)
+    return content if specified in (None, _checksum(content)) else None
 
 
 def _checksum(content: Content) -> str:

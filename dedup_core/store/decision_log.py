@@ -73,8 +73,10 @@ class Log:
     def _mentions(self) -> list[tuple[Record, int]]:
         decisions = [decision for entry in self.entries for decision in entry.decisions]
         records = [record for decision in decisions for record in decision.pair]
-        stated = (key for decision in decisions for key in decision.keys)
-        return [(record, key or first) for record, key, first in zip(records, stated, first_keys(records), strict=True)]
+        specified = (key for decision in decisions for key in decision.keys)
+        return [
+            (record, key or first) for record, key, first in zip(records, specified, first_keys(records), strict=True)
+        ]
 
     def named_by(self, rows: Rows | None) -> Log:
         """This log with each record under one name, which is the one that it has among the rows if it is there."""

@@ -55,9 +55,12 @@ def test_matches_are_those_of_brute_force(store, index, queries, top, threshold)
     assert matches["rank"].max() == top
     for query, found in matches.groupby("query_id"):
         best = sorted((max(records.values()) for records in expected[query].values()), reverse=True)[:top]
-        if not best:
-            assert len(found) == 1
+        if found["rank"].isna().any():
+            assert (best, len(found)) == ([], 1)
             assert found.filter(regex="^(?!query_)").isna().all(axis=None)
+            continue
+        if not best or best[0] <= 0:  # Such a query is also sought by its words, which can only add candidates.
+            assert all(found["score"][: len(best)] >= 1 / (1 + np.exp(-np.array(best))) - 1e-6)
             continue
         assert found["rank"].tolist() == list(range(1, len(best) + 1))
         assert found["entity_id"].is_unique
