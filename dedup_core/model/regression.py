@@ -71,11 +71,22 @@ def regress(matrix: Floats, answers: Floats, offsets: Floats, precisions: Floats
 
     Answers that the others speak against are discounted, by expectation-maximisation.
     """
-    coefficients = _newton(matrix, answers, offsets, precisions)
-    for _ in range(_ROUNDS if slips else 0):
-        believed = probability(matrix @ coefficients + offsets + (2 * answers - 1) * np.log(1 / slips - 1))
-        coefficients = _newton(matrix, believed, offsets, precisions)
-    return coefficients
+    trusting = _newton(matrix, answers, offsets, precisions)
+    if not slips:
+        return trusting
+
+    def refined(coefficients: Floats) -> Floats:
+        for _ in range(_ROUNDS):
+            believed = probability(matrix @ coefficients + offsets + (2 * answers - 1) * np.log(1 / slips - 1))
+            coefficients = _newton(matrix, believed, offsets, precisions)
+        return coefficients
+
+    def loss(coefficients: Floats) -> float:
+        as_answered = probability((2 * answers - 1) * (matrix @ coefficients + offsets))
+        return float(precisions @ coefficients**2 / 2 - np.log(slips + (1 - 2 * slips) * as_answered).sum())
+
+    # Starting only from trust, a lone answer against a sure pair would bend the whole model to itself.
+    return min(refined(trusting), refined(0 * trusting), key=loss)
 
 
 def _newton(matrix: Floats, answers: Floats, offsets: Floats, precisions: Floats) -> Floats:
