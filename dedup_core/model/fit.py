@@ -36,7 +36,7 @@ def fit_model(out: Artifact, nodes: Nodes, schema: Schema, labelled: pa.Table, *
         model = Model(0.0, np.zeros(mixture.powers.shape), mixture)
     else:
         some = np.arange(min(nodes.count, _SELF_PAIRS))
-        model = placed(starting_model(schema, counts), sample, compare_nodes(some, some, nodes, schema, out))
+        model = placed(starting_model(schema, counts), sample, compare_nodes(some, some, nodes, schema, out), link=link)
     if link:
         sample = sample.allowing_for_duplicates(model.log_odds(sample.evidence))
     if schema.name:

@@ -20,6 +20,7 @@ _LENIENCY, _MOST_LENIENCY = 4, 6
 """How far below even log-odds a pair may win: if half of the smaller source has a match, and if all of it has."""
 _PER_LOG_ODDS = 1.6
 """How fast that grows with the odds of having a match."""
+_BEYOND_RIVALRY = 1.0
 _WIDE_OVERLAP = 0.4
 _USUAL_RUNNER_UP = -5
 _ROUNDS, _MOST_VERDICTS = 2, 1500
@@ -31,10 +32,12 @@ def starting_model(schema: Schema, counts: Counts) -> Model:
     return StartingModel.shipped().for_table(schema, terms_of(schema, counts))
 
 
-def placed(model: Model, sample: PairSample, copies: Evidence) -> Model:
+def placed(model: Model, sample: PairSample, copies: Evidence, *, link: bool) -> Model:
     """The model, moved so that even odds are where this table's matches begin. `copies` pairs nodes with themselves."""
     log_odds = model.log_odds(sample.evidence.of(sample.distinct_near_pairs()))
     threshold = threshold_of(log_odds, sample.reach / max(1, sample.node_count), sample.node_count)
+    if link:  # There, near misses that a low threshold lets in would pass for duplicates within a source.
+        threshold = max(threshold, 0)
     if copies.levels.size:
         threshold = min(threshold, float(np.quantile(model.log_odds(copies), 0.25)) - _SURE_COPY)
     return replace(model, bias=model.bias - threshold, strictness=threshold)
@@ -77,7 +80,8 @@ def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_so
     # Where a record may match several, winning proves less, and rivalry rules out less.
     strictness = 1 - np.exp(-sample.rivalry_limits.min())
     leniency = np.clip(_LENIENCY + _PER_LOG_ODDS * np.log((overlap + 1e-3) / max(1e-3, 1 - overlap)), 0, _MOST_LENIENCY)
-    won = winners((leniency + lift) * strictness, margin=-0.5)
+    # More than rivalry can take back would make a winner of every near miss.
+    won = winners(min((leniency + lift) * strictness, _BEYOND_RIVALRY + sample.rivalry_limits.min()), margin=-0.5)
     taken = np.append(anchor[won], other[won])
     contested = np.flatnonzero(np.isin(anchor, taken) | np.isin(other, taken))
     model = replace(model, bias=model.bias + lift)
