@@ -60,7 +60,7 @@ class Candidate:
 
     @property
     def family_first(self) -> bool:
-        return (self.role is Role.FULL_NAME or self.name_part is not None) and self.column.family_name_leads
+        return (self.role is Role.FULL_NAME or self.name_part not in (None, "suffix")) and self.column.family_name_leads
 
     @cached_property
     def vocabulary(self) -> Counter[str]:
