@@ -81,7 +81,8 @@ def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_so
     strictness = 1 - np.exp(-sample.rivalry_limits.min())
     leniency = np.clip(_LENIENCY + _PER_LOG_ODDS * np.log((overlap + 1e-3) / max(1e-3, 1 - overlap)), 0, _MOST_LENIENCY)
     # More than rivalry can take back would make a winner of every near miss.
-    won = winners(min((leniency + lift) * strictness, _BEYOND_RIVALRY + sample.rivalry_limits.min()), margin=-0.5)
+    most = _BEYOND_RIVALRY + float(sample.rivalry_limits.min())
+    won = winners(min(float((leniency + lift) * strictness), most), margin=-0.5)
     taken = np.append(anchor[won], other[won])
     contested = np.flatnonzero(np.isin(anchor, taken) | np.isin(other, taken))
     model = replace(model, bias=model.bias + lift)
