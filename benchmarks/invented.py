@@ -146,7 +146,8 @@ class _Inventor:
                 (r"(?<= )\w+(?= (Street|Road|Avenue))", self.pick(self.brands)),
                 (r"( Suite \d+)$", f" Suite {self.random.randint(1, 9)}{self.pick('ABC')}"),
             ]
-            yield row | {"address": re.sub(*self.pick(changes), row["address"], count=1)}
+            next_door = row | {"address": re.sub(*self.pick(changes), row["address"], count=1)}
+            yield self.pick([next_door, next_door, self.site() | {"address": row["address"]}])
 
     def copy_of_place(self, row: Row) -> Row:
         address = self.misspelt(row["address"])
@@ -319,7 +320,8 @@ def invent(kind: str, columns: str, *, things: int = 1000, seed: int = 0) -> pd.
     """A table with `id`, the `columns`, and the true `entity`. Things that these columns cannot tell apart are one."""
     inventor, (make, copy, _), names = _Inventor(seed), MAKERS[kind], columns.split()
     copied, similar = inventor.random.uniform(0.1, 0.4), inventor.random.uniform(0.2, 0.5)
-    telling = [name for name in names if name not in ("price", "sku", "phone", "website", "city", "zip")]
+    incidental = ("price", "sku", "phone", "website", "zip", *["city"] * (kind != "places"))
+    telling = [name for name in names if name not in incidental]
     originals: dict[tuple[str, ...], Row] = {}
     while len(originals) < things:
         for row in make(inventor):

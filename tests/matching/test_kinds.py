@@ -99,6 +99,7 @@ APART = {
     ),
     "flats": (HOMES, "61 Fell Avenue Flat 4,Leeds,LS4 2EE / 61 Fell Avenue Flat 9,Leeds,LS4 2EE"),
     "house numbers": (HOMES, "61 Long Meadow Avenue,Leeds,LS4 2EE / 63 Long Meadow Avenue,Leeds,LS4 2EE"),
+    "one address in two towns": (HOMES, "61 Fell Avenue,Leeds,LS4 2EE / 61 Fell Avenue,Truro,TR1 8QX"),
     "boxes": (HOMES, "PO Box 2210,Leeds,LS1 1AA / PO Box 2270,Leeds,LS1 1AA"),
     "sides of a street": (HOMES, "61 Fell Street East,Leeds, / 61 Fell Street West,Leeds,"),
 }
@@ -121,6 +122,11 @@ def test_crossed_columns():
 def test_variants_in_columns_of_their_own():
     rows = "Trail Jacket,M,Red,80 / Trail Jacket,L,Red,80 / Trail Jacket,L,Blue,80 / TRAIL JACKET,Large,blue,80"
     assert merged(dedupe(table(f"product,size,colour,price / {rows} / Wool Hat,S,Grey,15"))) == [[3, 4]]
+
+
+def test_towns_of_one_name():
+    rows = "Perth,Australia / Perth,Scotland / PERTH,Australia / Dundee,Scotland"
+    assert merged(dedupe(table(f"city,country / {rows}"))) == [[1, 3]]
 
 
 def test_a_vague_record_joins_no_two_that_contradict():
