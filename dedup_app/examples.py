@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dedup_app.review.changes import changes_between, merges_made, merges_undone
 from dedup_core.base.arrays import column
 from dedup_core.query.opened import OpenVersion
 from dedup_core.report.records import show
@@ -45,6 +44,8 @@ def what_labels_changed(version: Version) -> Iterator[tuple[str, str]]:
     retrained = opened.matcher.learns and not parent.base and parent.artifact(LEARN) != version.artifact(LEARN)
     if not (retrained and parent.artifact(READ).is_complete() and parent.artifact(IDENTIFY).is_complete()):
         return
+    from dedup_app.review.changes import changes_between, merges_made, merges_undone  # networkx is slow to import.
+
     changes = changes_between(parent, version, Log(()))
     made, undone = merges_made(changes), merges_undone(changes)
     yield "Retrained", f"merges made: {len(made):,}; undone: {len(undone):,}"

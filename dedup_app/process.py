@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # From glibc's malloc.h.
+_BLAS = "scipy.linalg.cython_blas"
 
 
 def tune_libraries() -> None:
@@ -22,6 +23,7 @@ def tune_libraries() -> None:
     os.environ.setdefault("MIMALLOC_PURGE_DELAY", "1000")
     sys.setswitchinterval(0.0005)  # A thread that is back from Arrow or NumPy would wait 5 ms for the interpreter.
     if platform.libc_ver()[0] == "glibc":
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Each can then reuse what the other has freed.
         set_option = ctypes.CDLL(None).mallopt
         set_option(_M_MMAP_THRESHOLD, 1 << 25)
         set_option(_M_ARENA_MAX, 1)
@@ -37,6 +39,18 @@ def importing() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def start_numba() -> None:
+    """Load a first kernel while SciPy's BLAS is hidden. numba would spend 0.1 s on importing it, for no kernel."""
+    with importing():
+        from dedup_core.base.hashing import hash_one
+
+        if hidden := _BLAS not in sys.modules:
+            sys.modules[_BLAS] = None  # type: ignore[assignment]
+        hash_one("")
+        if hidden:
+            del sys.modules[_BLAS]
 
 
 @contextmanager

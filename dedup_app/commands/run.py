@@ -10,7 +10,7 @@ from typer import Option
 
 from dedup_app.commands.options import AllowMissing, AsJson, Direct, DryRun, IdColumn, Inputs, NoExport, Scheduler
 from dedup_app.orchestrator import prefect_server
-from dedup_app.process import importing
+from dedup_app.process import importing, start_numba
 from dedup_app.progress import terminal_progress
 from dedup_app.terminal import print_json
 from dedup_core.base.errors import DedupError
@@ -60,6 +60,7 @@ def run(
 ) -> None:
     """Find the duplicates in the inputs, and publish the entities."""
     with terminal_progress() as progress, nullcontext(False) if direct else prefect_server() as has_ui:
+        start_numba()
         with importing():
             from dedup_tasks.request import Request
         request = Request(
@@ -87,6 +88,7 @@ def run(
 
 
 def carry_out(request: AnyRequest, progress: Watcher, *, direct: bool, has_ui: bool) -> Summary:
+    Thread(target=_warm_up).start()
     return _run_directly(request, progress) if direct else _run_flow(request, progress, has_ui)
 
 
@@ -100,11 +102,8 @@ def conclude(summary: Summary, *, as_json: bool) -> None:
 
 
 def _warm_up() -> None:
-    """Start numba and load the report's libraries, while reading the input leaves Python idle."""
-    from dedup_core.base.hashing import hash_one
-
+    """Load the report's libraries, while reading the input leaves Python idle."""
     with importing():
-        hash_one("")
         import_module("dedup_core.report.charts")
 
 
@@ -112,7 +111,6 @@ def _run_directly(request: AnyRequest, progress: Watcher) -> Summary:
     from dedup_flows import sequence
     from dedup_tasks.steps import WatchedStep
 
-    Thread(target=_warm_up).start()
     return sequence.run(request, WatchedStep([progress], request.scheduler))
 
 

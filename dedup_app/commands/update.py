@@ -8,7 +8,7 @@ from typer import Argument, Option
 from dedup_app.commands.options import AllowMissing, AsJson, Direct, DryRun, NoExport, Scheduler
 from dedup_app.commands.run import carry_out, conclude
 from dedup_app.orchestrator import prefect_server
-from dedup_app.process import importing
+from dedup_app.process import importing, start_numba
 from dedup_app.progress import terminal_progress
 
 
@@ -30,6 +30,7 @@ def update(
 ) -> None:
     """Apply new, changed and deleted records to a store, without the rest of the input."""
     with terminal_progress() as progress, nullcontext(False) if direct else prefect_server() as has_ui:
+        start_numba()
         with importing():
             from dedup_tasks.update_request import UpdateRequest
         request = UpdateRequest(inputs or [], out, delete, dry_run, allow_missing, no_export, scheduler)

@@ -3,6 +3,8 @@
 Record keys and entity ids in users' stores derive from them: changing one is a change of store format.
 """
 
+from functools import lru_cache
+
 import numpy as np
 import pyarrow as pa
 
@@ -30,6 +32,12 @@ def buffers_of(text: pa.Array | pa.ChunkedArray) -> tuple[Ints, Bytes]:
     )
 
 
+def is_ascii(text: pa.Array | pa.ChunkedArray) -> bool:
+    """Whether every value is."""
+    offsets, data = buffers_of(text)
+    return bool(data[offsets[0] : offsets[-1]].max(initial=0) < 128)
+
+
 def text_from(offsets: Ints, data: Bytes) -> pa.Array:
     """The text column that these buffers spell."""
     return pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data))
@@ -48,10 +56,15 @@ def hash_text(text: pa.Array | pa.ChunkedArray) -> Hashes:
 def hash_spans(data: Bytes, starts: Ints, ends: Ints) -> Hashes:
     """Hash each `data[start:end]`."""
     data = frozen(data if len(data) > 8 else np.append(data, np.zeros(9, np.uint8)))
-    octets_from = np.ndarray(len(data) - 7, "<u8", data, strides=1)  # The eight bytes from each byte on.
-    return _hash_spans(octets_from, frozen(starts), frozen(ends))
+    return _hash_spans(octets_of(data), frozen(starts), frozen(ends))
 
 
+def octets_of(data: Bytes) -> Hashes:
+    """A view with the eight bytes from each byte on, as one number."""
+    return np.ndarray(len(data) - 7, "<u8", data, strides=1)
+
+
+@lru_cache(maxsize=1024)
 def hash_one(text: str) -> np.uint64:
     """Hash one string, as `hash_text` would."""
     return np.uint64(hash_text(pa.array([text], pa.large_string()))[0])

@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 _AHEAD = 4
+_FEWEST_ROWS_FOR_THREADS = 20_000
 _cluster: ContextVar[Client | None] = ContextVar("cluster", default=None)
 _thread = threading.local()
 
@@ -48,10 +49,14 @@ def fan_out[Outcome](task: Callable[..., Outcome], items: Iterable[Any], *shared
         name = task.__name__.strip("_")
         outcomes: list[Outcome] = client.gather(client.map(_call, calls, key=name, pure=False) if calls else [])
         return outcomes
-    if len(calls) <= 1:
-        return [call() for call in calls]
-    graph = {f"task-{number}": (partial(_call, call),) for number, call in enumerate(calls)}
-    return list(dask.threaded.get(graph, list(graph)))
+    return _on_threads(calls)
+
+
+def each_column[Item, Outcome](task: Callable[[Item], Outcome], columns: Iterable[Item], rows: int) -> list[Outcome]:
+    """`map` in this process, over columns of so many rows. A table of one part gets the idle cores this way."""
+    if rows < _FEWEST_ROWS_FOR_THREADS or getattr(_thread, "in_task", False):
+        return list(map(task, columns))
+    return _on_threads([partial(task, column) for column in columns])
 
 
 def map_ahead[Item, Outcome](task: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
@@ -70,6 +75,13 @@ def map_ahead[Item, Outcome](task: Callable[[Item], Outcome], items: Iterable[It
         raise
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait.
+
+
+def _on_threads[Outcome](calls: Sequence[Callable[[], Outcome]]) -> list[Outcome]:
+    if len(calls) <= 1:
+        return [call() for call in calls]
+    graph = {f"task-{number}": (partial(_call, call),) for number, call in enumerate(calls)}
+    return list(dask.threaded.get(graph, list(graph)))
 
 
 def _call[Outcome](call: Callable[[], Outcome]) -> Outcome:

@@ -13,6 +13,7 @@ from rapidfuzz.process import cpdist
 from dedup_core.base.arrays import Bytes, Flags, Floats, Hashes, Ints, frozen, kernel
 from dedup_core.base.hashing import buffers_of, hash_text
 from dedup_core.base.roles import Role
+from dedup_core.base.take import take_values
 from dedup_core.base.text.letters import before, holds_any, letter_bags
 from dedup_core.base.text.sounds import COSTS, sounds_of
 from dedup_core.base.text.words import Words
@@ -74,7 +75,7 @@ class Spellings:
         return levels
 
     def _measure(self, left: Ints, right: Ints) -> Levels:
-        first, second = self.text.take(left), self.text.take(right)
+        first, second = take_values(self.text, left), take_values(self.text, right)
         edits = _edits(first, second)
         lengths = [pc.utf8_length(values).to_numpy() for values in (first, second)]
         shorter, longer = np.minimum(*lengths), np.maximum(*lengths)
@@ -96,7 +97,7 @@ class Spellings:
             short = np.flatnonzero(shorter == 1)
             initials = [pc.utf8_slice_codeunits(values.take(short), 0, 1) for values in (first, second)]
             levels[short] = np.where(_equal(*initials), Level.INITIAL, Level.DIFFERENT)
-            slipped = np.flatnonzero(levels == Level.ONE_EDIT)
+            slipped = np.flatnonzero((levels == Level.ONE_EDIT) & holds_any(first, " "))
             levels[slipped[_labelled_apart(first.take(slipped), second.take(slipped))]] = Level.DIFFERENT
         if self.role is Role.DATE:
             whole = np.flatnonzero((shorter == 8) & (longer == 8) & (edits > 1))

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from dedup_core.base.arrays import Floats, Ints, offsets_of, order_of, runs_of
 from dedup_core.base.hashing import MISSING, combine, hash_text
+from dedup_core.base.take import take_values
 from dedup_core.config.output import GoldenRule
 from dedup_core.inputs.text import as_text, is_list, unmixed
 from dedup_core.publish.columns import Column
@@ -53,7 +54,7 @@ def survivors(members: Members, golden: GoldenColumn) -> Survivors:
 
 
 def _picked(members: Members, own: Column, rows: Ints, unreadable: int = 0) -> Survivors:
-    return Survivors(members.values(own).take(rows), rows, unreadable)
+    return Survivors(take_values(members.values(own), rows), rows, unreadable)
 
 
 def _counts(members: Members, candidates: Ints) -> Ints:

@@ -5,7 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dedup_core.base.arrays import Bytes, Flags, Hashes, Ints, kernel, order_of, owners_of, runs_of
-from dedup_core.base.hashing import buffers_of, combine, hash_text, text_from
+from dedup_core.base.hashing import buffers_of, combine, hash_text, is_ascii, text_from
+from dedup_core.base.take import take_values
 from dedup_core.publish.columns import Column
 from dedup_core.publish.members import Members
 
@@ -16,10 +17,8 @@ def fold(text: pa.Array) -> pa.Array:
     >>> fold(pa.array([" Orla  VENN", "ÉVA"], pa.large_string())).to_pylist()
     ['orlavenn', 'éva']
     """
-    offsets, data = buffers_of(text)
-    if data.max(initial=0) > 127:
-        offsets, data = buffers_of(pc.utf8_lower(pc.utf8_normalize(text, "NFKC")))
-    return text_from(*_fold_ascii(offsets, data))
+    text = text if is_ascii(text) else pc.utf8_lower(pc.utf8_normalize(text, "NFKC"))
+    return text_from(*_fold_ascii(*buffers_of(text)))
 
 
 def most_frequent(members: Members, own: Column, candidates: Ints) -> Ints:
@@ -28,7 +27,7 @@ def most_frequent(members: Members, own: Column, candidates: Ints) -> Ints:
     A tied vote goes to the fullest record, so that the parts of an address stay together, unless another of the tied
     values spells that record's value out ("Ines" for "I", "Street" for "St").
     """
-    text = members.text(own).take(candidates)
+    text = take_values(members.text(own), candidates)
     folded = fold(text)
     owners, values = members.owner[candidates], hash_text(folded)
     rivals, merit = disagree(owners, values), np.zeros(len(candidates), np.int64)

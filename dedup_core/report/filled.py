@@ -1,8 +1,9 @@
 """How often each field has a value."""
 
 import numpy as np
-import pyarrow.compute as pc
 
+from dedup_core.base.arrays import column
+from dedup_core.base.hashing import buffers_of
 from dedup_core.base.parallel import fan_out
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
@@ -16,6 +17,6 @@ def filled_shares(nodes: Nodes, schema: Schema) -> list[float]:
 
 
 def _count(part: int, nodes: Nodes, fields: int) -> list[int]:
-    table = nodes.read(part)
-    filled = (table["copies"].filter(pc.not_equal(values, "")) for values in table.columns[:fields])
-    return [pc.sum(copies, min_count=0).as_py() for copies in filled]
+    table = nodes.read(part, [*(f"field{number}" for number in range(fields)), "copies"])
+    copies = column(table, "copies")
+    return [int(copies @ np.sign(np.diff(buffers_of(values)[0]))) for values in table.columns[:fields]]

@@ -8,6 +8,7 @@ import pyarrow as pa
 from dedup_core.base.arrays import Hashes, Ints, column, order_of, owners_of, runs_of
 from dedup_core.base.hashing import MISSING, combine, hash_one, hash_text, range_of
 from dedup_core.base.parallel import fan_out
+from dedup_core.base.take import take
 from dedup_core.base.text.fold import PUNCTUATED, fold
 from dedup_core.config.settings import Config
 from dedup_core.inputs.input_part import InputPart, id_order, own_name
@@ -18,6 +19,9 @@ from dedup_core.stages.stage import stage
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import CLEAN, CleanFacts, DecisionFacts, ProfileFacts, ReadFacts
 from dedup_core.store.job import Job
+
+_ROWS_FOR_TWO_CORES = 40_000
+"""From this size up, nodes are in two parts at least, so that blocking and clustering have two tasks."""
 
 
 @stage(CLEAN, "Cleaning values", lambda job: (job.config.hard_rules, job.config.layout.part_rows))
@@ -30,7 +34,7 @@ def clean(
 ) -> CleanFacts:
     """Clean every field, and shuffle the rows into hash order, where copies lie side by side and collapse."""
     rows, pairs = Rows(read), decided.read("pairs")
-    part_count = max(1, ceil(rows.count / job.config.layout.part_rows))
+    part_count = max(1 + (rows.count >= _ROWS_FOR_TWO_CORES), ceil(rows.count / job.config.layout.part_rows))
     singled_out = np.union1d(column(pairs, "left_row"), column(pairs, "right_row"))
     shared = (out, rows, profiled, job.config, singled_out, part_count)
     fan_out(_clean_part, range(len(rows.parts)), *shared)
@@ -92,7 +96,7 @@ def _collapse_copies(part: int, out: Artifact, sender_count: int, source_count: 
     by_key = id_order(table) if "record_id" in table.column_names else order_of(column(table, "key"))
     order = by_key[order_of(column(table, "hash")[by_key])]
     offsets = runs_of(column(table, "hash")[order])
-    nodes = table.drop_columns("key").take(order[offsets[:-1]])
+    nodes = take(table.drop_columns("key"), order[offsets[:-1]])
     out.write(f"nodes-{part}", nodes.append_column("copies", [np.diff(offsets).astype(np.int32)]))
     out.write(f"members-{part}", pa.table({"row": column(table, "row")[order], "position": owners_of(offsets)}))
     return [int(count) for count in np.bincount(column(nodes, "source"), minlength=source_count)]

@@ -11,6 +11,7 @@ import pyarrow as pa
 from dedup_core.base.arrays import Flags, Floats, Ints, column, order_of, runs_of
 from dedup_core.base.hashing import MISSING, combine, hash_one, range_of, ranges_meeting
 from dedup_core.base.parallel import fan_out
+from dedup_core.base.take import take
 from dedup_core.base.text.words import WordList
 from dedup_core.blocking.buckets import home_of
 from dedup_core.cluster.forced import decided_nodes, write_forced
@@ -129,7 +130,7 @@ def _send_nodes_and_pairs(part: int, work: _Work) -> None:
     sent = np.flatnonzero(column(components, "has_company") | (column(table, "copies") > 1))
     groups = column(components, "group")[sent]
     order = order_of(groups)
-    work.out.scatter("nodes", part, table.take(sent[order]), groups[order], work.groups)
+    work.out.scatter("nodes", part, take(table, sent[order]), groups[order], work.groups)
     pairs = work.scored.read(f"pairs-{part}", ["left", "right", "log_odds", "rivalry"])
     groups = column(components, "group")[column(pairs, "left") - work.nodes.offsets[part]]
     work.out.scatter("pairs", part, pairs, groups.astype(np.int64), work.groups)

@@ -29,6 +29,7 @@ from dedup_core.store.register import Columns, pair_off, unused_keys
 
 type _By = Literal["name", "key"] | Flags
 """What records are paired or grouped by: their name, their key, or their cells under a mask."""
+_NO_RECORDS = pa.schema({"key": pa.uint64(), "source": pa.int64(), "name": pa.uint64(), "absent": pa.bool_()})
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ def recognise(out: Artifact, job: Job, read: Artifact[ReadFacts], known: Known |
     """Give every row its lasting key, and count for the guards what became of each source."""
     lineup = Lineup.of(job.store, Rows(read), known)
     groups = range(max(1, -(-lineup.size // job.config.layout.part_rows)))
+    if not lineup.formers:
+        return _first_register(out, lineup)
     columns, sources = lineup.compare(fan_out(_send, enumerate(lineup.pieces), lineup, out, len(groups)))
     work = _Work(out, Rows(read), columns, len(groups))
     named, disputed = np.sum(fan_out(_pair_unchanged, groups, work, len(lineup.pieces)), axis=0)
@@ -93,6 +96,19 @@ def carry_keys(out: Artifact, job: Job, read: Artifact[ReadFacts], recognised: A
     """Write the rows again with their lasting keys. Only a table in which some key is not its id's hash needs this."""
     tables = fan_out(_write_part, range(len(read.facts["parts"])), out, Rows(read), recognised)
     return read.facts | {"tables": tables, "rekeyed": True}
+
+
+def _first_register(out: Artifact, lineup: Lineup) -> RecogniseFacts:
+    """With no earlier records there is nothing to pair off, and every row keeps the key that it came with."""
+    _, sources = lineup.compare(fan_out(_fill, lineup.pieces, lineup))
+    for source in sources:
+        source["registered"] = source["rows"]
+    out.write("register-0", _NO_RECORDS.empty_table())
+    return {"read": lineup.rows.artifact.name, "groups": 1, "rekeyed": False, "sources": sources}
+
+
+def _fill(piece: Piece, lineup: Lineup) -> Fill:
+    return lineup.fill(piece, lineup.records(piece))
 
 
 def _send(numbered: tuple[int, Piece], lineup: Lineup, out: Artifact, groups: int) -> Fill:

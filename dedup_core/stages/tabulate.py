@@ -2,13 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dedup_core.base.arrays import Hashes, Ints, column, order_of, runs_of
-from dedup_core.base.parallel import fan_out
+from dedup_core.base.parallel import each_column, fan_out
+from dedup_core.base.take import take, take_values
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.text import ENTRY
 from dedup_core.publish.columns import Columns
@@ -119,7 +121,7 @@ def _send_members(part: int, work: _Work) -> None:
     records = resolved_records(work.columns, work.clusters, work.ids, part)
     if work.entry_format:
         records = records.append_column(ENTRY, work.columns.rows.originals(part)[ENTRY])
-    records = records.take(order_of(column(records, "entity_id")))  # Every later take then runs along the table.
+    records = take(records, order_of(column(records, "entity_id")))  # Every later take then runs along the table.
     groups = np.searchsorted(work.cuts, column(records, "entity_id"))
     work.out.scatter("members", part, records, groups, len(work.cuts) + 1)
 
@@ -134,8 +136,7 @@ def _merge_group(group: int, work: _Work) -> _Tally:
         "record_count": sizes,
         "merged_from": _merged_from(members),
     }
-    for planned in work.plan:
-        made = survivors(members, planned)
+    for planned, made in zip(work.plan, each_column(partial(survivors, members), work.plan, len(table)), strict=True):
         golden[planned.published], tally.unreadable[planned.name] = made.values, made.unreadable
     merged = pa.table(golden)
     if work.format == "xlsx":  # A list of all an entity's values may be longer than any cell of the input.
@@ -143,7 +144,7 @@ def _merge_group(group: int, work: _Work) -> _Tally:
     work.out.write(f"golden-{group}", merged)
     # Side by side, the records of an entity compress to little more than one.
     published = table.select([name for name in table.column_names if name != ENTRY])
-    work.out.write(f"duplicates-{group}", published.take(members.order[members.in_company]))
+    work.out.write(f"duplicates-{group}", take(published, members.order[members.in_company]))
     if len(work.columns.source_names) > 1:
         sections, tally.linked = links_of(members)
         for number, section in enumerate(sections):
@@ -157,7 +158,7 @@ def _merge_group(group: int, work: _Work) -> _Tally:
 
 
 def _merged_from(members: Members) -> pa.Array:
-    records = members.table["record_id"].combine_chunks().take(members.order)
+    records = take_values(members.table["record_id"].combine_chunks(), members.order)
     if len(members.columns.source_names) > 1:
         sources = members.columns.name_sources(members.source[members.order])
         records = pc.binary_join_element_wise(sources, records, pa.scalar(":", records.type))

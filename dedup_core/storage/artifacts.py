@@ -13,9 +13,10 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Ints, offsets_of, order_of
+from dedup_core.base.arrays import Ints, order_of
 from dedup_core.base.errors import Damaged
 from dedup_core.base.parallel import map_ahead
+from dedup_core.base.take import take
 from dedup_core.storage import files, integrity, packs, patches
 from dedup_core.storage.integrity import MANIFEST
 from dedup_core.storage.journal import Content
@@ -164,9 +165,12 @@ class Artifact[F = Any]:
 
         A `lasting` shuffle is part of the artifact, for later stages to gather.
         """
-        if receiver_count > 1 and (np.diff(receivers) < 0).any():
-            table = table.take(order_of(receivers))
-        offsets, name = offsets_of(np.bincount(receivers, minlength=receiver_count)), f"{name}-{sender}"
+        if receiver_count > 1 and (receivers[1:] < receivers[:-1]).any():
+            table = take(table, order := order_of(receivers))
+            offsets = np.searchsorted(receivers, np.arange(receiver_count + 1), sorter=order)
+        else:
+            offsets = np.searchsorted(receivers, np.arange(receiver_count + 1))
+        name = f"{name}-{sender}"
         whole = pa.record_batch([_in_one_piece(values) for values in table.columns], schema=table.schema)
         batches = [whole[offsets[receiver] : offsets[receiver + 1]] for receiver in range(receiver_count)]
         if lasting or not self.scratch:

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 from cachetools import LRUCache
 
+from dedup_core.base.parallel import each_column
 from dedup_core.storage.compression import compress, decompress
 from dedup_core.storage.files import ContentHash
 
@@ -30,7 +31,9 @@ def write_table_file(file: BinaryIO, schema: pa.Schema, batches: Sequence[pa.Rec
     if not plain and sum(batch.nbytes for batch in batches) >= LEAST_COMPRESSED_BYTES:
         described = {_SCHEMA: schema.serialize().to_pybytes().hex(), _ROWS: str(sum(map(len, batches)))}
         schema = pa.schema([(str(number), _CELL) for number in range(len(schema))], described)
-        batches = [pa.record_batch(list(map(_to_cell, batch.columns)), schema=schema) for batch in batches]
+        batches = [
+            pa.record_batch(each_column(_to_cell, batch.columns, len(batch)), schema=schema) for batch in batches
+        ]
     with pa.ipc.new_file(file, schema) as writer:
         for batch in batches:
             writer.write_batch(batch)

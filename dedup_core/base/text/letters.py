@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import Bytes, Flags, Hashes, Ints, kernel
 from dedup_core.base.hashing import buffers_of, hash_spans, text_from
+from dedup_core.base.take import text_between
 
 _SPACE = 32
 
@@ -19,13 +20,13 @@ def first_letters(text: pa.Array | pa.ChunkedArray, length: int) -> pa.Array:
     """The first `length` characters of each value."""
     offsets, data = buffers_of(text)
     fits = np.diff(offsets).max(initial=0) <= length
-    return text_from(offsets, data) if fits else _cut(data, *_ends(offsets, data, length))
+    return text_from(offsets, data) if fits else text_between(data, *_ends(offsets, data, length))
 
 
 def last_letters(text: pa.Array, length: int) -> pa.Array:
     """The last `length` characters of each value."""
     offsets, data = buffers_of(text)
-    return _cut(data, *_ends(offsets, data, -length))
+    return text_between(data, *_ends(offsets, data, -length))
 
 
 def before(text: pa.Array | pa.ChunkedArray, mark: str) -> pa.Array:
@@ -35,7 +36,7 @@ def before(text: pa.Array | pa.ChunkedArray, mark: str) -> pa.Array:
     ['ann', 'ann']
     """
     offsets, data = buffers_of(text)
-    return _cut(data, offsets[:-1].copy(), _first(offsets, data, ord(mark)))
+    return text_between(data, offsets[:-1], _first(offsets, data, ord(mark)))
 
 
 def holds_any(text: pa.Array | pa.ChunkedArray, marks: str) -> Flags:
@@ -59,12 +60,6 @@ def letter_runs(text: pa.Array | pa.ChunkedArray, length: int) -> tuple[Ints, Ha
     """Hash every run of `length` characters, spaces left out. Returns each value's offsets into the hashes too."""
     offsets, data, starts, ends = _runs(*buffers_of(text), length)
     return offsets, hash_spans(data, starts, ends)
-
-
-def _cut(data: Bytes, starts: Ints, ends: Ints) -> pa.Array:
-    # Each value is followed by the unwanted bytes up to the next, so every other element of this array is wanted.
-    bounds = np.column_stack([starts, ends]).ravel() if len(starts) else np.zeros(1, np.int64)
-    return text_from(bounds, data).take(np.arange(0, 2 * len(starts), 2))
 
 
 @kernel

@@ -5,6 +5,7 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dedup_core.base.hashing import is_ascii
 from dedup_core.base.text import fold as alphabets
 from dedup_core.base.text import lexicon
 from dedup_core.base.text.fold import fold, fold_letters
@@ -31,7 +32,7 @@ def phones(text: pa.Array) -> pa.Array:
     >>> phones(pa.array(["+45 28 41 73 96", "020 7946 0018 ext. 12", "617-402-8831; 857-219-6604"])).to_pylist()
     ['28417396', '079460018 x12', '174028831 572196604']
     """
-    text = substitute(text, "(?i)доб", EXTENSION) if pc.string_is_ascii(text).false_count else text
+    text = text if is_ascii(text) else substitute(text, "(?i)доб", EXTENSION)
     digits = fold(substitute(text, rf"{_COUNTRY_CODE}|\.0\s*$", ""), alphabets.DIGITS)
     numbers = last_letters(pc.ascii_ltrim(digits, "0"), _PHONE_DIGITS)
     if not (several := matching(text, _MORE_THAN_A_NUMBER, needs=";,|\nxX#o/")).true_count:

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dedup_core.base.arrays import Ints, column, offsets_of, order_of, run_holding
+from dedup_core.base.take import take
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import CleanFacts
 
@@ -63,11 +64,11 @@ class Nodes:
         """Take from any table that is stored in the same parts as the nodes, holding one part at a time."""
         parts = self.part_of(nodes)
         pieces = [
-            artifact.read(f"{name}-{part}", columns).take(nodes[parts == part] - self.offsets[part])
+            take(artifact.read(f"{name}-{part}", columns), nodes[parts == part] - self.offsets[part])
             for part in np.flatnonzero(np.bincount(parts)).tolist() or [0]
         ]
         table = pa.concat_tables(pieces).combine_chunks()
-        return table.take(order_of(order_of(parts))) if (np.diff(parts) < 0).any() else table
+        return take(table, order_of(order_of(parts))) if (np.diff(parts) < 0).any() else table
 
     def by_row(self) -> Ints:
         """The node of every row."""
@@ -91,8 +92,9 @@ def among(nodes: pa.Table, left: Ints, right: Ints) -> tuple[pa.Table, Ints, Int
     """Only the nodes that some pairs need, and the pairs as positions among them."""
     needed = np.zeros(len(nodes), np.bool_)
     needed[left] = needed[right] = True
-    positions = np.cumsum(needed) - 1
-    return nodes.filter(needed), positions[left], positions[right]
+    kept, positions = np.flatnonzero(needed), np.empty(len(nodes), np.int64)
+    positions[kept] = np.arange(len(kept))
+    return take(nodes, kept), positions[left], positions[right]
 
 
 def renumbered(pairs: pa.Table, number_of: Callable[[Ints], Ints]) -> pa.Table:

@@ -8,6 +8,8 @@ import pyarrow.compute as pc
 from pydantic import BaseModel, ConfigDict
 
 from dedup_core.base.arrays import Flags
+from dedup_core.base.hashing import is_ascii
+from dedup_core.base.parallel import each_column
 from dedup_core.base.roles import Kind, Measure, Role
 from dedup_core.base.text.rewrite import without
 from dedup_core.base.text.scripts import han_as_words, romanise
@@ -72,7 +74,7 @@ class Field(BaseModel):
             decimal_comma=origin.decimal_comma,
             family_first=origin.family_first,
         )
-        if self.romanised and pc.string_is_ascii(cleaned).false_count:
+        if self.romanised and not is_ascii(cleaned):
             unspaced = self.role.handling.measure is Measure.WORDS or self.role is Role.ADDRESS
             cleaned = romanise(han_as_words(cleaned) if unspaced else cleaned)
         return without(cleaned, self.placeholders)
@@ -116,7 +118,8 @@ class Schema(BaseModel):
 
     def clean(self, source: str, text: pa.Table) -> pa.Table:
         """Some rows of a source as nodes: column `i` holds field `i`, and more may follow."""
-        cleaned = {f"field{number}": field.clean(source, text) for number, field in enumerate(self.fields)}
+        columns = each_column(lambda field: field.clean(source, text), self.fields, len(text))
+        cleaned = {f"field{number}": values for number, values in enumerate(columns)}
         position = list(self.columns).index(source) if source in self.columns else len(self.columns)
         return pa.table(cleaned | {"source": np.full(len(text), position, np.int32)})
 
