@@ -102,9 +102,13 @@ def conclude(summary: Summary, *, as_json: bool) -> None:
 
 
 def _warm_up() -> None:
-    """Load the report's libraries, while reading the input leaves Python idle."""
+    """Load the report's libraries and template, while reading the input leaves Python idle."""
     with importing():
+        from dedup_core.report.markup import environment
+        from dedup_core.store.report_page import REPORT_FILE
+
         import_module("dedup_core.report.charts")
+        environment().get_template(REPORT_FILE)
 
 
 def _run_directly(request: AnyRequest, progress: Watcher) -> Summary:

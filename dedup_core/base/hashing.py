@@ -18,7 +18,8 @@ _SEED = np.uint64(0x9E3779B97F4A7C15)
 
 def buffers_of(text: pa.Array | pa.ChunkedArray) -> tuple[Ints, Bytes]:
     """The offsets and UTF-8 bytes of a text column, as kernels read them. Null becomes empty."""
-    text = text.cast(pa.large_string())
+    if text.type != pa.large_string():
+        text = text.cast(pa.large_string())
     if isinstance(text, pa.ChunkedArray):
         text = text.chunk(0) if text.num_chunks == 1 else text.combine_chunks()
     if text.null_count:

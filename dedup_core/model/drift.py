@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Hashes, Ints, column, find
+from dedup_core.base.arrays import Hashes, Ints, column, find, sorted_by_hash
 from dedup_core.base.hashing import MISSING, combine, hash_text
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
@@ -60,14 +60,15 @@ class _Sketch:
         records, firsts = np.unique(sums, return_index=True)
         tagged, filled = tagged[:, firsts], plain[:, firsts] != MISSING
         values, counts = np.unique(tagged[filled], return_counts=True)
-        _, rests, sharers = np.unique(tagged.sum(axis=0) - tagged, return_inverse=True, return_counts=True)
+        rests, holders = sorted_by_hash((tagged.sum(axis=0) - tagged).ravel(), np.arange(tagged.size) % len(records))
+        repeats = np.flatnonzero(rests[1:] == rests[:-1])
         return cls(
             size=nodes.count * len(records) / max(1, len(sample)),
             records=records.view(np.uint64),
             values=values[counts > 1],
             counts=counts[counts > 1],
             blanks=((~filled).sum(axis=1) / max(1, len(records))).tolist(),
-            near_copies=int((sharers[rests] > 1).any(axis=0).sum()),
+            near_copies=len(np.union1d(holders[repeats], holders[repeats + 1])),
         )
 
     @classmethod

@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from dedup_core.base.arrays import Flags, Floats, frozen, kernel
+from dedup_core.base.arrays import Flags, Floats, Ints, frozen, kernel, order_of, runs_of
+from dedup_core.base.hashing import combine
 from dedup_core.base.parallel import map_ahead
 from dedup_core.base.roles import Measure, Role
 from dedup_core.model.counts import Counts
@@ -16,7 +17,7 @@ from dedup_core.model.priors import levels_by_chance, levels_when_copied
 from dedup_core.model.sample import PairSample
 
 _ROUNDS = 20
-_PIECES = 4
+_PIECES = 2
 """For threads to share. The number is fixed, so that sums round alike on every machine."""
 _PRIOR_PAIRS = 20
 """What a kind's beliefs are worth, in sampled pairs."""
@@ -40,9 +41,10 @@ def fit_people(sample: PairSample, roles: list[Role], counts: Counts) -> Mixture
     priors = per_record * min(1, sample.node_count / (sample.weight.sum() + 1))
     tally, _ = _tally(frozen(sample.evidence.levels), strangers, strangers > 0, sample.weight)
     mixture = estimator.mixture(tally, priors)
+    examples, weights = _patterns(sample, allowed, estimator.by_rarity[:, :, 0])
     pieces = [
-        (sample.evidence.of(pairs), allowed[pairs], sample.weight[pairs])
-        for pairs in np.array_split(np.arange(len(allowed)), _PIECES)
+        (sample.evidence.of(examples[some]), allowed[examples[some]], weights[some])
+        for some in np.array_split(np.arange(len(examples)), _PIECES)
     ]
     for _ in range(_ROUNDS):
         tallies = zip(*map_ahead(partial(_expect, mixture), pieces), strict=True)
@@ -51,6 +53,17 @@ def fit_people(sample: PairSample, roles: list[Role], counts: Counts) -> Mixture
             tally, _bounded(pairs[:-1] + 10 * per_record, float(estimator.near_weight)) / (pairs[-1] + 50)
         )
     return mixture
+
+
+def _patterns(sample: PairSample, allowed: Flags, by_rarity: Flags) -> tuple[Ints, Floats]:
+    """One pair of each pattern that the mixture can tell apart, with the weight of all that have it."""
+    hashes = allowed.astype(np.uint64) @ 2 ** np.arange(allowed.shape[1], dtype=np.uint64)
+    for levels, rarity, counts in zip(*sample.evidence, by_rarity, strict=True):
+        told = rarity.view(np.uint32) * (counts[levels] | (levels == Level.SWAPPED))
+        hashes = combine(hashes, told.astype(np.uint64) << np.uint64(8) | levels)
+    order = order_of(hashes)
+    firsts = runs_of(hashes[order])[:-1]
+    return order[firsts], np.add.reduceat(sample.weight[order], firsts)
 
 
 def _expect(mixture: Mixture, piece: tuple[Evidence, Flags, Floats]) -> tuple[Floats, Floats]:

@@ -1,5 +1,6 @@
 """The template environment that the report and the review page share. Every value is escaped."""
 
+from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -9,6 +10,7 @@ from dedup_core.report.records import headings
 TEMPLATES = Path(__file__).parent / "templates"
 
 
+@cache
 def environment(*folders: Path) -> Environment:
     """Templates from these folders, and from the report's own."""
     templates = Environment(
