@@ -8,8 +8,9 @@ from typing import Any, cast
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Hashes, Ints, column, find, order_of
+from dedup_core.base.arrays import Hashes, Ints, column, order_of
 from dedup_core.base.hashing import combine, hash_one, hash_text
+from dedup_core.base.text.words import WordList
 from dedup_core.inputs.formats import Format
 from dedup_core.inputs.text import ENTRY, TEXT, as_text
 from dedup_core.storage.artifacts import Artifact
@@ -143,9 +144,9 @@ class Rows:
 
     def _search(self, hashes: Hashes, hashes_of: Callable[[int], Hashes]) -> Ints:
         wanted, asked = np.unique(hashes, return_inverse=True)
-        rows = np.full(len(wanted), -1)
+        rows, sought = np.full(len(wanted), -1), WordList(wanted)
         for number, part in enumerate(self.parts if len(wanted) else []):
-            positions = find(wanted, hashes_of(number))
+            positions = sought.find(hashes_of(number))
             found = np.flatnonzero(positions >= 0)
             rows[positions[found]] = part.first_row + found
         return rows[asked]

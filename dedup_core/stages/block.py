@@ -19,6 +19,7 @@ from dedup_core.base.roles import Measure
 from dedup_core.blocking.buckets import fill_buckets, home_of, name_by_members
 from dedup_core.blocking.rules import block_id, rule_of
 from dedup_core.blocking.search import count_pairs
+from dedup_core.blocking.stored import write_index
 from dedup_core.matchers.choice import matcher_of
 from dedup_core.matchers.interfaces import Candidates
 from dedup_core.model.levels import measure_of
@@ -34,7 +35,6 @@ from dedup_core.store.job import Job
 _BUCKET_NODES = 500_000
 """A bucket is home to at most this many nodes, and holds fewer visitors."""
 _BUCKET_BYTES = 400_000_000
-_INDEX_BATCH = 1 << 16
 _NODE_BITS = np.uint64((1 << 44) - 1)
 _ANCHORS_AT_ONCE = 5000
 _LINK_NODES = 16
@@ -169,7 +169,7 @@ def _count_blocks(number: int, work: _Work, attempt: int) -> _Tally:
     oversized = blocks[starts[sizes > work.max_block]]
     starts, sizes = _as_chains(starts, sizes, work.max_block) if len(oversized) else (starts, sizes)
     nodes = (members & _NODE_BITS).view(np.int64)
-    _write_index(work.out, number, blocks, nodes)
+    write_index(work.out, number, blocks, nodes, work.nodes.count)  # The last attempt's stays.
     nodes = nodes[spans(starts, sizes)]
     ids = name_by_members(blocks[starts], members[starts] & ~_NODE_BITS, offsets_of(sizes), nodes)
     back = pa.table({"block": np.repeat(ids, sizes), "size": np.repeat(sizes.astype(np.int32), sizes), "node": nodes})
@@ -194,9 +194,3 @@ def _as_chains(starts: Ints, sizes: Ints, max_block: int) -> tuple[Ints, Ints]:
     runs = owners_of(offsets)
     skipped = (np.arange(len(runs)) - offsets[runs]) * step[runs]
     return starts[runs] + skipped, np.minimum(width[runs], sizes[runs] - skipped)
-
-
-def _write_index(out: Artifact, number: int, blocks: Hashes, nodes: Ints) -> None:
-    """Every entry in block order, in batches that a lookup can fetch one by one. The last attempt's stays."""
-    out.write(f"index-{number}", pa.table({"block": blocks, "node": nodes}), batch_rows=_INDEX_BATCH)
-    out.write(f"fences-{number}", pa.table({"block": blocks[::_INDEX_BATCH]}))

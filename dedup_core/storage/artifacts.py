@@ -113,8 +113,10 @@ class Artifact[F = Any]:
     def write(self, name: str, table: pa.Table, batch_rows: int | None = None) -> None:
         self.write_batches(name, table.schema, table.combine_chunks().to_batches(batch_rows))
 
-    def write_batches(self, name: str, schema: pa.Schema, batches: Sequence[pa.RecordBatch]) -> None:
-        write_table_file(file := io.BytesIO(), schema, batches, plain=files.in_memory(self.url))
+    def write_batches(
+        self, name: str, schema: pa.Schema, batches: Sequence[pa.RecordBatch], *, plain: bool = False
+    ) -> None:
+        write_table_file(file := io.BytesIO(), schema, batches, plain=plain or files.in_memory(self.url))
         self.write_bytes(f"{name}.arrow", file.getvalue())
 
     def read(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:

@@ -173,10 +173,10 @@ def test_a_block_is_found_across_batches_and_no_other_batch_is_read(tmp_path):
             fetched.append(number)
             return super().read_batch(name, number)
 
-    stored, blocks = Watched(str(tmp_path)), np.array([1, 5, 5, 5, 5, 7, 8, 9], np.uint64)
+    stored, blocks = Watched(str(tmp_path)), np.array([1, 5, 5, 5, 5, 7, 8, 9], np.uint64) << 8
     stored.scatter("index", 0, pa.table({"block": blocks, "node": np.arange(8)}), np.arange(8) // 2, 4)
     stored.write("fences-0", pa.table({"block": blocks[::2]}))
     stored.seal({"ranges": 1, "max_block": 500}, 0)
-    found = StoredBlocks(stored).members(np.array([6, 5, 0], np.uint64))
+    found = StoredBlocks(stored, 8).members(np.array([6, 5, 0], np.uint64) << 8)
     assert sorted(zip(*found, strict=True)) == [(1, 1), (1, 2), (1, 3), (1, 4)]
     assert fetched == [0, 1, 2]

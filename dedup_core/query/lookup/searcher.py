@@ -91,7 +91,7 @@ class Searcher:
         self._model = for_queries(self._run_model, version.facts(CLUSTER)["entities"])
         self._counts = Counts.load(learned)
         self._candidates = RuleCandidates.load(version.artifact(SEARCH_RULES), opened.schema, learned)
-        self._blocks, self._splits = StoredBlocks(index), column(index.read("splits"), "block")
+        self._blocks, self._splits = StoredBlocks(index, opened.nodes.count), column(index.read("splits"), "block")
         self._words = WordSearch(opened.nodes, opened.schema, self._counts)
         self.records = Records.of(version, opened, self.block_ids)
         self.aligner = Aligner(opened.schema, opened.nodes)

@@ -90,7 +90,7 @@ def _block_ids(base: Base, nodes: pa.Table) -> tuple[Ints, Hashes]:
 def _matched(base: Base, new: pa.Table) -> Ints:
     """The nodes of the base with which a new one makes a pair that a run would keep, or of which it is a copy."""
     positions, blocks = _block_ids(base, new)
-    entries, members = StoredBlocks(base.blocks).members(blocks)
+    entries, members = StoredBlocks(base.blocks, Nodes(base.cleaned).count).members(blocks)
     members, positions = np.divmod(np.unique(members * len(new) + positions[entries]), max(1, len(new)))
     needed, places = np.unique(members, return_inverse=True)
     table = pa.concat_tables([new, Nodes(base.cleaned).take(needed, new.column_names)]).combine_chunks()
