@@ -14,21 +14,25 @@ type Floats = NDArray[np.floating[Any]]
 type Flags = NDArray[np.bool_]
 type Bytes = NDArray[np.uint8]
 
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_FEWEST_FOR_KERNEL = 1 << 14
+"""NumPy is as quick on fewer values, and a first run on a small table then has less to compile."""
+
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a loop with numba, cached on disk and free of the GIL.
 
     numba does not notice edits in other files, so kernels that call each other share a module.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
 def inner_kernel[Function: Callable[..., Any]](function: Function) -> Function:
-    """A kernel that others call in their innermost loops, and that makes no arrays.
+    """A kernel that only other kernels call, and that makes no arrays. Python must not call it.
 
     Counting the references to its arguments would take several times as long as its work.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+    return cast(Function, numba.njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def column(table: pa.Table, name: str) -> NDArray[Any]:
@@ -86,6 +90,8 @@ def run_holding(offsets: Ints, positions: Ints) -> Ints:
     >>> run_holding(np.array([0, 2, 2, 5]), np.array([4, 0, 2])).tolist()
     [2, 0, 2]
     """
+    if len(positions) < _FEWEST_FOR_KERNEL or len(offsets) == 2:
+        return np.searchsorted(offsets[1:-1], positions, side="right")
     return _run_holding(frozen(offsets), frozen(positions.astype(np.int64, copy=False)))
 
 
@@ -118,9 +124,9 @@ def order_of(keys: NDArray[Any]) -> Ints:
     >>> order_of(np.array([5, 1, 5, 0])).tolist()
     [3, 1, 0, 2]
     """
-    if not len(keys):
-        return np.zeros(0, np.int64)
     wide = keys.view(np.uint64) if keys.dtype == np.int64 else keys.astype(np.uint64, copy=False)
+    if len(keys) < _FEWEST_FOR_KERNEL:
+        return np.argsort(wide, kind="stable")
     largest, position_bits = int(wide.max()), len(keys).bit_length()
     if largest < min(2 * len(keys), 1 << 20):
         return _count_out(frozen(wide), largest)
@@ -141,12 +147,11 @@ def sorted_by_hash(hashes: Hashes, values: NDArray[Any]) -> tuple[Hashes, NDArra
     >>> [array.tolist() for array in sorted_by_hash(np.array([5, 1, 5], np.uint64), np.array([7, 8, 6]))]
     [[1, 5, 5], [8, 7, 6]]
     """
-    if not len(hashes):
-        return hashes, values
-    ordered, carried, lowest = np.empty_like(hashes), np.empty(len(values), np.uint64), hashes.min()
-    bits = (int(hashes.max() - lowest).bit_length(), len(hashes).bit_length())
-    if _radix_sort(frozen(hashes), frozen(values.view(np.uint64)), ordered, carried, lowest, *bits):
-        return ordered, carried.view(values.dtype)
+    if len(hashes) >= _FEWEST_FOR_KERNEL:
+        ordered, carried, lowest = np.empty_like(hashes), np.empty(len(values), np.uint64), hashes.min()
+        bits = (int(hashes.max() - lowest).bit_length(), len(hashes).bit_length())
+        if _radix_sort(frozen(hashes), frozen(values.view(np.uint64)), ordered, carried, lowest, *bits):
+            return ordered, carried.view(values.dtype)
     order = np.argsort(hashes, kind="stable")
     return hashes[order], values[order]
 
@@ -186,7 +191,8 @@ def _deal(
     places, mask = np.zeros((1 << bits) + 1, np.uint64), np.uint64((1 << bits) - 1)
     for key in hashes:
         places[((key - lowest) >> np.uint64(shift) & mask) + np.uint64(1)] += np.uint64(1)
-    places[:] = np.cumsum(places)
+    for at in range(1 << bits):
+        places[at + 1] += places[at]
     for at, key in enumerate(hashes):
         pile = (key - lowest) >> np.uint64(shift) & mask
         ordered[places[pile]], carried[places[pile]] = key, values[at]

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Bytes, Hashes, Ints, frozen, kernel
+from dedup_core.base.arrays import Bytes, Hashes, Ints, frozen, inner_kernel, kernel
 
 MISSING = np.uint64(0)
 """The hash of null or empty text, and of nothing else."""
@@ -90,7 +90,7 @@ def ranges_meeting(number: int, count: int, other_count: int) -> range:
     return range(number * other_count // count, -(-(number + 1) * other_count // count))
 
 
-@kernel
+@inner_kernel
 def _mix(value: np.uint64) -> np.uint64:
     # The finaliser of SplitMix64 makes every bit usable, as range partitioning needs.
     value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

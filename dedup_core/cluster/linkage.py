@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dedup_core.base.arrays import Flags, Floats, Hashes, Ints, frozen, kernel
+from dedup_core.base.arrays import Flags, Floats, Hashes, Ints, frozen, inner_kernel, kernel
 
 
 class Components:
@@ -51,7 +51,7 @@ def join_in_order(links: Ints, once: Flags, apart: Ints, traits: Traits, *, one_
     return _follow(links, once, apart.ravel(), traits.by_source.copy(), traits.must_agree.copy(), one_each)
 
 
-@kernel
+@inner_kernel
 def _root(parents: Ints, node: int) -> int:
     while parents[node] != node:
         parents[node] = parents[parents[node]]
@@ -73,7 +73,7 @@ def _flatten(parents: Ints) -> Ints:
     return parents
 
 
-@kernel
+@inner_kernel
 def _pairs_between(a: int, b: int, by_source: Ints, agree: Hashes, across_sources: bool, one_each: bool) -> int:
     """How many pairs of nodes count between two clusters, or 0 if they may not merge."""
     for column in range(agree.shape[1]):
@@ -87,7 +87,7 @@ def _pairs_between(a: int, b: int, by_source: Ints, agree: Hashes, across_source
     return 0 if one_each and within else max(1, size_a * size_b - within * across_sources)
 
 
-@kernel
+@inner_kernel
 def _absorb(low: int, high: int, by_source: Ints, agree: Hashes) -> None:
     for source in range(by_source.shape[1]):
         by_source[low, source] += by_source[high, source]
@@ -122,7 +122,7 @@ def _follow(links: Ints, once: Flags, apart: Ints, by_source: Ints, agree: Hashe
     return _flatten(parents)
 
 
-@kernel
+@inner_kernel
 def _splice(ring: Ints, entries: Ints, cluster: int, end: int) -> None:
     if entries[cluster] < 0:
         entries[cluster] = end

@@ -66,17 +66,19 @@ def _likelihoods(
     levels: Levels, rarity: Floats, priors: Floats, flat: Floats, scaled: Floats, powers: Floats
 ) -> Floats:
     kinds = len(priors)
-    out = np.ones((levels.shape[1], kinds + 1))
+    out = np.empty((levels.shape[1], kinds + 1))
     for pair in range(levels.shape[1]):
-        for kind in range(kinds):
-            out[pair, kind] = priors[kind]
+        for kind in range(kinds + 1):
+            out[pair, kind] = priors[kind] if kind < kinds else 1
         for feature in range(levels.shape[0]):
             level = levels[feature, pair]
             boost = np.sqrt(rarity[feature, pair]) if powers[feature, level] < 1 else rarity[feature, pair]
             for kind in range(kinds):
                 out[pair, kind] *= flat[feature, level, kind] + scaled[feature, level, kind] * boost
             if feature % 16 == 15:  # A wide table would overflow.
-                largest = out[pair].max()
+                largest = 0.0
+                for kind in range(kinds + 1):
+                    largest = max(largest, out[pair, kind])
                 for kind in range(kinds + 1):
                     out[pair, kind] /= largest
     return out

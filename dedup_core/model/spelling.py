@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.fuzz import partial_ratio
 from rapidfuzz.process import cpdist
 
-from dedup_core.base.arrays import Bytes, Flags, Floats, Hashes, Ints, frozen, kernel
+from dedup_core.base.arrays import Bytes, Flags, Floats, Hashes, Ints, frozen, inner_kernel, kernel
 from dedup_core.base.hashing import buffers_of, hash_text
 from dedup_core.base.roles import Role
 from dedup_core.base.take import take_values
@@ -176,7 +176,7 @@ def _relate_dates(first: pa.Array, second: pa.Array, levels: Levels) -> Levels:
     return levels
 
 
-@kernel
+@inner_kernel
 def _bits(bag: np.uint64) -> int:
     count = 0
     while bag:  # LLVM compiles this loop to one instruction.

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
 
-from dedup_core.base.arrays import Bytes, Flags, Ints, kernel
+from dedup_core.base.arrays import Bytes, Flags, Ints, inner_kernel, kernel
 from dedup_core.base.hashing import buffers_of, text_from
 
 _DROP, _SPACE, _JOINER = 0, 32, 1
@@ -125,7 +125,7 @@ def _translate(offsets: Ints, data: Bytes, alphabet: Bytes) -> tuple[Ints, Bytes
     return out_offsets, out[:size]
 
 
-@kernel
+@inner_kernel
 def _within_code(data: Bytes, start: int, at: int, end: int) -> bool:
     """Whether the unspaced run around `at` mixes letters and digits."""
     digits = letters = False

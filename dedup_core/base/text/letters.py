@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Bytes, Flags, Hashes, Ints, kernel
+from dedup_core.base.arrays import Bytes, Flags, Hashes, Ints, inner_kernel, kernel
 from dedup_core.base.hashing import buffers_of, hash_spans, text_from
 from dedup_core.base.take import text_between
 
@@ -62,7 +62,7 @@ def letter_runs(text: pa.Array | pa.ChunkedArray, length: int) -> tuple[Ints, Ha
     return offsets, hash_spans(data, starts, ends)
 
 
-@kernel
+@inner_kernel
 def _continues(byte: np.uint8) -> bool:
     return bool(byte & 0xC0 == 0x80)
 
