@@ -1,6 +1,6 @@
 """Generate one column of names with known truth: product titles as shops list them, and songs as players tag them.
 
-The words are English ones from Faker's lists, and census surnames. A few are very common and most are rare (Zipf's law).
+The words are English ones from Faker's lists, and census surnames. A few are common and most are rare (Zipf's law).
 """
 
 import random
@@ -15,9 +15,9 @@ from faker.providers.color.en_US import Provider as Colours
 from faker.providers.lorem.en_US import Provider as English
 
 _GOODS = (
-    "laptop,monitor,camera,headphones,speaker,printer,router,keyboard,mouse,tablet,hard drive,memory card,kettle,"
-    "blender,toaster,vacuum cleaner,drill,desk lamp,office chair,backpack,watch,jacket,tent,charger,projector"
-).split(",")
+    "laptop monitor camera headphones speaker printer router keyboard mouse tablet scanner microphone kettle blender "
+    "toaster heater drill lamp chair backpack watch jacket tent charger projector"
+)
 _SIZES = [f"{size}{unit}" for unit in ("GB", "W", "mm", "ml") for size in (8, 16, 32, 64, 128, 250, 500)]
 _SALES_TALK = ["New", "Free Shipping", "Genuine", "Sale", "with Warranty", "Retail Box"]
 _SMALL_WORDS = ["the", "you", "love", "of", "me", "in", "my", "a", "to", "night", "on", "and", "it", "heart", "time"]
@@ -29,7 +29,7 @@ type Draw = Callable[[], str]
 def products(draw: random.Random) -> Iterator[list[str]]:
     """The listings of each product. Those of one range differ only in their model number, size and colour."""
     brand, word = _zipf(draw, _surnames()[500:1500]), _zipf(draw, _words(draw))
-    goods, colour = _zipf(draw, _GOODS), _zipf(draw, list(Colours.safe_colors))
+    goods, colour = _zipf(draw, _GOODS.split()), _zipf(draw, list(Colours.safe_colors))
     while True:
         maker, line, kind = brand(), word().title(), goods().title()
         letters, features = "".join(draw.choices(string.ascii_uppercase, k=2)), [word().title() for _ in range(4)]

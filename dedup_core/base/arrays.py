@@ -75,6 +75,16 @@ def runs_of(grouped: NDArray[Any]) -> Ints:
     return np.flatnonzero(edges)
 
 
+def distinct(numbers: NDArray[Any]) -> NDArray[Any]:
+    """As `np.unique`, whose hash table takes twenty times as long when most of the numbers differ.
+
+    >>> distinct(np.array([9, 7, 9])).tolist()
+    [7, 9]
+    """
+    ordered = np.sort(numbers, axis=None)
+    return ordered[runs_of(ordered)[:-1]]
+
+
 def owners_of(offsets: Ints) -> Ints:
     """For each element, the number of the run that holds it.
 

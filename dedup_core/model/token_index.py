@@ -29,9 +29,9 @@ class Neighbours(NamedTuple):
 class TokenIndex(NamedTuple):
     """For each token slot, the records that hold a token of it."""
 
-    offsets: NDArray[np.int32]
+    offsets: NDArray[np.uint32]
     ids: TokenIds
-    records: NDArray[np.int32]
+    records: NDArray[np.uint32]
     weights: Floats
 
     @classmethod
@@ -60,13 +60,13 @@ def rarest_tokens(queries: Vectors, counts: Counts, visits: float) -> Vectors:
 @kernel
 def _invert(
     offsets: Ints, ids: TokenIds, weights: Floats, wanted: Flags
-) -> tuple[NDArray[np.int32], TokenIds, NDArray[np.int32], Floats]:
-    places = np.zeros(SLOTS + 2, np.int32)
+) -> tuple[NDArray[np.uint32], TokenIds, NDArray[np.uint32], Floats]:
+    places = np.zeros(SLOTS + 2, np.uint32)
     for token in ids:
         places[(token & (SLOTS - 1)) + 2] += wanted[token & (SLOTS - 1)]
     for slot in range(SLOTS):
         places[slot + 2] += places[slot + 1]
-    out_ids, records = np.empty(places[-1], np.uint32), np.empty(places[-1], np.int32)
+    out_ids, records = np.empty(places[-1], np.uint32), np.empty(places[-1], np.uint32)
     out_weights = np.empty(places[-1], np.float32)
     for record in range(len(offsets) - 1):
         for at in range(offsets[record], offsets[record + 1]):
@@ -80,9 +80,9 @@ def _invert(
 
 @kernel
 def _search(
-    slot_offsets: NDArray[np.int32],
+    slot_offsets: NDArray[np.uint32],
     posted_ids: TokenIds,
-    posted_records: NDArray[np.int32],
+    posted_records: NDArray[np.uint32],
     posted_weights: Floats,
     offsets: Ints,
     ids: TokenIds,
@@ -93,16 +93,17 @@ def _search(
     nearest: Ints,
     cosines: Floats,
 ) -> None:
-    sums, touched = np.zeros(len(record_sides), np.float32), np.empty(len(record_sides) + 1, np.int32)
+    sums, touched = np.zeros(len(record_sides), np.float32), np.empty(len(record_sides) + 1, np.uint32)
     for query in range(len(query_sides)):
-        met = 0
+        met = np.uint64(0)  # Unsigned indexes spare numba its check for negative ones.
         for at in range(offsets[query], offsets[query + 1]):
-            slot = ids[at] & (SLOTS - 1)
-            for posting in range(slot_offsets[slot], slot_offsets[slot + 1]):
-                if posted_ids[posting] == ids[at]:
-                    record = touched[met] = posted_records[posting]
-                    met += sums[record] == 0
-                    sums[record] += posted_weights[posting] * weights[at]
+            token, weight, slot = ids[at], weights[at], ids[at] & (SLOTS - 1)
+            for posting in range(np.uint64(slot_offsets[slot]), np.uint64(slot_offsets[slot + 1])):
+                if posted_ids[posting] == token:
+                    record = posted_records[posting]
+                    so_far, touched[met] = sums[record], record
+                    met += np.uint64(so_far == 0)
+                    sums[record] = so_far + posted_weights[posting] * weight
         to_beat, last = cosines[query, -1], cosines.shape[1] - 1
         for record in touched[:met]:
             cosine, sums[record] = sums[record], 0

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Hashes, Ints, column, offsets_of, owners_of, sorted_by_hash, spans
+from dedup_core.base.arrays import Hashes, Ints, column, distinct, offsets_of, owners_of, sorted_by_hash, spans
 from dedup_core.base.errors import InputError
 from dedup_core.base.hashing import buffers_of, combine, range_of
 from dedup_core.base.parallel import fan_out
@@ -23,7 +23,7 @@ from dedup_core.blocking.stored import write_index
 from dedup_core.matchers.choice import matcher_of
 from dedup_core.matchers.interfaces import Candidates
 from dedup_core.model.levels import measure_of
-from dedup_core.model.neighbours import nearest
+from dedup_core.model.neighbours import scan
 from dedup_core.model.sample import possible_pairs
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
@@ -36,7 +36,8 @@ _BUCKET_NODES = 500_000
 """A bucket is home to at most this many nodes, and holds fewer visitors."""
 _BUCKET_BYTES = 400_000_000
 _NODE_BITS = np.uint64((1 << 44) - 1)
-_ANCHORS_AT_ONCE = 5000
+_NEIGHBOUR_TASKS = 2
+"""Each has to index the whole table, which is a small one."""
 _LINK_NODES = 16
 _SHARD_SLOTS = 8_000_000
 _MOST_SHARDS = 32
@@ -78,7 +79,7 @@ def block(
     max_block = nodes.count if candidates.exhaustive else job.config.blocking.max_block
     work = _Work(out, schema, nodes, learned, candidates, max_block, len(nodes.parts))
     if candidates.neighbours:
-        fan_out(_find_neighbours, range(0, nodes.count, _ANCHORS_AT_ONCE), work, link)
+        fan_out(_find_neighbours, range(_NEIGHBOUR_TASKS), work, link)
     splits, attempt = column(whole.read("splits"), "block") if whole else np.zeros(0, np.uint64), 0
     while True:
         fan_out(_send_ids, nodes.parts, work, splits, attempt)
@@ -134,16 +135,18 @@ def _even(least: float) -> int:
     return 2 * ceil(least / 2)
 
 
-def _find_neighbours(first: int, work: _Work, link: bool) -> None:
-    anchors = range(first, min(first + _ANCHORS_AT_ONCE, work.nodes.count))
-    pairs = nearest(anchors, work.candidates.neighbours, work.nodes, work.schema, work.learned, across_sources=link)
-    work.out.write(f"neighbours-{first}", pa.table(dict(zip(("left", "right"), np.sort(pairs, axis=0), strict=True))))
+def _find_neighbours(task: int, work: _Work, link: bool) -> None:
+    count = work.nodes.count
+    anchors = range(count * task // _NEIGHBOUR_TASKS, count * (task + 1) // _NEIGHBOUR_TASKS)
+    found = scan(range(count), anchors, work.candidates.neighbours, work.nodes, work.schema, work.learned, link)
+    positions, others = found.pairs()
+    left, right = np.minimum(anchors.start + positions, others), np.maximum(anchors.start + positions, others)
+    work.out.write(f"neighbours-{task}", pa.table({"left": left, "right": right}))
 
 
 def _neighbour_blocks(part: int, work: _Work) -> tuple[Ints, Hashes]:
-    starts = range(0, work.nodes.count, _ANCHORS_AT_ONCE)
-    pairs = pa.concat_tables(work.out.read(f"neighbours-{first}") for first in starts)
-    codes = np.unique(column(pairs, "left") * work.nodes.count + column(pairs, "right"))
+    pairs = pa.concat_tables(work.out.read(f"neighbours-{task}") for task in range(_NEIGHBOUR_TASKS))
+    codes = distinct(column(pairs, "left") * work.nodes.count + column(pairs, "right"))
     ends = np.concatenate(np.divmod(codes, work.nodes.count))
     ids = np.tile(block_id(combine(codes.view(np.uint64), np.uint64(0)), len(work.candidates.names) - 1), 2)
     own = work.nodes.part_of(ends) == part

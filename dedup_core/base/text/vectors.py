@@ -1,7 +1,7 @@
 """Sparse TF-IDF vectors over hashed tokens, and their cosines."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,8 @@ SLOTS = 1 << 20
 
 _BYTES_AT_ONCE = 1 << 20
 """On the way to its vector, a letter takes a hundred bytes."""
+_LONG_VECTOR = 150
+"""Vectors of more tokens sort faster all at once."""
 
 type TokenIds = NDArray[np.uint32]
 
@@ -34,6 +36,13 @@ class Vectors(NamedTuple):
     ids: TokenIds
     weights: Floats
 
+    @classmethod
+    def joined(cls, pieces: Iterable[Self]) -> Self:
+        """The vectors of one or more pieces, end to end."""
+        offsets, ids, weights = zip(*pieces, strict=True)
+        sizes = np.concatenate([np.diff(own) for own in offsets])
+        return cls(offsets_of(sizes), np.concatenate(ids), np.concatenate(weights))
+
 
 def slots_of(hashes: Hashes | TokenIds) -> Ints:
     return (hashes & (SLOTS - 1)).astype(np.int64)
@@ -44,24 +53,22 @@ def vectorise[Values: pa.Array | pa.Table](
 ) -> Vectors:
     """One vector for each row of a column or table, from all its tokens. A repeated token counts once, at its best."""
     step = max(1, len(values) * _BYTES_AT_ONCE // max(1, values.nbytes))
-    pieces = [_vectorise(tokens_of(values[at : at + step]), idf) for at in range(0, len(values) or 1, step)]
-    sizes, ids, weights = map(np.concatenate, zip(*pieces, strict=True))
-    return Vectors(offsets_of(sizes), ids, weights)
+    return Vectors.joined(_vectorise(tokens_of(values[at : at + step]), idf) for at in range(0, len(values) or 1, step))
 
 
-def _vectorise(columns: Sequence[Tokens], idf: Floats) -> tuple[Ints, TokenIds, Floats]:
-    offsets = offsets_of(np.sum([np.diff(tokens.offsets) for tokens in columns], axis=0))
+def _vectorise(columns: Sequence[Tokens], idf: Floats) -> Vectors:
+    offsets = offsets_of(sizes := np.sum([np.diff(tokens.offsets) for tokens in columns], axis=0))
     packed, filled = np.empty(offsets[-1], np.uint64), offsets[:-1].copy()
     for tokens in columns:
         weights = np.broadcast_to(np.asarray(tokens.weight, np.float32), len(filled))
         _pack(frozen(tokens.offsets), frozen(tokens.hashes), frozen(weights), packed, filled)
-    if len(packed) > 24 * len(filled):
-        # Long vectors sort faster all at once, which leaves the kernel's insertion sort little to do.
+    if sizes @ sizes > _LONG_VECTOR * len(packed):
         _, packed = sorted_by_hash(
             owners_of(offsets).view(np.uint64) << np.uint64(32) | packed >> np.uint64(32), packed
         )
-    offsets, ids, weights = _weigh(offsets, packed, frozen(idf))
-    return np.diff(offsets), ids, weights
+    else:
+        packed = _sort_each(offsets, packed)
+    return Vectors(*_weigh(offsets, packed, frozen(idf)))
 
 
 def cosines(vectors: Vectors, left: Ints, right: Ints) -> Floats:
@@ -79,24 +86,36 @@ def _pack(offsets: Ints, hashes: Hashes, weights: Floats, packed: Hashes, filled
 
 
 @kernel
+def _sort_each(offsets: Ints, packed: Hashes) -> Hashes:
+    """Put each vector's tokens in order by counting the lower ones, which takes no branch and suits SIMD."""
+    ordered, tokens = np.empty(len(packed), np.uint64), np.empty(len(packed), np.uint32)
+    for at in range(len(packed)):
+        ordered[at], tokens[at] = 0, packed[at] >> np.uint64(32)
+    for row in range(len(offsets) - 1):
+        start, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        for at in range(start, end):
+            lower = np.uint32(0)
+            for other in range(start, end):
+                lower = np.uint32(lower + (tokens[other] < tokens[at]))
+            place = start + lower
+            while ordered[place]:
+                place += np.uint64(1)
+            ordered[place] = packed[at]
+    return ordered
+
+
+@kernel
 def _weigh(offsets: Ints, packed: Hashes, idf: Floats) -> tuple[Ints, TokenIds, Floats]:
     ids, weights = np.empty(len(packed), np.uint32), np.empty(len(packed), np.float32)
     out_offsets = np.zeros(len(offsets), np.int64)
     size = 0
     for row in range(len(offsets) - 1):
-        start, end = offsets[row], offsets[row + 1]
-        for last in range(start + 1, end):
-            at, moving = last, packed[last]
-            while at > start and packed[at - 1] > moving:
-                packed[at] = packed[at - 1]
-                at -= 1
-            packed[at] = moving
-        length = 1e-12
-        for at in range(start, end):
-            token = packed[at] >> np.uint64(32)
+        length, best, end = 1e-12, np.uint64(0), offsets[row + 1]
+        for at in range(offsets[row], end):
+            token, best = packed[at] >> np.uint64(32), max(best, packed[at])
             if at + 1 == end or packed[at + 1] >> np.uint64(32) != token:
                 ids[size] = token
-                weights[size] = idf[ids[size] & (SLOTS - 1)] * (packed[at] & np.uint64(0xFFFFFFFF))
+                weights[size] = idf[ids[size] & (SLOTS - 1)] * (best & np.uint64(0xFFFFFFFF))
                 length += weights[size] ** 2
                 size += 1
         scale = 1 / np.sqrt(length)
