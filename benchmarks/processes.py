@@ -26,8 +26,11 @@ class Measured(NamedTuple):
     stdout: str
     stderr: str
 
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.peak_bytes / 1e9:.1f} GB"
 
-def measure(command: list[str | Path], folder: Path) -> Measured:
+
+def measure(command: list[str | Path], folder: Path, **variables: str) -> Measured:
     """Run `command` in `folder`. Raises `ChildProcessError`, with the end of its output, if it fails."""
     # Without bytecode every run would compile its imports again, which no installed program does.
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
@@ -41,7 +44,7 @@ def measure(command: list[str | Path], folder: Path) -> Measured:
 
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         started = time.perf_counter()
-        with subprocess.Popen(command, cwd=folder, env=environment, stdout=out, stderr=err) as child:
+        with subprocess.Popen(command, cwd=folder, env=environment | variables, stdout=out, stderr=err) as child:
             threading.Thread(target=watch, args=[child.pid], daemon=True).start()
         seconds = time.perf_counter() - started
         done.set()

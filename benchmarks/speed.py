@@ -1,8 +1,8 @@
-"""Time dedup and Splink in turn on the same generated customers, each as a whole process from CSV to entities.
+"""Time dedup and a peer in turn on the same records, each as a whole process from CSV to entities.
 
-    python -m benchmarks.speed --rows 100000 1000000
+`python -m benchmarks` does so on generated tables. For folders of your own, with records.csv and truth.csv:
 
-Splink is no dependency of dedup: `pip install splink`, here or in the environment that `--peer-python` names.
+    python -m benchmarks.speed DIR... --peer-python PYTHON --peer-script SCRIPT
 """
 
 import argparse
@@ -10,16 +10,13 @@ import json
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks import customers
 from benchmarks.processes import DEDUP, Measured, measure
 from benchmarks.scoring import read_entities, score
 
 CONTENDERS = ("direct", "prefect", "peer")
-WARM_UP_ROWS = 5_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +24,9 @@ class Result:
     measured: Measured
     f1: float
     stages: str
+
+    def __str__(self) -> str:
+        return f"{self.measured}, F1 {self.f1:.3f}"
 
 
 def run_once(contender: str, data: Path, peer: list[str | Path]) -> Result:
@@ -47,9 +47,10 @@ def run_once(contender: str, data: Path, peer: list[str | Path]) -> Result:
 
 def race(contenders: list[str], data: Path, peer: list[str | Path], repeats: int) -> dict[str, Result]:
     """Each contender's median run. They take turns, so that a busy spell falls on all of them."""
-    rounds = [{name: run_once(name, data, peer) for name in contenders} for _ in range(repeats)]
+    run_once("direct", data, peer)  # Compiles the kernels that this table needs, as happens once after an install.
+    rounds = [{name: run_once(name, data, peer) for name in contenders} for _ in range(max(1, repeats))]
     return {
-        name: sorted((runs[name] for runs in rounds), key=lambda run: run.measured.seconds)[repeats // 2]
+        name: sorted((runs[name] for runs in rounds), key=lambda run: run.measured.seconds)[len(rounds) // 2]
         for name in contenders
     }
 
@@ -62,21 +63,12 @@ def report(title: str, results: dict[str, Result]) -> None:
         print(f"| {name} | {seconds:.1f} | {gigabytes:.2f} | {result.f1:.4f} | {ratio} | {result.stages} |", flush=True)
 
 
-def _generated(sizes: list[int]) -> Iterator[tuple[str, Path]]:
-    for rows in sizes:
-        with tempfile.TemporaryDirectory() as folder:
-            customers.write(rows, Path(folder))
-            yield f"{rows:,} rows", Path(folder)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    files = parser.add_mutually_exclusive_group(required=True)
-    files.add_argument("--rows", type=int, nargs="+", help="generate this many customers")
-    files.add_argument("--data", type=Path, nargs="+", metavar="DIR", help="folders with records.csv and truth.csv")
+    parser.add_argument("data", type=Path, nargs="+", metavar="DIR")
     parser.add_argument("--only", nargs="+", choices=CONTENDERS, default=list(CONTENDERS))
     parser.add_argument("--repeats", type=int, default=1, help="report the median of this many runs")
-    parser.add_argument("--peer-python", default=sys.executable, help="the interpreter that has Splink")
+    parser.add_argument("--peer-python", default=sys.executable, help="the peer's interpreter")
     parser.add_argument(
         "--peer-script",
         type=Path,
@@ -89,10 +81,8 @@ def main() -> None:
     peer: list[str | Path] = [Path(python).absolute(), options.peer_script.resolve()]
 
     try:
-        for _, data in _generated([WARM_UP_ROWS]):
-            race(options.only, data, peer, 1)  # Compiles kernels and bytecode, which happens once per installation.
-        for title, data in _generated(options.rows) if options.rows else ((str(d), d) for d in options.data):
-            report(title, race(options.only, data, peer, max(1, options.repeats)))
+        for data in options.data:
+            report(str(data), race(options.only, data, peer, options.repeats))
     except ChildProcessError as error:
         sys.exit(str(error))
 
