@@ -43,7 +43,7 @@ def print_set_aside(urls: Sequence[str]) -> None:
 
 
 def _print_examples(summary: Summary) -> None:
-    if summary["new_version"] and not summary["base"]:  # A delta version has no whole table to draw from.
+    if summary["new_version"] and not summary["base"]:  # A delta's examples would be those of its base.
         version = read_version(summary["store"], summary["version"])
         if lines := list(what_labels_changed(version)) or list(example_merges(version)):
             out.print()
@@ -88,6 +88,10 @@ def _notes(summary: Summary) -> Iterator[str]:
         yield from (called + note for note in source["notes"])
     if base := summary["base"]:
         yield f"this is a delta on version {base}: only the records that the changes reach were resolved"
+    if summary["compacted"]:
+        yield "the earlier deltas were first compacted into a full version"
+    if (reason := summary["whole_because"]) and summary["new_version"]:
+        yield f"the whole table was resolved, as {reason}"
     if summary["learned_again"]:
         yield "the model was learned again, as the records are no longer like those that it was learned from"
     for old, new in summary["renamed_sources"].items():

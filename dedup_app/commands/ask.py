@@ -18,9 +18,9 @@ def ask(
     with importing():
         from dedup_core.query.ask import question_table, write_to_fill_in
         from dedup_core.query.opened import OpenVersion
-        from dedup_core.stages.delta.fill import read_full
+        from dedup_core.store.versions import read_version
 
-    version = read_full(store)
+    version = read_version(store)
     table = question_table(OpenVersion(version), count)
     write_to_fill_in(table, out, version)
     say(f"Wrote {len(table):,} pairs to {out}")

@@ -25,9 +25,9 @@ def check(
         from dedup_core.query.ask import write_to_fill_in
         from dedup_core.query.opened import OpenVersion
         from dedup_core.query.spot_check import check_table, checked_version, grade
-        from dedup_core.stages.delta.fill import read_full
+        from dedup_core.store.versions import read_version
 
-    opened = OpenVersion(read_full(store, checked_version(answers) if answers else None))
+    opened = OpenVersion(read_version(store, checked_version(answers) if answers else None))
     if not opened.version.artifact(SCORE).is_complete():
         raise InputError(f"{store}: version {opened.version.number} was pruned or is damaged; check a later one")
     if answers:

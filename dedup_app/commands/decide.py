@@ -26,10 +26,10 @@ def decide(
     if sum(flags.values()) != 1:
         raise InputError("give exactly one of --same, --different and --forget")
     with importing():
-        from dedup_core.stages.delta.fill import read_full
         from dedup_core.store import decide
+        from dedup_core.store.versions import read_version
 
-    sources = [source.name for source in read_full(store).sources]
+    sources = [source.name for source in read_version(store).sources]
     [verdict] = [verdict for verdict, given in flags.items() if given]
     decide.decide(store, [(decide.parse_record(left, sources), decide.parse_record(right, sources), verdict)])
     state = {"same": "are the same", "different": "are different", "forget": "are left to the model"}[verdict]

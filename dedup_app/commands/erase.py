@@ -29,11 +29,11 @@ def erase(
     """Remove records from every version, cache, model, export and decision. Earlier versions are deleted."""
     with terminal_progress() as progress:
         with importing():
-            from dedup_core.stages.delta.fill import read_full
             from dedup_core.stages.erase import erase
             from dedup_core.store.record_lists import named_records
+            from dedup_core.store.versions import read_version
             from dedup_tasks.steps import WatchedStep
-        named = named_records(read_full(store), records or [], file)
+        named = named_records(read_version(store), records or [], file)
         erased = erase(store, named, WatchedStep([progress], scheduler))
     print_json(erased._asdict()) if as_json else _print(erased)
 

@@ -23,9 +23,9 @@ def evaluate(
     with importing():
         from dedup_core.query.evaluate import evaluate
         from dedup_core.query.opened import OpenVersion
-        from dedup_core.stages.delta.fill import read_full
+        from dedup_core.store.versions import read_version
 
-    evaluation = evaluate(OpenVersion(read_full(store)), truth)
+    evaluation = evaluate(OpenVersion(read_version(store)), truth)
     if as_json:
         print_json(asdict(evaluation))
     else:

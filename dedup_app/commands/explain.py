@@ -21,10 +21,10 @@ def explain(store: Store, left: LeftRecord, right: RightRecord, as_json: AsJson 
     """Show why two records are one entity, or why not."""
     with importing():
         from dedup_core.query.explain import explain
-        from dedup_core.stages.delta.fill import read_full
         from dedup_core.store.decide import parse_record
+        from dedup_core.store.versions import read_version
 
-    version = read_full(store)
+    version = read_version(store)
     sources = [source.name for source in version.sources]
     explanation = explain(version, parse_record(left, sources), parse_record(right, sources))
     if as_json:

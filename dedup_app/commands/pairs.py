@@ -18,6 +18,6 @@ def pairs(
     """Write the scored pairs, with their rule and feature vectors."""
     with importing():
         from dedup_core.query.pairs import write_pairs
-        from dedup_core.stages.delta.fill import read_full
+        from dedup_core.store.versions import read_version
 
-    say(f"Wrote {write_pairs(read_full(store), out, all=all, values=values):,} pairs to {out}")
+    say(f"Wrote {write_pairs(read_version(store), out, all=all, values=values):,} pairs to {out}")

@@ -74,12 +74,12 @@ def approve(store: Store) -> None:
 def export(store: Store) -> None:
     """Write the current version's files, as after --no-export."""
     from dedup_app.summary import print_set_aside
-    from dedup_core.stages.delta.fill import read_full
     from dedup_core.stages.run import export_current
     from dedup_core.store import export
+    from dedup_core.store.versions import read_version
 
     set_aside = export_current(store)
-    current = read_full(store)
+    current = read_version(store)
     say(f"The files are those of version {current.number}: {'  '.join(export.exported_files(current))}")
     print_set_aside(set_aside)
 

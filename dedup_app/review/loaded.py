@@ -24,12 +24,17 @@ class Loaded:
         self.suggestions = _once(lambda: suggestions(opened))
         # These rows are read past the version's cache, which would keep all of their text.
         self.index: Callable[[], Index] = _once(lambda: Index(Rows(version.artifact(READ))))
-        if previous and previous.opened.version.artifact(READ) == version.artifact(READ):
+        if previous and _has_the_rows_of(version, previous.opened.version):
             self.index = previous.index
         self.questions = _once(lambda: Questions(opened))
         self.spot_sample = _once(lambda: draw_sample(opened))
         for load in (self.suggestions, partial(_ask_one_of_each, opened), self.questions, self.index):
             loader.submit(load)  # A failure is not kept, so the page that needs this tries again and reports it.
+
+
+def _has_the_rows_of(version: Version, other: Version) -> bool:
+    only_decisions = version.pin.same_rows and not version.restores and version.pin.parent == other.number
+    return (only_decisions and bool(version.base)) or version.artifact(READ) == other.artifact(READ)
 
 
 def _once[Value](load: Callable[[], Value]) -> Callable[[], Value]:

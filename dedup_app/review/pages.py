@@ -19,11 +19,11 @@ from dedup_core.base.errors import InputError
 from dedup_core.publish.identify import resolve_id
 from dedup_core.query.explain import explain
 from dedup_core.report.records import field_headings, headings, show
+from dedup_core.stages.delta.reporting import report_of
 from dedup_core.storage.facts import CLUSTER, IDENTIFY
 from dedup_core.store.constraints import Constraints, rows_of_pairs
 from dedup_core.store.decide import pair_of, rows_of
 from dedup_core.store.decision_log import Contradiction, Record
-from dedup_core.store.report_page import report_page
 
 router = APIRouter()
 
@@ -101,7 +101,7 @@ def decisions(request: Locked, first: Position = 0) -> Response:
 @router.get("/report")
 def report(request: Locked) -> Response:
     """The report as it is exported, with links. The records' text in it is escaped, so none can pass for our tags."""
-    page = report_page(request.session.opened.version).decode()
+    page = report_of(request.session.opened.version).decode()
     page = re.sub(r'<code class="entity">(\w+)</code>', rf'<a href="{request.url("entity/")}\1">\g<0></a>', page)
     return HTMLResponse(page.replace("<main>", f'<main><p><a href="{request.url()}">Back to review</a></p>', 1))
 

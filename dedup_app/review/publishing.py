@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dedup_core.base.errors import InputError
-from dedup_core.stages.delta.fill import read_full
-from dedup_core.stages.pipeline import resolve
 from dedup_core.stages.run import run
 from dedup_core.stages.stage import Step
-from dedup_core.store.commit import held, propose
+from dedup_core.store.commit import held
 from dedup_core.store.decision_log import digest_of
 from dedup_core.store.job import Job
 from dedup_core.store.leases import finish
@@ -28,12 +26,13 @@ class Plan(NamedTuple):
 
 def plan(store: str, *, retrain: bool) -> Plan:
     """The version that publishing would make. Its stages stay in the cache, so `publish` does not run them again."""
-    read_full(store)
-    job = start_again(store, retrain=retrain)
-    try:
-        return Plan(state=_state(job), version=propose(job, resolve(job, Step())))
-    finally:
-        finish(job)
+    states = []
+
+    def start() -> Job:
+        states.append(_state(job := start_again(store, retrain=retrain)))
+        return job
+
+    return Plan(run(start, Step(), dry_run=True).version, states[-1])
 
 
 def publish(store: str, state: str, *, retrain: bool) -> Sequence[str]:

@@ -8,13 +8,12 @@ from typing import NamedTuple
 from dedup_app.review.loaded import Loaded
 from dedup_core.base.errors import InputError
 from dedup_core.query.opened import OpenVersion
-from dedup_core.stages.delta.fill import read_full
 from dedup_core.store.commit import held
 from dedup_core.store.constraints import Constraints
 from dedup_core.store.decide import pair_of, with_traces
 from dedup_core.store.decision_log import Decision, Entry, Log, Pair, Record, Verdict, append, new_entry, read_log
 from dedup_core.store.export import is_exported
-from dedup_core.store.versions import Version, version_numbers
+from dedup_core.store.versions import Version, read_version, version_numbers
 
 
 class Notice(NamedTuple):
@@ -39,7 +38,7 @@ class ReviewSession:
     """The state that all requests share. Each holds `lock` while it runs, and begins with `refresh`."""
 
     def __init__(self, store: str) -> None:
-        version = read_full(store)
+        version = read_version(store)
         self.store, self.lock = version.store, Lock()
         self._loader = ThreadPoolExecutor(1)
         self.loaded, self.log = Loaded(version, self._loader), read_log(self.store)
@@ -62,7 +61,7 @@ class ReviewSession:
     def refresh(self) -> None:
         """Take up the versions and decisions that were made elsewhere."""
         if version_numbers(self.store)[-1] != self.opened.version.number:
-            self.loaded, self.exported = Loaded(read_full(self.store), self._loader, self.loaded), False
+            self.loaded, self.exported = Loaded(read_version(self.store), self._loader, self.loaded), False
         self.log, self.held = read_log(self.store, known=self.log).named_by(self.opened.rows), held(self.store)
         self.exported = self.exported or is_exported(self.opened.version)
 

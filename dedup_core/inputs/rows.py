@@ -50,6 +50,13 @@ def record_keys(source_hashes: Hashes | np.uint64, record_ids: pa.Array | pa.Chu
     return combine(hash_text(record_ids), source_hashes)
 
 
+def text_of(originals: pa.Table, source: SourceFacts) -> pa.Table:
+    """As `Rows.text`, for any records of a source."""
+    names = [name for name in originals.column_names if name not in (source.id_column, ENTRY)]
+    # Selecting no columns keeps the number of rows.
+    return pa.table([as_text(originals[name]) for name in names], names) if names else originals.select([])
+
+
 @dataclass(frozen=True)
 class Rows:
     """The input rows of all sources, in parts. A `part` is given by its number, or as one of `parts`."""
@@ -89,11 +96,7 @@ class Rows:
 
     def text(self, part: int | Part) -> pa.Table:
         """Every column but the id column, as `as_text` spells it."""
-        number = self._number(part)
-        originals, id_column = self.originals(number), self.sources[self.parts[number].source].id_column
-        names = [name for name in originals.column_names if name not in (id_column, ENTRY)]
-        # Selecting no columns keeps the number of rows.
-        return pa.table([as_text(originals[name]) for name in names], names) if names else originals.select([])
+        return text_of(self.originals(part), self.sources[self.parts[self._number(part)].source])
 
     def identity(self, part: int | Part) -> pa.Table:
         """`record_id`, `key` (its lasting identity), `content` (a hash of the other values) and `input_row`."""
@@ -141,6 +144,9 @@ class Rows:
         if not self.rekeyed:
             return column(self.artifact.read(f"identity-{part}", ["key"]), "key")
         return record_keys(hash_one(self.sources[self.parts[part].source].name), self.identity(part)["record_id"])
+
+    def all_names(self) -> Hashes:
+        return np.concatenate(list(map(self.names, range(len(self.parts)))))
 
     def _search(self, hashes: Hashes, hashes_of: Callable[[int], Hashes]) -> Ints:
         wanted, asked = np.unique(hashes, return_inverse=True)

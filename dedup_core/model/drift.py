@@ -118,6 +118,11 @@ def values_changed(learned: Artifact[LearnFacts], cleaned: Artifact[CleanFacts],
     )
 
 
+def may_show_drift(changed: int, records: int) -> bool:
+    """Whether a sketch is likely to hold enough of so many changed records to tell anything."""
+    return changed * min(1, _SAMPLE_NODES / max(1, records)) > 3 * _LEAST_SURGE
+
+
 def _surged(before: _Sketch, after: _Sketch, least: int) -> bool:
     """Whether a value has become far more common, as a front desk's phone does when it is entered for customers."""
     former = before.count(after.values)

@@ -1,13 +1,14 @@
 """Entity ids as users see them. Inside the pipeline an id is a 64-bit hash."""
 
 import re
+from binascii import unhexlify
 
 import numpy as np
 import pyarrow as pa
 
 from dedup_core.base.arrays import Hashes
 from dedup_core.base.errors import InputError
-from dedup_core.base.hashing import MISSING, text_from
+from dedup_core.base.hashing import MISSING, buffers_of, text_from
 
 _WIDTH = 17
 
@@ -37,3 +38,10 @@ def parse(entity_id: str) -> np.uint64:
     if not re.fullmatch("e[0-9a-f]{16}", entity_id):
         raise InputError(f"{entity_id!r} is not an entity id; one is the letter e and 16 hexadecimal digits")
     return np.uint64(int(entity_id[1:], 16))
+
+
+def parse_all(spelled: pa.Array | pa.ChunkedArray) -> Hashes:
+    """The ids that `spell` was given, if none was missing."""
+    offsets, letters = buffers_of(spelled)
+    digits = letters[offsets[0] : offsets[-1]].reshape(-1, _WIDTH)[:, 1:]
+    return np.frombuffer(unhexlify(digits.tobytes()), ">u8").astype(np.uint64)

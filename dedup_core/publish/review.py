@@ -48,6 +48,12 @@ def in_order_of_sources(rows: Rows, left: Ints, right: Ints) -> tuple[Ints, Ints
     return np.where(swapped, right, left), np.where(swapped, left, right)
 
 
+def in_review_order(review: pa.Table) -> pa.Table:
+    """The likeliest first, and then by the columns that name the records."""
+    names = [name for name in review.column_names[: review.column_names.index("score")] if name != "match"]
+    return review.sort_by([("score", "descending"), *((name, "ascending") for name in names)])
+
+
 def _suggestions(clusters: Artifact[ClusterFacts], number: int) -> pa.Table:
     if not clusters.facts["groups"]:
         return _ASKED.empty_table()
@@ -85,9 +91,8 @@ def _pair_up(group: int, work: _Work) -> int:
     review["match"] = pa.nulls(len(left), pa.string())
     if len(columns.source_names) > 1:
         review |= {f"{side}_source": columns.name_sources(records[side]["source"]) for side in _SIDES}
-    order = [("score", "descending"), *((name, "ascending") for name in review if name != "match")]
     review |= {"score": left["score"], "reason": left["reason"]}
     for name, shown in free_names([own.published for own in columns.own if own.sources], ["id"]).items():
         review |= {f"{side}_{shown}": records[side][name] for side in _SIDES}
-    work.out.write(f"review-{group}", pa.table(review).sort_by(order))
+    work.out.write(f"review-{group}", in_review_order(pa.table(review)))
     return len(left)

@@ -14,7 +14,7 @@ from dedup_core.inputs.text import ENTRY, unmixed
 from dedup_core.publish.columns import Columns
 from dedup_core.publish.entity_ids import spell
 from dedup_core.storage.artifacts import Artifact
-from dedup_core.storage.facts import ClusterFacts, IdentifyFacts, TableFacts
+from dedup_core.storage.facts import SPLICE, ClusterFacts, IdentifyFacts, TableFacts
 
 FOR_SPREADSHEETS = ("duplicates", "review", "links")
 """The tables that are made for people, and are written `spreadsheet_safe`."""
@@ -22,7 +22,7 @@ FOR_SPREADSHEETS = ("duplicates", "review", "links")
 
 def names(tables: Artifact[TableFacts]) -> list[str]:
     """The tables that a run published. `links` and `overlap` are among them only if it had several sources."""
-    return list(tables.facts["parts"])
+    return list(_whole(tables).facts["parts"])
 
 
 def parts(tables: Artifact[TableFacts], name: str) -> Iterator[pa.Table]:
@@ -33,7 +33,7 @@ def parts(tables: Artifact[TableFacts], name: str) -> Iterator[pa.Table]:
 
 def workbook_parts(tables: Artifact[TableFacts], name: str) -> Iterator[pa.Table]:
     """As `parts`, but each cell of a column that mixes types still has its own."""
-    numbers = range(tables.facts["parts"][name])
+    numbers = range((tables := _whole(tables)).facts["parts"][name])
     rows, clusters, ids = (tables.beside(tables.facts["views_of"][kind]) for kind in ("rows", "clusters", "ids"))
     if name == "entities":
         columns = Columns.of(Rows(rows))
@@ -67,9 +67,22 @@ def resolved_records(
     return records.add_column(0, "entity_id", ids.read(f"ids-{part}")["entity"])
 
 
+def overlap_table(overlap: list[tuple[list[str], int]]) -> pa.Table:
+    """From the fact of that name."""
+    combinations = pa.array([" + ".join(names) for names, _ in overlap], pa.string())
+    return pa.table({"sources": combinations, "entities": pa.array([count for _, count in overlap], pa.int64())})
+
+
 def rounded(scores: Floats) -> pa.Array:
     """Scores as users see them: to four places, and null for NaN."""
     return pa.array(scores.astype(np.float64).round(4), mask=np.isnan(scores))
+
+
+def _whole(tables: Artifact) -> Artifact[TableFacts]:
+    """The artifact that a delta version's summary names only says what its tables are spliced from."""
+    from dedup_core.publish.deltas.reading import tables_of  # It builds on this module.
+
+    return tables_of(tables) if tables.stage == SPLICE else tables
 
 
 def _spelled(records: pa.Table, columns: Columns) -> pa.Table:

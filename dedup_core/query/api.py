@@ -30,7 +30,7 @@ from dedup_core.query.opened import OpenVersion
 from dedup_core.query.pairs import stream_pairs
 from dedup_core.query.spot_check import check_table, grade
 from dedup_core.query.summary import figures, summarise
-from dedup_core.stages.delta.fill import filled_in
+from dedup_core.stages.delta.reporting import report_of
 from dedup_core.stages.run import run
 from dedup_core.stages.stage import Step
 from dedup_core.storage import files
@@ -40,7 +40,6 @@ from dedup_core.store import moves
 from dedup_core.store.decide import parse_record
 from dedup_core.store.decision_log import Record
 from dedup_core.store.leases import leased
-from dedup_core.store.report_page import report_page
 from dedup_core.store.spot_checks import SpotCheck
 from dedup_core.store.start import start
 from dedup_core.store.versions import Version, read_version
@@ -61,7 +60,7 @@ class Result:
 
     @cached_property
     def _opened(self) -> OpenVersion:
-        return OpenVersion(filled_in(self.version, Step()))
+        return OpenVersion(self.version)
 
     @cached_property
     def entities(self) -> pd.DataFrame:
@@ -157,7 +156,7 @@ class Result:
 
     def report(self, path: Location | None = None) -> str:
         """The run's report, as a page of HTML that needs no other file. It is also saved at `path`, if one is given."""
-        page = report_page(self._opened.version)
+        page = report_of(self.version)
         if path is not None:
             files.write_bytes(os.fspath(path), page)
         return page.decode()
@@ -253,7 +252,7 @@ def link(
 def open_result(store: Location, version: int | None = None) -> Result:
     """A version of a store that `dedup run` or this API made; by default the current one."""
     found = read_version(os.fspath(store), version)
-    if not found.artifact(MOVES if found.base else TABULATE).is_complete():
+    if not found.artifact(TABULATE).is_complete():
         raise InputError(f"{store}: version {found.number} was pruned or is damaged; choose a later one")
     return Result(found)
 

@@ -1,7 +1,7 @@
 """A version held open for questions about its records, nodes and pairs."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import Floats, Hashes, Ints, column, spans
 from dedup_core.blocking.rules import rule_of
+from dedup_core.blocking.stored import StoredBlocks
 from dedup_core.inputs.rows import Rows
 from dedup_core.matchers.choice import matcher_of
 from dedup_core.matchers.interfaces import Clusterer, Matcher
@@ -20,9 +21,21 @@ from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
 from dedup_core.stages.block_again import index_of
 from dedup_core.storage.artifacts import Artifact
-from dedup_core.storage.facts import BLOCK, CLEAN, CLUSTER, LEARN, PROFILE, READ, SCORE, BlockFacts, StageName
+from dedup_core.storage.facts import (
+    BLOCK,
+    CLEAN,
+    CLUSTER,
+    LEARN,
+    PROFILE,
+    READ,
+    SCORE,
+    SEARCH_RULES,
+    BlockFacts,
+    StageName,
+)
+from dedup_core.storage.journal import Content
 from dedup_core.store.decision_log import Record
-from dedup_core.store.versions import Version
+from dedup_core.store.versions import Version, base_of
 
 IDENTICAL = "identical"
 """Stands for the rule where two rows are the same once cleaned. They meet without one."""
@@ -42,17 +55,25 @@ class Weighed(NamedTuple):
 
 @dataclass(frozen=True)
 class _Remembering[F](Artifact[F]):
+    original: Artifact[F] = field(compare=False)
     fetch: Callable[..., Any]
 
+    @cached_property
+    def manifest(self) -> Content:
+        return self.original.manifest
+
     def read(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
-        table = self.fetch(Artifact.read, self.url, name)
+        table = self.fetch("read", self.original, name)
         return table if columns is None else table.select(columns)
 
     def read_batch(self, name: str, number: int) -> pa.RecordBatch:
-        return self.fetch(Artifact.read_batch, self.url, name, number)
+        return self.fetch("read_batch", self.original, name, number)
 
     def read_json(self, name: str) -> Any:
-        return self.fetch(Artifact.read_json, self.url, name)
+        return self.fetch("read_json", self.original, name)
+
+    def schema(self, name: str) -> pa.Schema:
+        return self.original.schema(name)
 
 
 class OpenVersion:
@@ -60,7 +81,7 @@ class OpenVersion:
 
     def __init__(self, version: Version) -> None:
         self.version, self.config = version, version.config
-        self._fetch = lru_cache(_TABLES_KEPT)(lambda read, url, *which: read(Artifact(url, checked=set()), *which))
+        self._fetch = lru_cache(_TABLES_KEPT)(lambda method, artifact, *which: getattr(artifact, method)(*which))
         self._buckets = lru_cache(_TABLES_KEPT)(lambda part: self.index.read(f"bucket-{part}", ["node", "blocks"]))
         self.rows, self.nodes = Rows(self.artifact(READ)), Nodes(self.artifact(CLEAN))
 
@@ -68,7 +89,7 @@ class OpenVersion:
         return self.remembering(self.version.artifact(stage))
 
     def remembering[F](self, artifact: Artifact[F]) -> Artifact[F]:
-        return _Remembering(artifact.url, self._fetch)
+        return _Remembering(artifact.url, artifact, self._fetch)
 
     @cached_property
     def index(self) -> Artifact[BlockFacts]:
@@ -146,7 +167,10 @@ class OpenVersion:
 
     def rule_between(self, left: int, right: int) -> str | None:
         """The rule of the smallest block that two nodes share, which is where they were compared."""
-        shared = np.intersect1d(self._blocks_of(left), self._blocks_of(right))
+        if self.version.base:
+            shared = self._shared_in_a_delta(left, right)
+        else:
+            shared = np.intersect1d(self._blocks_of(left), self._blocks_of(right))
         return self.rule_names[rule_of(shared)[0]] if len(shared) else None
 
     def weigh(self, left: Ints, right: Ints) -> Weighed:
@@ -159,6 +183,20 @@ class OpenVersion:
         evidence = scorer.comparer.compare(*positions.reshape(2, -1))
         shares, prior = scorer.model.shares(evidence)
         return Weighed(evidence.levels, shares, prior, prior + shares.sum(axis=0))
+
+    def _shared_in_a_delta(self, left: int, right: int) -> Hashes:
+        """It has no index of its own, so the blocks are worked out, and ranked by their sizes in its base."""
+        base = self._base
+        candidates = self.matcher.candidates(self.artifact(LEARN), self.artifact(SEARCH_RULES))
+        splits = column(base.index.read("splits"), "block")
+        positions, blocks = candidates.block_ids(self.nodes.take(np.array([left, right])), splits)
+        shared = np.intersect1d(blocks[positions == 0], blocks[positions == 1])
+        sizes = np.bincount(StoredBlocks(base.index, base.nodes.count).members(shared)[0], minlength=len(shared))
+        return shared[np.lexsort((rule_of(shared), sizes))]
+
+    @cached_property
+    def _base(self) -> OpenVersion:
+        return OpenVersion(base_of(self.version))
 
     def _blocks_of(self, node: int) -> Hashes:
         visitors = self._buckets(int(self.nodes.part_of(np.array([node]))[0]))

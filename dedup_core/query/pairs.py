@@ -23,7 +23,7 @@ from dedup_core.storage import files
 from dedup_core.storage.facts import LEARN, PROFILE, SCORE
 from dedup_core.storage.location import absolute
 from dedup_core.store.export import exported_files
-from dedup_core.store.versions import Version, base_of
+from dedup_core.store.versions import Version
 
 _CHUNK_PAIRS = 65_536
 _ROWS = {"left": "left_row", "right": "right_row"}
@@ -65,9 +65,7 @@ def output_format(url: str, version: Version) -> str:
     if compression or format not in TABLE_FORMATS or url.lower().endswith((".xls", ".xlsb", ".xlsm", ".ods")):
         raise InputError(f"{url}: end the name in .csv, .tsv, .parquet, .jsonl, .json or .xlsx")
     inputs = [file.url for source in version.sources for file in source.files]
-    if absolute(url) in map(
-        absolute, [*inputs, *(f"{version.store}/{name}" for name in exported_files(base_of(version)))]
-    ):
+    if absolute(url) in map(absolute, [*inputs, *(f"{version.store}/{name}" for name in exported_files(version))]):
         raise InputError(f"{url}: this is an input or a table of the run; choose another name")
     return format
 

@@ -42,14 +42,11 @@ def with_changes(job: Job, step: Step, rows: Artifact[ReadFacts], changes: Chang
     counts = changed.facts
     if not (counts["added"] or counts["changed"] or counts["deleted"]):
         return rows
-    return step(apply_changes, job, rows, changed, False)
+    return step(apply_changes, job, rows, changed)
 
 
 @stage(READ, "Applying the changes", lambda job: job.config.layout.part_rows)
-def apply_changes(
-    out: Artifact, job: Job, read: Artifact[ReadFacts], changed: Artifact[ChangeFacts], rekeyed: bool
-) -> ReadFacts:
-    """`rekeyed` says whether the changes hold a key that is not the hash of its record's name."""
+def apply_changes(out: Artifact, job: Job, read: Artifact[ReadFacts], changed: Artifact[ChangeFacts]) -> ReadFacts:
     rows = Rows(read)
     plan = [part for source in range(len(rows.sources)) for part in _plan(rows, changed, source, job)]
     sizes, unlisted_counts = np.array(fan_out(_write_part, enumerate(plan), _Work(out, rows, changed))).T
@@ -68,7 +65,7 @@ def apply_changes(
         "sources": [source.stored() for source in sources],
         "parts": list(zip(owners.tolist(), offsets_of(sizes)[:-1].tolist(), sizes.tolist(), strict=True)),
         "tables": [f"rows-{part}" for part in range(len(plan))],
-        "rekeyed": rows.rekeyed or rekeyed,
+        "rekeyed": rows.rekeyed,
         "unlisted": int(unlisted_counts.sum()),
         "applied": changed.facts,
     }

@@ -1,14 +1,15 @@
 """A run from end to end. The flow, the command, the Python API and the review page differ only in their step."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from dedup_core.base.errors import Damaged, InputError
+from dedup_core.base.errors import Damaged
 from dedup_core.stages.block_again import restore_index
-from dedup_core.stages.delta.fill import filled_in, read_full
+from dedup_core.stages.delta.fill import filled_in
+from dedup_core.stages.delta.limits import NotLocal
 from dedup_core.stages.delta.publish import delta_version
+from dedup_core.stages.delta.reporting import report_of
 from dedup_core.stages.pipeline import resolve
 from dedup_core.stages.stage import Step
 from dedup_core.storage import files
@@ -20,7 +21,7 @@ from dedup_core.store.guards import reasons_to_hold
 from dedup_core.store.job import Job
 from dedup_core.store.leases import finish
 from dedup_core.store.start import start_again
-from dedup_core.store.versions import Superseded, Unfilled, Version, append, read_version
+from dedup_core.store.versions import Superseded, Version, append, read_version
 from dedup_core.write_back.request import write_back
 
 
@@ -32,6 +33,10 @@ class Run(NamedTuple):
     written_back: Sequence[str] = ()
     files_behind: bool = False
     """Whether the files at the top of the store were left as an earlier version had them."""
+    whole_because: str | None = None
+    """Why a large table was resolved whole, though it has a version to stand on."""
+    compacted: bool = False
+    """Whether the parent was a delta version, and was filled in first."""
 
 
 def run(
@@ -41,16 +46,20 @@ def run(
 
     If another run commits first, this one starts again from that version, to carry its ids over.
     """
+    compacted = False
     while True:
         job = start()
         try:
             refuse_while_erasing(job.store)
-            version = _publish(job, step, dry_run=dry_run, whole=exports or dry_run)
+            done = _publish(job, step, dry_run=dry_run, exports=exports)
         except Superseded:
             continue
         finally:
             finish(job)
-        done = Run(job, version)
+        if not done:
+            compacted = True
+            continue
+        done, version = done._replace(compacted=compacted), done.version
         if dry_run:
             return done
         if not exports:
@@ -67,26 +76,29 @@ def run(
         return done
 
 
-def _publish(job: Job, step: Step, *, dry_run: bool, whole: bool) -> Version:
-    """A run that needs no `whole` tables makes a delta version, if it can."""
+def _publish(job: Job, step: Step, *, dry_run: bool, exports: bool) -> Run | None:
+    """Make a delta version if that is possible. None means that the parent was filled in, so the job is out of date."""
+    delta = reason = None
     with step.working_in(job.store):
-        delta = delta_version(job, step) if job.pin.parent and not whole else None
+        try:
+            delta = delta_version(job, step, exports=exports) if job.pin.parent else None
+        except NotLocal as refusal:
+            reason = str(refusal)
         artifacts = {} if delta or job.pin.on_delta else resolve(job, step)
     if delta:
-        return delta if delta.number == job.pin.parent else step.uncached("commit", partial(append, delta))
+        is_new = not dry_run and delta.number != job.pin.parent
+        return Run(job, step.uncached("commit", partial(append, delta)) if is_new else delta)
     if job.pin.on_delta:
         filled_in(read_version(job.store, job.pin.parent), step)
-        raise Superseded
-    return _rehearse(propose(job, artifacts)) if dry_run else step.uncached("commit", partial(commit, job, artifacts))
+        return None
+    if dry_run:
+        return Run(job, _rehearse(propose(job, artifacts)), whole_because=reason)
+    return Run(job, step.uncached("commit", partial(commit, job, artifacts)), whole_because=reason)
 
 
 def export_current(store: str) -> list[str]:
-    """As `export`, whether or not the current version is filled in."""
-    while True:
-        try:
-            return export(store)
-        except Unfilled:
-            read_full(store)
+    """As `export`, whether the current version is a full or a delta one."""
+    return export(store, report_of)
 
 
 class Rollback(NamedTuple):
@@ -98,9 +110,7 @@ class Rollback(NamedTuple):
 
 def roll_back(store: str, number: int) -> Rollback:
     """Publish and export an earlier version again, but no pair of it that was since decided different."""
-    with suppress(Damaged, InputError):  # A rollback is also the way on from a version that cannot be read.
-        read_full(store)
-    restore_index(earlier := read_full(store, number))
+    restore_index(earlier := filled_in(read_version(store, number), Step()))
     if not (pairs := wrongly_merged(restorable(earlier))):
         version = rollback(earlier)
         set_aside = export_current(store)

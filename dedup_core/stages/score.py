@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Ints, column, order_of, runs_of
+from dedup_core.base.arrays import Floats, Ints, column, order_of, runs_of
 from dedup_core.base.parallel import fan_out
 from dedup_core.model.competition import ROUNDS, freedom
 from dedup_core.records.clean.nodes import Nodes
@@ -86,5 +86,9 @@ def _finish(part: int, out: Artifact, nodes: Nodes, senders: int, link: bool) ->
     pairs = pairs.set_column(3, "log_odds", [column(pairs, "log_odds") + rivalry]).append_column("rivalry", [rivalry])
     pairs = pairs.filter(column(pairs, "left") < column(pairs, "right")) if link else pairs
     out.write(f"pairs-{part}", pairs)
-    steps = np.clip(2 * column(pairs, "log_odds") + 10, 0, 69).astype(np.int64)
+    return histogram_of(column(pairs, "log_odds"))
+
+
+def histogram_of(log_odds: Floats) -> list[int]:
+    steps = np.clip(2 * log_odds + 10, 0, 69).astype(np.int64)
     return [int(count) for count in np.bincount(steps, minlength=70)]

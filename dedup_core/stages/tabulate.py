@@ -22,7 +22,7 @@ from dedup_core.publish.members import Members
 from dedup_core.publish.plan import GoldenColumn, plan_golden
 from dedup_core.publish.ranges import cut_points, sample_keys
 from dedup_core.publish.review import write_review
-from dedup_core.publish.tables import resolved_records
+from dedup_core.publish.tables import overlap_table, resolved_records
 from dedup_core.records.profile.schema import Schema
 from dedup_core.stages.stage import stage
 from dedup_core.storage.artifacts import Artifact
@@ -90,9 +90,7 @@ def tabulate(
     counts["changes"] = ids.facts["groups"]
     overlap = [([columns.source_names[s] for s in sources], count) for sources, count in sorted(tally.overlap.items())]
     if len(columns.source_names) > 1:
-        combinations = pa.array([" + ".join(names) for names, _ in overlap], pa.string())
-        entities = pa.array([count for _, count in overlap], pa.int64())
-        out.write("overlap-0", pa.table({"sources": combinations, "entities": entities}))
+        out.write("overlap-0", overlap_table(overlap))
         counts |= {"links": SECTIONS * groups, "overlap": 1}
     return {
         "format": work.format,

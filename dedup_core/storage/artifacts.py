@@ -110,8 +110,8 @@ class Artifact[F = Any]:
     def read_json(self, name: str) -> Any:
         return json.loads(self.read_bytes(name))
 
-    def write(self, name: str, table: pa.Table, batch_rows: int | None = None) -> None:
-        self.write_batches(name, table.schema, table.combine_chunks().to_batches(batch_rows))
+    def write(self, name: str, table: pa.Table) -> None:
+        self.write_batches(name, table.schema, table.combine_chunks().to_batches())
 
     def write_batches(
         self, name: str, schema: pa.Schema, batches: Sequence[pa.RecordBatch], *, plain: bool = False
@@ -128,6 +128,10 @@ class Artifact[F = Any]:
             return self.table_file(name, whole=columns is None).read(columns)
 
         return self._despite_changes(read)
+
+    def take(self, name: str, rows: Ints, columns: Sequence[str] | None = None) -> pa.Table:
+        """Some rows of a table."""
+        return take(self.read(name, columns), rows)
 
     def schema(self, name: str) -> pa.Schema:
         """A table's columns and their types. Only a patch has to be read for them."""

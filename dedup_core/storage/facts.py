@@ -36,6 +36,23 @@ class ReachFacts(TypedDict):
     """Whether no other record's entity can depend on these."""
 
 
+class ChainFacts(TypedDict):
+    nodes: int
+
+
+class PlaceFacts(TypedDict):
+    listed: bool
+    """Whether a later input than the base's gave the base's records their `input_row`."""
+
+
+class SpliceFacts(TypedDict):
+    """The names of a delta version's artifacts and of its base's, with its summary."""
+
+    base: list[str]
+    working: list[str]
+    summary: dict[str, Any]
+
+
 class ReadFacts(TypedDict):
     rows: int
     sources: list[StoredSource]
@@ -229,6 +246,9 @@ class ReportFacts(TypedDict):
 READ = StageName[ReadFacts]("read")
 CHANGES = StageName[ChangeFacts]("changes")
 REACH = StageName[ReachFacts]("reach")
+CHAINS = StageName[ChainFacts]("chains")
+PLACE = StageName[PlaceFacts]("place")
+SPLICE = StageName[SpliceFacts]("splice")
 RECOGNISE = StageName[RecogniseFacts]("recognise")
 DECISIONS = StageName[DecisionFacts]("decisions")
 PROFILE = StageName[ProfileFacts]("profile")

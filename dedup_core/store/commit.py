@@ -8,6 +8,7 @@ import numpy as np
 
 from dedup_core.base.errors import Damaged, DedupError, InputError
 from dedup_core.inputs.rows import Rows
+from dedup_core.publish.deltas.parts import DELTA
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.code_version import code_version
@@ -22,9 +23,7 @@ from dedup_core.store.labels import waiting_labels
 from dedup_core.store.leases import finish
 from dedup_core.store.moves import with_moves, without_moves
 from dedup_core.store.versions import (
-    DELTA,
     Superseded,
-    Unfilled,
     Version,
     append,
     latest,
@@ -123,7 +122,7 @@ def rollback(earlier: Version) -> Version:
     """
     store, number, earlier = earlier.store, earlier.number, restorable(earlier)
     last = version_numbers(open_store(store, create=True))[-1]
-    with suppress(Damaged, Unfilled):  # A rollback is also the way on from a version that cannot be read.
+    with suppress(Damaged):  # A rollback is also the way on from a version that cannot be read.
         if _same(earlier, current := read_version(store, last)):
             return current
         earlier = with_moves(earlier, current)

@@ -6,6 +6,7 @@ Each step leaves every version readable, so a kill loses nothing, and the next r
 from contextlib import suppress
 
 from dedup_core.base.errors import Damaged
+from dedup_core.publish.deltas.parts import DELTA
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.code_version import code_version
@@ -15,11 +16,12 @@ from dedup_core.storage.shrinking import make_whole, shrink
 from dedup_core.store.commit import held
 from dedup_core.store.leases import leased, running_jobs
 from dedup_core.store.prune import artifacts_but, delete, needs
-from dedup_core.store.versions import DELTA, Version, base_of, read_version, version_numbers
+from dedup_core.store.versions import Version, base_of, read_version, version_numbers
 
 _LONGEST_CHAIN = 50
 """Two of this many versions stay whole, so that reading an old one follows no more patches than that."""
 _NEVER_PATCHED = (DECISIONS, PROFILE, MOVES, REPORT)
+_PATCHED_IN_A_DELTA = ("rows", "cleaned", "clusters", "ids", "tables")
 
 
 def compact(version: Version) -> None:
@@ -45,7 +47,8 @@ def _compact(current: Version, first: int, needed: set[str]) -> None:
     # Under delta versions, their base stays as a current version does.
     full = base_of(current)
     for number in range(full.number + 1, current.number):
-        in_use |= needs(earlier := read_version(store, number))
+        earlier = read_version(store, number)
+        in_use |= {name for name in needs(earlier) if not _is_cache(name, earlier)}
         if number == current.number - 1 and earlier.base and _may_be_patched(number):
             _shrink_delta(earlier, current)
     for name in full.artifacts.values():  # After a rollback or a cache hit, they may be patches.
@@ -80,7 +83,7 @@ def _may_be_patched(number: int) -> bool:
 
 def _shrink_delta(earlier: Version, current: Version) -> None:
     """A working set holds nearly all of the one before it."""
-    for key in (f"{DELTA}rows", f"{DELTA}ids"):
+    for key in (DELTA + name for name in _PATCHED_IN_A_DELTA):
         artifact, base = (Artifact.named(current.store, one.artifacts[key]) for one in (earlier, current))
         if artifact != base and artifact.is_complete():
             make_whole(base)

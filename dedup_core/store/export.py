@@ -15,6 +15,7 @@ from dedup_core.base.errors import InputError
 from dedup_core.base.parallel import map_ahead
 from dedup_core.config.output import ENTRY_FORMATS
 from dedup_core.publish import tables
+from dedup_core.publish.deltas.parts import DELTA
 from dedup_core.publish.writers import write_table
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
@@ -56,8 +57,11 @@ class _Hashing(io.RawIOBase):
         return self.file.write(content)
 
 
-def export(store: str) -> list[str]:
-    """Write the files that are missing, stale or edited, and return the URLs to which edited ones were moved."""
+def export(store: str, report_of: Callable[[Version], bytes] = report_page) -> list[str]:
+    """Write the files that are missing, stale or edited, and return the URLs to which edited ones were moved.
+
+    A delta version has no stored report, so it needs a `report_of` that makes one.
+    """
     store = open_store(store)
     moved = []
     with files.locked(f"{store}/exports"):
@@ -70,8 +74,8 @@ def export(store: str) -> list[str]:
             ours = [name.removesuffix(".json") for name in files.names_in(f"{store}/exports") if name.endswith(".json")]
             if strangers := [name for name in present if name not in ours]:
                 raise InputError(f"{store}/{strangers[0]}: dedup did not write this file; move it away and run again")
-            check = cache(Artifact.require_complete)
-            writes = [partial(_export_file, *item, version, stamps.get(item[0]), check) for item in origins.items()]
+            content = partial(_write, version=version, check=cache(Artifact.require_complete), report_of=report_of)
+            writes = [partial(_export_file, *item, version, stamps.get(item[0]), content) for item in origins.items()]
             outcomes = list(map_ahead(files.despite_conflicts, writes))
             moved += [url for _, url in outcomes if url]
             if all(done for done, _ in outcomes) and _is_current(version):
@@ -101,7 +105,9 @@ def exported_files(version: Version) -> dict[str, Artifact]:
     made |= {MOVES: version.artifact(MOVES)} if version.key_of(MOVES) else {}
     origins = {f"{name}.{tabulated.facts['format']}": origin for name, origin in made.items()}
     origins |= {f"golden.{format}": tabulated} if (format := tabulated.facts.get("entries")) else {}
-    return origins | ({REPORT_FILE: version.artifact(REPORT)} if version.key_of(REPORT) else {})
+    if version.key_of(REPORT) or version.base:
+        origins[REPORT_FILE] = version.artifact(REPORT) if version.key_of(REPORT) else tabulated
+    return origins
 
 
 def is_exported(version: Version) -> bool:
@@ -112,31 +118,38 @@ def is_exported(version: Version) -> bool:
             receipt = _Receipt.model_validate_json(files.read_bytes(_receipt_url(version.store, item[0])))
         except FileNotFoundError, ValidationError:
             return False
-        return bool(receipt.stamp) and any(made.startswith(item[1].name) for made in receipt.contents.values())
+        origin = _origin_name(item[1], version)
+        return bool(receipt.stamp) and any(made.startswith(origin) for made in receipt.contents.values())
 
-    return not version.base and all(map_ahead(was_written, exported_files(version).items()))
+    return all(map_ahead(was_written, exported_files(version).items()))
 
 
 def _made_from(name: str, origin: Artifact, version: Version) -> str:
     """What a receipt calls a file's origin. The report names its version, so no two versions share that file."""
+    called = _origin_name(origin, version)
     if name != REPORT_FILE:
-        return origin.name
-    return " ".join([f"{origin.name} of version {version.number}", *read_spot_check(version).sentences()])
+        return called
+    return " ".join([f"{called} of version {version.number}", *read_spot_check(version).sentences()])
+
+
+def _origin_name(origin: Artifact, version: Version) -> str:
+    """A delta version's files stay its own when it is filled in."""
+    placed = version.artifacts.get(f"{DELTA}placed")
+    return f"{placed} in version {version.number}" if placed else origin.name
 
 
 def _export_file(
-    name: str, origin: Artifact, version: Version, seen: str | None, check: Callable[[Artifact], None]
+    name: str, origin: Artifact, version: Version, seen: str | None, write: Callable[[BinaryIO, str, Artifact], str]
 ) -> tuple[bool, str | None]:
     """Whether the file is now this version's, and where an edited one went. `seen` is its stamp."""
     url, moved = f"{version.store}/{name}", None
     digest, made_from = _recognise(version.store, name, seen)
     if made_from == (wanted := _made_from(name, origin, version)):
         return True, None
-    check(origin)
     _remove_drafts(version.store, name)
     try:
         with files.replacing_unless_changed(url, seen) as file:
-            written = _write(file, name, origin, version)
+            written = write(file, name, origin)
             # The file was stamped before this check, so a newer version's export fails one or the other.
             # S3 checks the stamp itself, as it takes the file.
             if not _is_current(version) or (not files.is_remote(url) and files.stamp(url) != seen):
@@ -161,12 +174,20 @@ def _export_file(
     return True, moved
 
 
-def _write(file: BinaryIO, name: str, origin: Artifact, version: Version) -> str:
+def _write(
+    file: BinaryIO,
+    name: str,
+    origin: Artifact,
+    version: Version,
+    check: Callable[[Artifact], None],
+    report_of: Callable[[Version], bytes],
+) -> str:
     """Write a file's content, and return its hash."""
+    check(origin)
     hashing = _Hashing(file)
     with io.BufferedWriter(hashing, 1 << 16) as buffered:
         if name == REPORT_FILE:
-            buffered.write(report_page(version))
+            buffered.write(report_of(version))
         elif name.partition(".")[2] in ENTRY_FORMATS:
             buffered.writelines(tables.entry_file(origin))
         else:

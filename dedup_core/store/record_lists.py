@@ -14,11 +14,12 @@ from dedup_core.inputs.header import match_column
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.small import read_text_table
 from dedup_core.inputs.text import TEXT, as_text
-from dedup_core.storage.facts import READ, RECOGNISE, StageName, StoredSource
+from dedup_core.publish.deltas.parts import WorkingSet
+from dedup_core.storage.facts import READ, RECOGNISE, StoredSource
 from dedup_core.store.decide import parse_record
 from dedup_core.store.decision_log import read_log
 from dedup_core.store.names import Record, keys_in
-from dedup_core.store.versions import DELTA, Version, history
+from dedup_core.store.versions import Version, history
 
 
 def named_records(version: Version, texts: Sequence[str], url: str) -> list[Record]:
@@ -42,7 +43,7 @@ def every_key(version: Version, records: Sequence[Record], waiting: Set[Record])
     complete = True
     for earlier in history(version.store)[:-1] if gone else []:
         # What a delta version's working set lacks is in its base.
-        if (held := earlier.artifact(StageName(f"{DELTA}rows") if earlier.base else READ)).is_complete():
+        if (held := WorkingSet.of(earlier).rows if earlier.base else earlier.artifact(READ)).is_complete():
             found.update(keys_in(Rows(held), gone).items())
         else:
             complete = False

@@ -54,7 +54,7 @@ def start(
     mend(store)
     parent = latest(store)
     full = base_of(parent) if parent else None
-    named = parent.artifact(READ) if imported and parent and not parent.base else None
+    named = parent.artifact(READ) if imported and parent else None
     rows = Rows(named) if named and named.is_complete() else None
     log = read_log(store)
     position = len(log.entries)

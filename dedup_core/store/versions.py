@@ -12,12 +12,15 @@ from dedup_core.base.parallel import map_ahead
 from dedup_core.base.section import STORED
 from dedup_core.config.settings import Config
 from dedup_core.inputs.sources import Source
+from dedup_core.publish.deltas.parts import DELTA, Base, WorkingSet
+from dedup_core.publish.deltas.reading import VIEWS, splice_of
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import StageName
 from dedup_core.storage.journal import Journal
 from dedup_core.storage.location import open_store
 from dedup_core.store.erasure import refuse_while_erasing
+from dedup_core.store.job import Job
 from dedup_core.store.pin import Pin
 
 
@@ -26,11 +29,7 @@ class Superseded(DedupError):
 
 
 class Unfilled(Superseded):
-    """A delta version was published while whole tables were wanted. It has to be filled in first."""
-
-
-DELTA = "delta:"
-"""The keys of a working set's artifacts start so. They do not stand for their stages."""
+    """A delta version was published while a full one was wanted. It has to be filled in first."""
 
 
 class Version(BaseModel):
@@ -47,7 +46,7 @@ class Version(BaseModel):
     held_for: tuple[str, ...] = ()
     """Why the guards held it back. It stays, once the version is approved."""
     base: int | None = None
-    """The full version under this one, if it is a delta version. It then lacks most artifacts, but not their facts."""
+    """The full version under this one, if it is a delta version. Most of its artifacts are then views."""
     drifted: bool = False
     """Whether the model no longer suited the records when the version was filled in."""
     code: str
@@ -66,6 +65,8 @@ class Version(BaseModel):
 
     def artifact[F](self, stage: StageName[F]) -> Artifact[F]:
         """An artifact, by its key or its stage. Reading a damaged file of it raises `Damaged`."""
+        if self.base and stage in VIEWS:
+            return VIEWS[stage].on(splice_of(WorkingSet.of(self), lambda: Base.of(base_of(self))), self.summary)
         if self.base and not self.key_of(stage):
             raise Unfilled(f"{self.store}: an update published version {self.number} meanwhile; try again")
         return Artifact(Artifact.named(self.store, self.artifacts[self.key_of(stage) or stage]).url, checked=set())
@@ -74,6 +75,10 @@ class Version(BaseModel):
         """The facts of an artifact, which outlast it."""
         facts: F = self.summary[self.key_of(stage) or stage]
         return facts
+
+    def job(self) -> Job:
+        """The job that made it, for stages that run later."""
+        return Job(store=self.store, sources=self.sources, config=self.config, pin=self.pin)
 
     def as_bytes(self) -> bytes:
         # Unset keys are left out so that a config read back is the config that was given.

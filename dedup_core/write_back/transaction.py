@@ -62,7 +62,7 @@ def _were_issued(store: str, cells: pa.Array) -> Flags:
     """Each version's register has every id issued up to it, but for those that a rollback left behind."""
     issued = np.zeros(len(cells), np.bool_)
     for version in reversed(history(store) if len(cells) else []):
-        if not (issued.all() or version.base) and (ids := version.artifact(IDENTIFY)).is_complete():
+        if not issued.all() and (ids := version.artifact(IDENTIFY)).is_complete():
             for group in range(ids.facts["groups"]):
                 issued |= np.asarray(pc.is_in(cells, spell(column(ids.read(f"register-{group}"), "entity"))))
     return issued

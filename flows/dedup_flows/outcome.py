@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from dedup_core.publish import tables
+from dedup_core.publish.deltas.parts import DELTA
 from dedup_core.query.summary import summarise
-from dedup_core.storage.facts import IDENTIFY, LEARN, READ, TABULATE, ChangeFacts
+from dedup_core.storage.facts import IDENTIFY, LEARN, READ, SPLICE, TABULATE, ChangeFacts, StageName
 from dedup_core.store.export import exported_files
 from dedup_core.store.guards import changed_sources
 from dedup_core.store.job import Job
@@ -26,7 +28,7 @@ def describe(
         seconds[activity.name] += activity.seconds
         computed[activity.name] += activity.computed
     stages = [name for name in seconds if name in STAGE_NAMES]
-    tabulated = None if version.base else version.artifact(TABULATE)
+    tabulated = version.artifact(StageName[Any](DELTA + SPLICE) if version.base else TABULATE)
     return summarise(version) | {
         "store": job.store,
         "dry_run": dry_run,
@@ -42,11 +44,11 @@ def describe(
         "seconds": {name: round(took, 3) for name, took in seconds.items()},
         "computed": [name for name in stages if computed[name]],
         "cached": [name for name in stages if not computed[name]],
-        "files": {} if dry_run or version.base else {name: f"{job.store}/{name}" for name in exported_files(version)},
+        "files": {} if dry_run else {name: f"{job.store}/{name}" for name in exported_files(version)},
         "set_aside": list(set_aside),
         "renamed_columns": version.facts(TABULATE)["renamed"],
         "unreadable": {name: count for name, count in version.facts(TABULATE).get("unreadable", {}).items() if count},
-        "tables": {"artifact": tabulated.url, "names": tables.names(tabulated)} if tabulated else None,
+        "tables": {"artifact": tabulated.url, "names": tables.names(tabulated)},
         "base": version.base,
     }
 

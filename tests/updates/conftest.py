@@ -2,8 +2,9 @@ import shutil
 
 import pytest
 
-from dedup_core.stages.delta import publish
+from dedup_core.stages.delta import limits
 from tests.cli.command import EXAMPLE, run_directly
+from tests.updates.tables import SMALL_TABLES_TOO
 
 
 @pytest.fixture(scope="session")
@@ -22,6 +23,5 @@ def store(first_version, tmp_path, monkeypatch):
 
 @pytest.fixture
 def deltas(monkeypatch):
-    """Small tables take the path of large ones."""
-    for name, limit in {"FEWEST_RECORDS": 0, "MOST_TAKEN": 1, "MOST_CHANGED": 0.2}.items():
-        monkeypatch.setattr(publish, name, limit)
+    for name, limit in SMALL_TABLES_TOO.items():
+        monkeypatch.setattr(limits, name, limit)

@@ -1,13 +1,16 @@
 """Tables that change at random, and the full run that an update must equal."""
 
+import json
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 
 from dedup_core import Result
 from dedup_core.inputs.sources import frame_source
+from dedup_core.stages.delta import limits
 from dedup_core.stages.pipeline import resolve
 from dedup_core.stages.stage import Step
 from dedup_core.store.commit import propose
@@ -16,6 +19,9 @@ from dedup_core.store.versions import read_version
 from tests.engine.outcomes import customers
 
 ALBUMS = Path(__file__).parents[2] / "examples/albums/albums.csv"
+
+SMALL_TABLES_TOO = {"FEWEST_RECORDS": 0, "MOST_TAKEN": 1, "MOST_CHANGED": 0.2}
+"""Limits under which small tables take the path of large ones."""
 
 
 def population(kind, seed):
@@ -67,6 +73,32 @@ def groups(result):
 def pairs_of(result):
     pairs = pd.concat(result.pairs())
     return pairs.sort_values(["left_source", "left_id", "right_source", "right_id"], ignore_index=True)
+
+
+def resolving_whole():
+    """Within this block no table is large enough for a delta version."""
+    return mock.patch.object(limits, "FEWEST_RECORDS", np.inf)
+
+
+def assert_alike(result, whole):
+    """Two versions have the same tables, files, pairs, ids and explanations."""
+    for name, keys in {"moves": ["source", "record_id"], "changes": "entity_id"}.items():
+        ours, theirs = (getattr(one, name).sort_values(keys, ignore_index=True) for one in (result, whole))
+        pd.testing.assert_frame_equal(ours, theirs, obj=name)
+    facts = [one.version.facts("tabulate") for one in (result, whole)]
+    for name in ("rows", "entity_sizes", "overlap"):
+        assert json.dumps(facts[0][name]) == json.dumps(facts[1][name])
+    for name in facts[1]["parts"].keys() - {"changes"}:
+        ours, theirs = (Path(one.version.store, f"{name}.{facts[1]['format']}") for one in (result, whole))
+        pd.testing.assert_frame_equal(getattr(result, name), getattr(whole, name), obj=name)
+        assert ours.suffix == ".parquet" or ours.read_bytes() == theirs.read_bytes()
+    # A pair's rule is that of the smallest block that it was met in, and a working set has only part of each.
+    pd.testing.assert_frame_equal(pairs_of(result).drop(columns="rule"), pairs := pairs_of(whole).drop(columns="rule"))
+    assert all(result.resolve_id(one) == whole.resolve_id(one) for one in whole.changes["entity_id"])
+    for _, pair in pairs.sample(4, random_state=0).iterrows():
+        records = (pair["left_source"], pair["left_id"]), (pair["right_source"], pair["right_id"])
+        ours, theirs = (one.explain(*records) for one in (result, whole))
+        assert (ours.same_entity, ours.score, bool(ours.rule)) == (theirs.same_entity, theirs.score, bool(theirs.rule))
 
 
 def stranger(number, **values):

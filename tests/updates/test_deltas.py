@@ -1,6 +1,8 @@
 """A delta version costs what it changes, and is a version like any other to whoever comes next."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -8,10 +10,18 @@ import pytest
 
 from dedup_app.review.publishing import plan
 from dedup_app.review.session import ReviewSession
-from dedup_core import dedupe, open_index, open_result, update
+from dedup_core import Result, dedupe, open_index, open_result, update
+from dedup_core.publish import tables
+from dedup_core.stages.delta import limits
+from dedup_core.stages.delta.fill import filled_in
+from dedup_core.stages.stage import Step
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.store.compaction import compact
+from dedup_core.store.export import is_exported
 from dedup_core.store.versions import read_version
 from tests.cli.command import EXAMPLE, dedup, error_of, printed, run_directly
-from tests.updates.tables import groups, stranger
+from tests.review.stores import publish, reviewing
+from tests.updates.tables import ALBUMS, groups, resolving_whole, stranger
 
 CUSTOMERS = pd.read_csv(EXAMPLE, dtype=str, keep_default_na=False)
 GONE = CUSTOMERS["id"][0]
@@ -25,6 +35,10 @@ def chain(store):
     update(store, pd.DataFrame([stranger(1), stranger(1, id="again", phone="")]), export=False)
     assert update(store, pd.DataFrame([stranger(2)]), delete=[GONE], export=False).version.base == 1
     return store
+
+
+def fill_in(store):
+    return filled_in(read_version(str(store)), Step())
 
 
 def exported(store):
@@ -47,7 +61,7 @@ def test_only_the_records_that_changes_reach_are_resolved(store):
 def test_export_writes_the_version_that_was_published(chain):
     moves = open_result(chain).moves
     assert dedup("export", chain).returncode == 0
-    assert (read_version(chain).number, read_version(chain).base) == (3, None)
+    assert (read_version(chain).number, read_version(chain).base) == (3, 1)
     assert list(exported(chain).index) == [*CUSTOMERS["id"][1:], "new1", "again", "new2"]
     assert pd.read_csv(f"{chain}/moves.csv")["record_id"].tolist() == moves["record_id"].tolist() == ["new2", GONE]
     assert exported(chain)["new2"] == moves["entity_after"][0]
@@ -58,14 +72,18 @@ def test_export_writes_the_version_that_was_published(chain):
     "read",
     [
         lambda store: printed(dedup("explain", store, "new1", "again", "--json"))["same_entity"],
+        lambda store: "1,002" in open_result(store).report(),
+        lambda store: len(open_result(store).questions(5)) == 5 < len(open_result(store).spot_check()),
+        lambda store: len(pd.concat(open_result(store).pairs(all=True))) > len(pd.concat(open_result(store).pairs())),
         lambda store: dedup("decide", store, "new1", "new2", "--same").returncode == 0,
         lambda store: (
             ReviewSession(store).opened.rows.count == plan(store, retrain=False).version.facts("read")["rows"]
         ),
     ],
 )
-def test_readers_fill_it_in(chain, read):
+def test_readers_take_it_as_it_is(chain, read):
     assert read(chain)
+    assert read_version(chain).base == 1
 
 
 def test_lookups_read_a_delta_as_it_is_and_answer_as_if_it_were_filled_in(chain):
@@ -74,6 +92,7 @@ def test_lookups_read_a_delta_as_it_is_and_answer_as_if_it_were_filled_in(chain)
     shutil.copytree("decided/decisions", f"{chain}/decisions")
     changed = update(chain, CUSTOMERS[1:30].assign(phone="", city="Rux"), delete=CUSTOMERS["id"][30:40], export=False)
     filled = shutil.copytree(chain, "filled")
+    fill_in(filled)
     assert dedup("export", filled).returncode == 0
     queries = pd.concat([CUSTOMERS[:80], pd.DataFrame([stranger(1), stranger(2)])], ignore_index=True)
     queries.to_csv("queries.csv", index=False)
@@ -91,7 +110,7 @@ def test_lookups_read_a_delta_as_it_is_and_answer_as_if_it_were_filled_in(chain)
 
 def test_an_index_follows_a_delta_that_is_filled_in(chain):
     index = open_index(chain, follow=True)
-    assert not update(chain).version.base
+    compact(fill_in(chain))
     assert index.entity(index.lookup(stranger(2))[0].entity_id).golden["id"] == "new2"
     assert not index.version.base
 
@@ -108,11 +127,11 @@ def test_an_earlier_delta_can_be_read_and_restored_after_runs_and_pruning(chain)
 
 
 def test_an_earlier_working_set_is_kept_as_a_patch_on_the_next(store):
-    first = update(store, CUSTOMERS[:190].assign(phone=""), export=False).version
+    first = update(store, CUSTOMERS[:190].assign(city=CUSTOMERS["city"] + "."), export=False).version
     expected = open_result(shutil.copytree(store, "copy")).entities
     second = update(store, pd.DataFrame([stranger(1)]), export=False).version
     assert first.artifact("delta:rows").manifest["base"]["name"] == second.artifacts["delta:rows"]
-    assert update(store).version.base is None
+    fill_in(store)
     update(store, pd.DataFrame([stranger(2)]))
     pd.testing.assert_frame_equal(open_result(store, 2).entities, expected)
 
@@ -127,7 +146,7 @@ def test_pruning_keeps_the_base_and_erasing_leaves_nothing(chain):
 
 def test_a_damaged_delta_is_named_and_can_be_rolled_back(chain):
     shutil.rmtree(read_version(chain).artifact("delta:rows").url)
-    assert "version 3 was pruned or is damaged" in error_of(dedup("export", chain), 2)
+    assert "damaged" in error_of(dedup("export", chain), 1)
     assert "damaged" in error_of(dedup("update", "--out", chain, "--no-export", "--direct"), 2)
     assert dedup("rollback", chain, 2).returncode == 0
     assert len(exported(chain)) == 1002
@@ -145,44 +164,108 @@ def test_a_change_too_large_for_a_delta_meets_the_guards_and_the_check_for_drift
     assert "held back" in error_of(
         dedup("update", "--delete", "gone.csv", "--out", chain, "--no-export", "--direct"), 1
     )
-    model = read_version(chain).artifact("learn")
-    for batch in range(1, 3):
-        update(chain, pd.DataFrame(map(stranger, range(1000 * batch, 1000 * batch + 160))), export=False)
-    assert open_result(chain).entities is not None
-    assert read_version(chain).artifact("learn") == model
-    assert update(chain, pd.DataFrame([stranger(9)]), export=False).version.artifact("learn") != model
+    front_desk = pd.DataFrame([stranger(1000 + number, phone="555-010-9999") for number in range(40)])
+    front_desk.to_csv("new.csv", index=False)
+    summary = printed(dedup("update", "new.csv", "--out", chain, "--direct", "--json"))
+    assert (summary["whole_because"], summary["learned_again"]) == ("the records have drifted", True)
+
+
+def test_deltas_are_compacted_unasked_and_the_files_stay_current(chain, monkeypatch):
+    assert dedup("export", chain).returncode == 0
+    assert is_exported(fill_in(shutil.copytree(chain, "copy")))
+    monkeypatch.setattr(limits, "MOST_TAKEN", 0)
+    pd.DataFrame([stranger(3)]).to_csv("new.csv", index=False)
+    said = " ".join(dedup("update", "new.csv", "--out", chain, "--direct").stdout.split())
+    assert "first compacted into a full version" in said
+    assert (read_version(chain, 3).base, read_version(chain).base, len(exported(chain))) == (None, 3, 1003)
+
+
+@pytest.mark.parametrize("stage", ["tabulate", "learn", "score"])
+def test_what_is_damaged_under_a_delta_is_made_again(chain, stage):
+    expected = groups(open_result(chain))
+    shutil.rmtree(read_version(chain, 1).artifact(stage).url)
+    update(chain)
+    assert groups(open_result(chain, 3)) == expected
+    assert len(exported(chain)) == 1002
 
 
 def test_filling_in_keeps_the_published_entities_where_the_whole_table_would_differ(chain, monkeypatch):
-    expected = groups(open_result(shutil.copytree(chain, "copy")))
+    expected, agreeing = groups(open_result(chain)), fill_in(shutil.copytree(chain, "copy"))
     monkeypatch.setattr("dedup_core.stages.delta.fill.agree", lambda *_: False)
-    filled = open_result(chain)
+    filled = Result(fill_in(chain))
     assert groups(filled) == expected
     assert filled.explain("new1", "again").same_entity
-    assert read_version(chain).artifact("cluster").name != read_version("copy").artifact("cluster").name
+    assert read_version(chain).artifact("cluster").name != agreeing.artifact("cluster").name
 
 
-def test_a_rule_that_reaches_across_the_table_has_it_resolved_whole(tmp_path):
-    dedupe(CUSTOMERS[:200], config={"hard_rules": {"always_match": ["email"]}}, store=tmp_path)
-    after = update(
-        tmp_path, pd.DataFrame([stranger(1, email=CUSTOMERS["email"][CUSTOMERS["email"] != ""].iloc[0])]), export=False
-    )
-    assert (after.version.base, after.summary["entities"]) == (None, open_result(tmp_path, 1).summary["entities"])
+def test_a_value_that_always_matches_is_found_in_the_base(tmp_path):
+    before = dedupe(CUSTOMERS[:200], config={"hard_rules": {"always_match": ["email"]}}, store=tmp_path)
+    known = before.entities[before.entities["email"] != ""].iloc[0]
+    after = update(tmp_path, pd.DataFrame([stranger(1, email=known["email"])]))
+    assert (after.version.base, after.moves["entity_after"].tolist()) == (1, [known["entity_id"]])
 
 
-def test_a_run_on_an_input_that_differs_little_takes_the_same_path(store):
+def test_nearest_neighbours_have_the_table_resolved_whole_and_the_summary_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr("dedup_core.blocking.learned_rules._EVERY_PAIR_UP_TO", 0)
+    assert run_directly(ALBUMS, "--out", tmp_path / "store")["neighbours"]
+    pd.read_csv(ALBUMS)[:1].assign(id="new").to_csv(tmp_path / "new.csv", index=False)
+    said = " ".join(dedup("update", tmp_path / "new.csv", "--out", tmp_path / "store", "--direct").stdout.split())
+    assert "the whole table was resolved, as any record may be among another's nearest neighbours" in said
+
+
+def test_a_run_on_an_input_that_differs_little_gives_the_files_of_a_whole_one(store):
+    """New and edited records may be anywhere in it, and updates may come between."""
     frame, whole = CUSTOMERS, shutil.copytree(store, "whole")
+
+    def both(*arguments):
+        with resolving_whole():
+            printed(dedup(*arguments, "--out", whole, "--direct", "--json"))
+        summary = printed(dedup(*arguments, "--out", store, "--direct", "--json"))
+        for name in ("entities.csv", "duplicates.csv", "golden.csv", "review.csv"):
+            assert Path(store, name).read_bytes() == Path(whole, name).read_bytes()
+        return summary
+
     for night in range(2):
-        frame = pd.concat([frame[2:], frame[50:53].assign(id=[f"{night}{n}" for n in "abc"])], ignore_index=True)
-        frame.loc[[10, 996], "phone"] = f"555-000-000{night}"
+        new, edited = frame[50:53].assign(id=[f"{night}{n}" for n in "abc"]), frame[10:12].assign(phone=f"55{night}")
+        frame = pd.concat([new[:1], frame[2:10], frame[12:400], edited, new[1:2], frame[400:], new[2:]])
         frame.to_csv("night.csv", index=False)
-        summary = run_directly("night.csv", "--out", store, "--no-export")
+        summary = both("run", "night.csv")
         assert (summary["base"], *map(summary["applied"].get, ("added", "changed", "deleted"))) == (1, 3, 2, 2)
-        run_directly("night.csv", "--out", whole)
-    assert not run_directly("night.csv", "--out", store, "--no-export")["new_version"]
-    assert dedup("export", store).returncode == 0
-    for name in ("entities.csv", "golden.csv", "review.csv"):
-        assert Path(store, name).read_bytes() == Path(whole, name).read_bytes()
+    assert sum(map(len, tables.parts(Artifact(summary["tables"]["artifact"]), "entities"))) == len(frame)
+    assert not run_directly("night.csv", "--out", store)["new_version"]
+    pd.concat([frame[398:403].assign(city="Rux"), frame[:1].assign(id="last")]).to_csv("new.csv", index=False)
+    assert both("update", "new.csv")["base"] == 1
     frame[::-1].to_csv("night.csv", index=False)
-    assert run_directly("night.csv", "--out", store, "--no-export")["base"] is None
-    assert open_result(store).entities["record_id"].tolist() == frame["id"][::-1].tolist()
+    assert both("run", "night.csv")["whole_because"] == "records that have not changed are in another order"
+
+
+def test_a_decision_of_the_base_can_be_withdrawn(store):
+    pair, before = CUSTOMERS["id"][[0, 700]].tolist(), groups(open_result(store)).keys()
+    assert dedup("decide", store, *pair, "--same").returncode == 0
+    assert groups(update(store)).keys() != before
+    fill_in(store)
+    assert dedup("decide", store, *pair, "--forget").returncode == 0
+    assert (groups(result := update(store)).keys(), result.version.base) == (before, 2)
+
+
+def test_the_review_page_publishes_a_delta_and_goes_on_with_it(chain):
+    assert dedup("decide", chain, "new1", "new2", "--same").returncode == 0
+    with reviewing(chain) as client:
+        assert "Published version 4" in publish(client).text
+        for page in ("", f"entity/{exported(chain)['new2']}", "report", "teach", "check", "search?q=new2"):
+            assert client.get(page).status_code == 200
+    assert (read_version(chain).base, exported(chain)["new2"]) == (1, exported(chain)["again"])
+
+
+def test_write_back_writes_the_moves_of_a_delta(store):
+    Path("dedup.toml").write_text('write_back = { column = "who", tables = true }')
+    arguments = ("sqlite:///crm.db#people", "--out", "crm", "--config", "dedup.toml", "--format", "csv")
+    with closing(sqlite3.connect("crm.db", autocommit=True)) as database:
+        CUSTOMERS.to_sql("people", database, index=False)
+        for _ in range(2):  # The second run reads the column that the first wrote.
+            run_directly(*arguments)
+        CUSTOMERS[5:6].assign(id="twin").to_sql("people", database, index=False, if_exists="append")
+        summary = run_directly(*arguments)
+        assert (summary["base"], summary["written_back"][0].split()[0]) == (2, "1")
+        for query in ("SELECT id, who FROM people", "SELECT record_id, entity_id FROM dedup_entities"):
+            assert dict(database.execute(query)) == exported("crm").to_dict()

@@ -7,26 +7,29 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dedup_core import InputError, dedupe, link, open_result, update
+from dedup_core import InputError, Result, dedupe, link, update
+from dedup_core.stages.delta.fill import filled_in
+from dedup_core.stages.stage import Step
 from dedup_core.store.decide import decide
 from dedup_core.store.names import Record
 from tests.production.rig import FULL
-from tests.updates.tables import by_record, full_run, groups, pairs_of, population, random_changes
-
-TABLES = {
-    "entities": ["source", "record_id"],
-    "moves": ["source", "record_id"],
-    "golden": "entity_id",
-    "changes": "entity_id",
-    "review": ["left_id", "right_id"],
-}
+from tests.updates.tables import (
+    assert_alike,
+    by_record,
+    full_run,
+    groups,
+    pairs_of,
+    population,
+    random_changes,
+    resolving_whole,
+)
 
 
 @pytest.fixture(autouse=True)
 def one_model(monkeypatch):
     """In tables this small, a few changes can count as drift."""
-    for check in ("schema_changed", "values_changed"):
-        monkeypatch.setattr(f"dedup_core.stages.pipeline.{check}", lambda *_: False)
+    for check in ("pipeline.schema_changed", "pipeline.values_changed", "delta.limits.values_changed"):
+        monkeypatch.setattr(f"dedup_core.stages.{check}", lambda *_: False)
 
 
 def decide_at_random(store, result, random):
@@ -76,11 +79,13 @@ def test_updates_give_the_result_of_a_full_run(tmp_path, kind, linked, seed):
 @pytest.mark.parametrize("kind", ["people", "things"])
 def test_a_chain_of_delta_versions_gives_what_whole_updates_do(tmp_path, deltas, monkeypatch, kind, linked, seed):
     """Ids, moves and changes too. Records that were deleted come back, as themselves and as strangers."""
-    monkeypatch.setattr("dedup_core.stages.delta.publish.MOST_CHANGED", 0.5)
+    monkeypatch.setattr("dedup_core.stages.delta.limits.MOST_CHANGED", 0.5)
     random, everyone = np.random.default_rng([seed, linked]), population(kind, seed)
     spare, frame = everyone[:40], everyone[40:]
     frames = {"left": frame[::2], "right": frame[1::2]} if linked else {"records": frame}
     config = {"layout": {"part_rows": int(random.choice([130, 330]))}}
+    if kind == "people" and not linked:
+        config["hard_rules"] = {"always_match": ["email"]}
     if kind == "things":  # Nearest neighbours would call for the whole table.
         config["blocking"] = {"rules": ["value(artist)", "prefix3(title)"]}
     whole = (link if linked else dedupe)(*frames.values(), config=config, store=tmp_path / "whole")
@@ -97,16 +102,15 @@ def test_a_chain_of_delta_versions_gives_what_whole_updates_do(tmp_path, deltas,
                 changes[name], frames[name] = pd.concat([changes[name], back]), pd.concat([frames[name], back])
             gone[name] = before[before["id"].isin(ids)]
             deleted += [(name, one) for one in ids]
-        whole = update(tmp_path / "whole", changes, delete=deleted)
-        delta = update(store, changes, delete=deleted, export=False)
+        with resolving_whole():
+            whole = update(tmp_path / "whole", changes, delete=deleted)
+        delta = update(store, changes, delete=deleted)
 
         assert (whole.version.base, delta.version.base) == (None, 1)
-        for name in ("records", "entities", "suggestions", "decisions_resting"):
+        for name in ("records", "entities", "suggestions", "decisions_resting", "linked"):
             assert delta.summary[name] == whole.summary[name]
-        # Reading the tables fills the version in, and would end the chain.
-        filled = open_result(shutil.copytree(store, tmp_path / f"filled{step}"))
-        for table, keys in TABLES.items():
-            ours, theirs = (getattr(one, table).sort_values(keys, ignore_index=True) for one in (filled, whole))
-            pd.testing.assert_frame_equal(ours, theirs, obj=table)
-        assert all(filled.resolve_id(one) == whole.resolve_id(one) for one in whole.changes["entity_id"])
-    assert groups(filled).keys() == groups(full_run(filled.version.store, frames, tmp_path / "full")).keys()
+        assert_alike(delta, whole)
+    filled = Result(filled_in(delta.version, Step()))
+    assert_alike(filled, whole)
+    with resolving_whole():
+        assert groups(filled).keys() == groups(full_run(store, frames, tmp_path / "full")).keys()

@@ -52,7 +52,7 @@ class Directory:
     @cached_property
     def _names(self) -> _Sorted:
         rows = self._opened.rows
-        return _Sorted.of([rows.names(part) for part in range(len(rows.parts))])
+        return _Sorted.of([rows.all_names()])
 
     @cached_property
     def _entities(self) -> _Sorted:

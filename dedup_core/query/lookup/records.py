@@ -13,10 +13,10 @@ from dedup_core.base.errors import InputError
 from dedup_core.inputs.rows import Rows
 from dedup_core.inputs.text import TEXT
 from dedup_core.publish.columns import values_of
+from dedup_core.publish.deltas.parts import WorkingSet, rows_in
 from dedup_core.publish.identify import resolve_id
 from dedup_core.query.lookup.overlay import BlockIds, Overlay
 from dedup_core.query.opened import OpenVersion
-from dedup_core.stages.delta.parts import WorkingSet, rows_in
 from dedup_core.storage.facts import IDENTIFY
 from dedup_core.store.versions import Version
 

@@ -14,6 +14,7 @@ from dedup_core.model.counts import Counts
 from dedup_core.model.features import Comparer
 from dedup_core.model.model import Model, probability
 from dedup_core.model.scorer import Scorer
+from dedup_core.publish.deltas.parts import WorkingSet
 from dedup_core.publish.entity_ids import spell
 from dedup_core.query.lookup.columns import QUERIES, Aligner
 from dedup_core.query.lookup.prior import for_queries
@@ -24,7 +25,6 @@ from dedup_core.query.lookup.words import WordSearch
 from dedup_core.query.opened import OpenVersion
 from dedup_core.records.profile.schema import Schema
 from dedup_core.stages.block_again import restore_index
-from dedup_core.stages.delta.parts import WorkingSet
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import BLOCK, CLUSTER, LEARN, PROFILE, SEARCH_RULES
 from dedup_core.store.versions import Version, base_of, read_version

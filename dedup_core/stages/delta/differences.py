@@ -5,14 +5,18 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Flags, Hashes, Ints, column, find, sorted_by_hash
+from dedup_core.base.arrays import Flags, Hashes, column
+from dedup_core.base.text.words import WordList
 from dedup_core.inputs.changes import Changes
 from dedup_core.inputs.rows import UNLISTED, Rows
 from dedup_core.inputs.snapshots import snapshot
 from dedup_core.inputs.sources import Source
 from dedup_core.publish.claims import look_up
-from dedup_core.stages.delta.parts import Base, WorkingSet, rows_in
+from dedup_core.publish.deltas.parts import Base, WorkingSet, rows_in, whole
+from dedup_core.publish.deltas.splice import sources_of
+from dedup_core.stages.delta.limits import NotLocal, check_count
 from dedup_core.store.job import Job
+from dedup_core.store.versions import Version
 
 
 class _Listed(NamedTuple):
@@ -24,49 +28,38 @@ class _Listed(NamedTuple):
 
     @classmethod
     def of(cls, *tables: Rows) -> Self:
-        parts = [(rows, part) for rows in tables for part in range(len(rows.parts))]
         held = pa.concat_tables(
-            rows.artifact.read(f"identity-{part}", ["content", "input_row"]) for rows, part in parts
+            whole(one.artifact, "identity", len(one.parts), ["content", "input_row"]) for one in tables
         )
-        names = np.concatenate([rows.names(part) for rows, part in parts])
+        names = np.concatenate([rows.all_names() for rows in tables])
         return cls(names, column(held, "content"), column(held, "input_row") == UNLISTED)
 
-    def places(self, names: Hashes, among: Ints) -> Ints:
-        """For each name, the first of some ascending rows that has it, or -1."""
-        ordered, rows = sorted_by_hash(self.names[among], among)
-        wanted, positions = sorted_by_hash(names, np.arange(len(names)))
-        places = np.empty(len(names), np.int64)
-        places[positions] = look_up(rows, find(ordered, wanted), -1)
-        return places
 
-
-def differences(job: Job, given: Rows, base: Base, working: WorkingSet | None, most: float) -> Changes | None:
-    """The changes, unless there are more than `most`, or applying them would not give the input's columns and order."""
+def differences(job: Job, given: Rows, base: Base, working: WorkingSet | None, parent: Version) -> Changes:
+    """Raises `NotLocal` if they are many, or if the base's tables would not have the input's columns and order."""
     stored = [Rows(base.rows), *([Rows(working.rows)] if working else [])]
-    if _shape(given) != _shape(stored[0]) or not all(source.id_column for source in given.sources):
-        return None
+    if _shape(given) != _shape(stored[0]):
+        raise NotLocal("the columns have changed")
+    if not all(source.id_column for source in given.sources):
+        raise NotLocal("the records have no ids to find the changes by")
     new, old = _Listed.of(given), _Listed.of(*stored)
-    everyone = np.arange(len(old.names))
-    present = np.delete(everyone, rows_in(working.reached)) if working else everyone
-    places = old.places(new.names, present)
+    present = np.delete(np.arange(len(old.names)), rows_in(working.reached) if working else [])
+    places = look_up(present, WordList(old.names[present]).find(new.names), -1)
     changed = (places < 0) | (look_up(old.content, places) != new.content) | look_up(old.unlisted, places)
-    gone = np.zeros(len(everyone), np.bool_)
+    gone = np.zeros(len(old.names), np.bool_)
     gone[present] = ~old.unlisted[present]
     gone[places[places >= 0]] = False
-    if changed.sum() + gone.sum() > most or not _in_order(
-        given, old.places(new.names, everyone) if working else places
-    ):
-        return None
+    check_count(int(changed.sum() + gone.sum()), parent)
+    if (np.diff(places[~changed & (places < stored[0].count)]) < 0).any():
+        raise NotLocal("records that have not changed are in another order")
 
     records = []
-    for number, part in enumerate(given.parts):
-        if len(own := np.flatnonzero(changed[part.first_row : part.first_row + part.size])):
-            files = snapshot([given.originals(number).take(own)], "frame", job.store)
-            records.append(job.sources[part.source].model_copy(update={"files": files}))
-    deleted = pa.concat_tables(
-        rows.take(np.flatnonzero(own)).select([0, 1])
-        for rows, own in zip(stored, np.split(gone, [stored[0].count]), strict=False)
-    )
+    for number, source in enumerate(job.sources):
+        parts = [(at, part) for at, part in enumerate(given.parts) if part.source == number]
+        tables = [given.originals(at).filter(changed[part.first_row :][: part.size]) for at, part in parts]
+        if len(table := pa.concat_tables(tables)):
+            records.append(source.model_copy(update={"files": snapshot([table], "frame", job.store)}))
+    deleted = pa.concat_tables(map(_names_of, stored, np.split(gone, [stored[0].count]), strict=False))
     deletions = Source(name="delete", location="the input", files=snapshot([deleted], "frame", job.store))
     return Changes(records=tuple(records), deletions=deletions)
 
@@ -76,8 +69,7 @@ def _shape(rows: Rows) -> list[object]:
     return [(source.name, source.id_column, source.format, schemas[at]) for at, source in enumerate(rows.sources)]
 
 
-def _in_order(given: Rows, places: Ints) -> bool:
-    """Whether each source has its known records in their former order, and then the new ones."""
-    places = np.where(places < 0, np.iinfo(np.int64).max, places)
-    ends = np.cumsum([source.rows for source in given.sources])
-    return all((own[1:] >= own[:-1]).all() for own in np.split(places, ends))
+def _names_of(rows: Rows, chosen: Flags) -> pa.Table:
+    ids = rows.beside(rows.artifact, "identity", "record_id", np.flatnonzero(chosen))
+    names = pa.array([source.name for source in rows.sources], ids.type)
+    return pa.table({"source": names.take(sources_of(rows)[chosen]), "record_id": ids})

@@ -5,21 +5,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from dedup_core.base.errors import InputError
-from dedup_core.stages.apply import apply_changes
+from dedup_core.publish.deltas.parts import DELTA, WorkingSet
 from dedup_core.stages.cluster import cluster
-from dedup_core.stages.delta.merge import agree, all_changes, clusters_as_published, merge_ids
-from dedup_core.stages.delta.parts import Base, WorkingSet
+from dedup_core.stages.delta.merge import agree, clusters_as_published, merge_ids, merge_rows
 from dedup_core.stages.delta.take import register_for
 from dedup_core.stages.identify import identify
 from dedup_core.stages.pipeline import kept_model, resolve
 from dedup_core.stages.stage import AnyStage, Step
 from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.code_version import code_version
 from dedup_core.storage.facts import CLUSTER, DECISIONS, IDENTIFY, MOVES, READ, IdentifyFacts
 from dedup_core.store.commit import propose
 from dedup_core.store.erasure import refuse_while_erasing
 from dedup_core.store.job import Job
 from dedup_core.store.leases import leased
-from dedup_core.store.versions import Version, base_of, journal, read_version, version_numbers
+from dedup_core.store.start import LEARNING_STAGES
+from dedup_core.store.versions import Version, journal, read_version, version_numbers
 
 
 class _KeepingIds(Step):
@@ -40,11 +41,6 @@ class _KeepingIds(Step):
         return self._step.each(stage, job, shards)
 
 
-def read_full(store: str, number: int | None = None) -> Version:
-    """As `read_version`, for a reader of whole tables."""
-    return filled_in(read_version(store, number), Step())
-
-
 def filled_in(version: Version, step: Step) -> Version:
     """A full version as it is, and a delta one with every artifact. If it is current, its manifest keeps them."""
     if not version.base:
@@ -61,32 +57,35 @@ def filled_in(version: Version, step: Step) -> Version:
 
 
 def _build(version: Version, step: Step) -> Version:
-    base, working = Base.of(base_of(version)), WorkingSet.of(version)
-    needed: list[Artifact] = [base.rows, base.ids, base.profiled, base.learned, base.searched, *working]
+    working = WorkingSet.of(version)
+    needed: list[Artifact] = [version.artifact(READ), version.artifact(IDENTIFY), working.register]
     if not all(artifact.is_complete() for artifact in needed):
         raise InputError(
             f"{version.store}: version {version.number} was pruned or is damaged; "
             "restore it, or go on from another version with `dedup rollback`"
         )
-    job = Job(store=version.store, sources=version.sources, config=version.config, pin=version.pin)
-    rekeyed = working.rows.facts.get("rekeyed", False)
-    rows = step(apply_changes, job, base.rows, step(all_changes, job, base, working), rekeyed)
+    job, model = version.job(), map(version.artifact, LEARNING_STAGES)
+    if version.code != code_version() or not all(artifact.is_complete() for artifact in model):
+        job = job.pinning(learned={})  # The entities stay as published under a new model too.
+    rows = step(merge_rows, job, version.artifact(READ))
     register = step(register_for, job, working.register, rows)
-    ids = step(merge_ids, job, base, working, rows, version.facts(IDENTIFY))
+    ids = step(merge_ids, job, version.artifact(IDENTIFY), version.artifact(READ), rows)
     assert job.pin.known and job.pin.lineage
     # As the parent's own rows, they are not held against the model, which has to stay the one that gave the ids.
-    own = job.pinning(
+    again = job.pinning(
         known=job.pin.known.model_copy(update={"rows": rows.name, "recognised": register.name}),
         lineage=job.pin.lineage.model_copy(update={"rows": rows.name}),
         same_rows=True,
         update=None,
         on_delta=False,
     )
-    artifacts = resolve(own, _KeepingIds(step, ids, len(rows.facts["parts"])))
+    artifacts = resolve(again, _KeepingIds(step, ids, len(rows.facts["parts"])))
     full = propose(job, artifacts | {MOVES: version.artifact(MOVES)})
     drifted = kept_model(job, step, artifacts[READ], artifacts[DECISIONS]) is None
     kept = {"number": version.number, "created": version.created, "code": version.code, "drifted": drifted}
     identified = ids.facts | {"lineage": ids.facts["lineage"] | {"clusters": artifacts[CLUSTER].name}}
     # The working set stays, as those of earlier deltas may be patches on it.
-    held = {"artifacts": full.artifacts | working.named(), "summary": full.summary | {IDENTIFY: identified}}
+    own = ((key, name) for key, name in version.artifacts.items() if key.startswith(DELTA))
+    sound = {key: name for key, name in own if Artifact.named(job.store, name).is_complete()}
+    held = {"artifacts": full.artifacts | sound, "summary": full.summary | {IDENTIFY: identified}}
     return full.model_copy(update=kept | held)

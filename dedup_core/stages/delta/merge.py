@@ -1,57 +1,40 @@
-"""Put a working set back into its base: the rows and the ids of the whole table."""
+"""Write the rows and the ids of a delta version as a full one has them."""
 
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Hashes, column, find, order_of, with_columns
-from dedup_core.base.hashing import range_of
+from dedup_core.base.arrays import column, offsets_of, with_columns
 from dedup_core.base.parallel import fan_out
 from dedup_core.inputs.rows import UNLISTED, Rows
-from dedup_core.publish.claims import look_up
-from dedup_core.stages.delta.parts import Base, WorkingSet, keys_of, rows_in, whole
+from dedup_core.publish.deltas.parts import whole
 from dedup_core.stages.stage import stage
 from dedup_core.stages.without import regroup
 from dedup_core.storage.artifacts import Artifact
-from dedup_core.storage.facts import (
-    CHANGES,
-    CLUSTER,
-    IDENTIFY,
-    ChangeFacts,
-    ClusterFacts,
-    IdentifyFacts,
-    ReadFacts,
-    StoredLineage,
-)
+from dedup_core.storage.facts import CLUSTER, IDENTIFY, READ, ClusterFacts, IdentifyFacts, ReadFacts, StoredLineage
 from dedup_core.store.job import Job
 
+type _Piece = tuple[int, slice]
+"""Some rows of a part."""
 
-@stage(CHANGES, "Gathering the changes")
-def all_changes(out: Artifact, job: Job, base: Base, working: WorkingSet) -> ChangeFacts:
-    """The working set as changes to the base, for `apply_changes`."""
-    rows, own, places = Rows(base.rows), Rows(working.rows), []
-    for number, source in enumerate(own.sources):
-        parts = [part for part in own.parts if part.source == number]
-        identity = pa.concat_tables(map(own.identity, parts))
-        places.append(rows.find([source.name] * len(identity), identity["record_id"]))
-        unlisted = column(identity, "input_row") == UNLISTED
-        out.write(f"identity-{number}", with_columns(identity, row=places[-1], unlisted=unlisted))
-        out.write(f"values-{number}", pa.concat_tables(map(own.originals, parts)))
-    deleted = np.setdiff1d(rows_in(working.reached), found := np.concatenate(places))
-    out.write("deleted", pa.table({"row": deleted}))
-    added = int((found < 0).sum())
-    return {"added": added, "changed": len(found) - added, "unchanged": 0, "deleted": len(deleted), "not_found": 0}
+
+@stage(READ, "Gathering the records", lambda job: job.config.layout.part_rows)
+def merge_rows(out: Artifact, job: Job, view: Artifact[ReadFacts]) -> ReadFacts:
+    rows, pieces = Rows(view), _pieces(view, job)
+    unlisted = sum(fan_out(_write_rows, enumerate(pieces), out, rows))
+    sizes = [span.stop - span.start for _, span in pieces]
+    owners, starts = [rows.parts[part].source for part, _ in pieces], offsets_of(np.array(sizes))[:-1].tolist()
+    tables = [f"rows-{number}" for number in range(len(pieces))]
+    return view.facts | {"parts": list(zip(owners, starts, sizes, strict=True)), "tables": tables, "unlisted": unlisted}
 
 
 @stage(IDENTIFY, "Gathering the entity ids")
 def merge_ids(
-    out: Artifact, job: Job, base: Base, working: WorkingSet, rows: Artifact[ReadFacts], published: IdentifyFacts
+    out: Artifact, job: Job, view: Artifact[IdentifyFacts], rows_view: Artifact[ReadFacts], rows: Artifact[ReadFacts]
 ) -> IdentifyFacts:
-    """`published` are the facts that the version gave for the whole table."""
-    groups, taken = base.ids.facts["groups"], keys_of(base.rows, rows_in(working.reached))
-    claims = sum(fan_out(_merge_claims, range(groups), out, base, working, taken))
-    fan_out(_merge_ids, range(len(rows.facts["parts"])), out, base, working, Rows(rows))
+    claims = sum(fan_out(_write_claims, range(view.facts["groups"]), out, view))
+    fan_out(_write_ids, enumerate(_pieces(rows_view, job)), out, view)
     lineage: StoredLineage = {"ids": out.name, "rows": rows.name, "clusters": "", "base": out.name}
-    return published | {"groups": groups, "claims": claims, "lineage": lineage}
+    return view.facts | {"claims": claims, "lineage": lineage}
 
 
 @stage(CLUSTER, "Keeping the published entities")
@@ -67,48 +50,36 @@ def clusters_as_published(
 
 def agree(clusters: Artifact[ClusterFacts], ids: Artifact[IdentifyFacts], parts: int) -> bool:
     """Whether the clusters are the entities. They may differ where a block has grown or shrunk past `max_block`."""
-    labels = np.concatenate([column(clusters.read(f"members-{part}", ["cluster"]), "cluster") for part in range(parts)])
+    labels = column(whole(clusters, "members", parts, ["cluster"]), "cluster")
     entities, entity_of = column(whole(ids, "ids", parts), "entity"), np.zeros(labels.max(initial=0) + 1, np.uint64)
     entity_of[labels] = entities
     return clusters.facts["entities"] == ids.facts["entities"] and bool((entity_of[labels] == entities).all())
 
 
-def _share(artifact: Artifact, name: str, by: str, group: int, groups: int) -> pa.Table:
-    """The rows of a working set's table that belong to one group of the base's."""
-    table = whole(artifact, name, artifact.facts["groups"])
-    return table.filter(range_of(column(table, by), groups) == group)
+def _pieces(view: Artifact[ReadFacts], job: Job) -> list[_Piece]:
+    """A part that has outgrown the limit by a quarter is cut again."""
+    most, pieces = job.config.layout.part_rows, list[_Piece]()
+    for number, part in enumerate(Rows(view).parts):
+        starts = range(0, max(1, part.size - most // 4), most)
+        pieces += [(number, slice(*span)) for span in zip(starts, [*starts[1:], part.size], strict=True)]
+    return pieces
 
 
-def _in_order(by: str, *tables: pa.Table) -> pa.Table:
-    table = pa.concat_tables(tables)
-    return table.take(order_of(column(table, by)))
+def _write_rows(numbered: tuple[int, _Piece], out: Artifact, rows: Rows) -> int:
+    number, (part, span) = numbered
+    identity: pa.Table = rows.identity(part)[span]
+    out.write(f"identity-{number}", identity)
+    out.write(f"rows-{number}", rows.originals(part)[span])
+    return int((column(identity, "input_row") == UNLISTED).sum())
 
 
-def _merge_claims(group: int, out: Artifact, base: Base, working: WorkingSet, taken: Hashes) -> int:
-    awake, asleep, register = (
-        _share(working.ids, name, "entity", group, base.ids.facts["groups"]) for name in ("awake", "asleep", "register")
-    )
-    claims, issued = base.ids.read(f"awake-{group}"), base.ids.read(f"register-{group}")
-    awake = _in_order("entity", claims.filter(find(taken, column(claims, "key")) < 0), awake)
-    issued = issued.filter(find(column(register, "entity"), column(issued, "entity")) < 0)
-    changes = whole(working.ids, "changes", working.ids.facts["groups"])
-    out.write(f"awake-{group}", awake)
-    out.write(f"asleep-{group}", asleep)
-    out.write(f"register-{group}", _in_order("entity", issued, register))
-    out.write(f"changes-{group}", changes[:0] if group else changes)
-    return len(awake) + len(asleep)
+def _write_ids(numbered: tuple[int, _Piece], out: Artifact, view: Artifact[IdentifyFacts]) -> None:
+    number, (part, span) = numbered
+    out.write(f"ids-{number}", view.read(f"ids-{part}")[span])
 
 
-def _merge_ids(part: int, out: Artifact, base: Base, working: WorkingSet, rows: Rows) -> None:
-    keys = column(rows.identity(part), "key")
-    own, former = Rows(working.rows), Rows(base.rows)
-    places = own.find_keys(keys)
-    entities = look_up(column(whole(working.ids, "ids", len(own.parts)), "entity"), places)
-    # Untaken rows keep their order, and a part holds those of one part of the base.
-    untaken = np.flatnonzero(places < 0)
-    if len(untaken):
-        [row] = former.find_keys(keys[untaken[:1]])
-        stored = former.parts[number := int(former.part_of(np.array([row]))[0])]
-        kept = ~np.isin(stored.first_row + np.arange(stored.size), rows_in(working.reached))
-        entities[untaken] = column(base.ids.read(f"ids-{number}"), "entity")[kept]
-    out.write(f"ids-{part}", pa.table({"entity": entities}))
+def _write_claims(group: int, out: Artifact, view: Artifact[IdentifyFacts]) -> int:
+    tables = {kind: view.read(f"{kind}-{group}") for kind in ("awake", "asleep", "register", "changes")}
+    for kind, table in tables.items():
+        out.write(f"{kind}-{group}", table)
+    return len(tables["awake"]) + len(tables["asleep"])

@@ -1,85 +1,118 @@
 """Which rows of the base an update has to take into its working set."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Flags, Hashes, Ints, column, find
-from dedup_core.base.hashing import combine
+from dedup_core.base.arrays import Hashes, Ints, column, find
+from dedup_core.base.hashing import MISSING, combine
+from dedup_core.base.parallel import fan_out
+from dedup_core.base.text.words import WordList
 from dedup_core.blocking.stored import StoredBlocks
+from dedup_core.cluster.forced import hard_rule_names
 from dedup_core.cluster.linkage import Components
-from dedup_core.inputs.rows import Rows
+from dedup_core.inputs.rows import UNLISTED, Rows, text_of
 from dedup_core.matchers.choice import matcher_of
+from dedup_core.publish.deltas.parts import Base, WorkingSet, rows_in, whole
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
 from dedup_core.stages.clean import cleaned_rows
-from dedup_core.stages.delta.parts import Base, WorkingSet, rows_in, whole
 from dedup_core.stages.stage import stage
 from dedup_core.storage.artifacts import Artifact
-from dedup_core.storage.facts import REACH, ChangeFacts, ReachFacts, ReadFacts
+from dedup_core.storage.facts import CHAINS, REACH, ChainFacts, ChangeFacts, CleanFacts, ReachFacts, ReadFacts
 from dedup_core.store.additions import read_additions
 from dedup_core.store.decide import rows_of
 from dedup_core.store.decision_log import read_log
 from dedup_core.store.job import Job
 
+type Edit = tuple[Artifact[ReadFacts], Artifact[ReadFacts]]
+"""Some rows before and after the changes."""
 
-@stage(REACH, "Finding the changed records", lambda job: (job.pin.standing, job.pin.additions))
-def named_rows(
-    out: Artifact, job: Job, base: Base, earlier: WorkingSet | None, changed: Artifact[ChangeFacts]
-) -> ReachFacts:
-    """The rows that the changes, the added records or any decision name."""
-    rows, log = Rows(base.rows), read_log(job.store, job.pin.decisions)
-    decided = np.array([log.keys[record] for pair in log.standing for record in pair], np.uint64)
-    added = [one.record for one in read_additions(job.store, *job.pin.additions)]
-    named = np.concatenate([column(changed.read("named"), "row"), rows.find_keys(decided), rows_of(rows, added)])
-    return _write(out, named[named >= 0], earlier, closed=True)
+type _Records = tuple[int, pa.Table, pa.Table]
+"""The number of a source, and the values and identities of some of its records."""
 
 
-@stage(REACH, "Finding what they touch")
-def reached_rows(
+@stage(REACH, "Finding what the changes touch", lambda job: (job.pin.standing, job.pin.additions))
+def reach(
     out: Artifact,
     job: Job,
     base: Base,
     earlier: WorkingSet | None,
-    named: Artifact[ReachFacts],
-    before: Artifact[ReadFacts],
-    after: Artifact[ReadFacts],
+    changed: Artifact[ChangeFacts],
+    edit: Edit | None,
+    whole_input: bool,
 ) -> ReachFacts:
-    """The `named` rows, those that a record which is new in `after` may match, and all that are tied to these.
+    """The rows that are named, those that a new or changed record may match, and all that are tied to these.
 
-    It holds a few numbers for each row of the base.
+    `changed` are the changes to the base, and `edit` those to the records that it lacks. This holds a few numbers for
+    each row of the base.
     """
-    nodes, new = Nodes(base.cleaned), _new_nodes(job, base, Rows(before), Rows(after))
-    node_of, components = nodes.by_row(), _components(base)
+    rows, nodes = Rows(base.rows), Nodes(base.cleaned)
+    records = [(at, changed.read(f"values-{at}"), changed.read(f"identity-{at}")) for at in range(len(rows.sources))]
+    records += _only_in(Rows(edit[1]), Rows(edit[0])) if edit else []
+    new, node_of, components = _as_nodes(job, base, records), nodes.by_row(), _components(base)
+    named = node_of[_named(job, base, changed, whole_input=whole_input)]
     touched = np.zeros(nodes.count, np.bool_)
-    touched[components[np.append(node_of[rows_in(named)], _matched(base, new))]] = True
-    taken = touched[components[node_of]]
-    taken[rows_in(earlier.reached) if earlier else []] = True
-    closed = _has_whole_entities(base, taken) and not _in_a_chain(base, new, np.unique(node_of[taken]))
-    # A stranger under the former id of a record that has another now would be given that record's key.
-    keys = np.concatenate([column(Rows(after).identity(part), "key") for part in Rows(after).parts])
-    holders = Rows(base.rows).find_keys(keys if Rows(base.rows).rekeyed else keys[:0])
-    return _write(out, np.flatnonzero(taken), earlier, closed=closed and bool(taken[holders[holders >= 0]].all()))
-
-
-def _write(out: Artifact, rows: Ints, earlier: WorkingSet | None, *, closed: bool) -> ReachFacts:
-    former = rows_in(earlier.reached) if earlier else rows[:0]
-    out.write("taken", pa.table({"row": (taken := np.union1d(rows, former))}))
+    touched[components[np.concatenate([named, _matched(base, new), *fan_out(_alike, nodes.parts, nodes, new)])]] = True
+    former = rows_in(earlier.reached) if earlier else np.zeros(0, np.int64)
+    taken = np.union1d(np.flatnonzero(touched[components][node_of]), former)
+    out.write("taken", pa.table({"row": taken}))
     out.write("new", pa.table({"row": np.setdiff1d(taken, former, assume_unique=True)}))
+    out.write("hidden", pa.table({"node": np.unique(node_of[taken])}))
+    # A stranger under the former id of a record that has another now would be given that record's key.
+    keys = np.concatenate([column(identity, "key") for *_, identity in records])
+    holders = rows.find_keys(keys if rows.rekeyed else keys[:0])
+    closed = bool(np.isin(holders[holders >= 0], taken).all()) and _has_whole_entities(base, taken)
     return {"taken": len(taken), "closed": closed}
 
 
-def _new_nodes(job: Job, base: Base, before: Rows, after: Rows) -> pa.Table:
-    def versions(rows: Rows, part: int) -> Hashes:
+@stage(CHAINS, "Checking the largest blocks")
+def chained(out: Artifact, job: Job, base: Base, edit: Edit, cleaned: Artifact[CleanFacts]) -> ChainFacts:
+    """Count the nodes in blocks that no key could split. There, which pairs are compared depends on every member."""
+    splits, nodes = column(base.blocks.read("splits"), "block"), Nodes(cleaned)
+    gone = _as_nodes(job, base, list(_only_in(Rows(edit[0]), Rows(edit[1]))))
+    tables = [gone, *map(nodes.read, nodes.parts)]
+    return {"nodes": sum(int((find(splits, _block_ids(base, table)[1]) >= 0).sum()) for table in tables)}
+
+
+def _named(job: Job, base: Base, changed: Artifact[ChangeFacts], *, whole_input: bool) -> Ints:
+    """The rows of the changes, of the added records, and of any decision that stands or that the base applied.
+
+    Those that are in no input are among them if they have to move behind the records of a `whole_input`.
+    """
+    rows, log, applied = Rows(base.rows), read_log(job.store, job.pin.decisions), base.decided.read("pairs")
+    decided = np.array([log.keys[record] for pair in log.standing for record in pair], np.uint64)
+    added = [one.record for one in read_additions(job.store, *job.pin.additions)]
+    found = [column(changed.read("named"), "row"), rows.find_keys(decided), rows_of(rows, added)]
+    found += [column(applied, "left_row"), column(applied, "right_row")]
+    if whole_input and base.rows.facts.get("unlisted"):
+        input_rows = column(whole(base.rows, "identity", len(rows.parts), ["input_row"]), "input_row")
+        found.append(np.flatnonzero(input_rows == UNLISTED))
+    named = np.concatenate(found)
+    return named[named >= 0]
+
+
+def _only_in(rows: Rows, others: Rows) -> Iterator[_Records]:
+    """The records that the others lack, or have with other values."""
+
+    def states(rows: Rows, part: int) -> Hashes:
         return combine(rows.names(part), column(rows.identity(part), "content"))
 
-    schema, tables = Schema.load(base.profiled), []
-    known = np.sort(np.concatenate([versions(before, part) for part in range(len(before.parts))]))
-    for number, part in enumerate(after.parts):
-        new = np.flatnonzero(find(known, versions(after, number)) < 0)
-        text, ids = after.text(number).take(new), after.identity(number)["record_id"].take(new)
-        table, hashes = cleaned_rows(schema, job.config, after.sources[part.source], text, ids)
+    known = WordList(np.concatenate([states(others, part) for part in range(len(others.parts))]))
+    for number, part in enumerate(rows.parts):
+        lacking = np.flatnonzero(known.find(states(rows, number)) < 0)
+        yield part.source, rows.originals(number).take(lacking), rows.identity(number).take(lacking)
+
+
+def _as_nodes(job: Job, base: Base, records: list[_Records]) -> pa.Table:
+    schema, sources, tables = Schema.load(base.profiled), Rows(base.rows).sources, []
+    for number, values, identity in records:
+        source = sources[number]
+        table, hashes = cleaned_rows(schema, job.config, source, text_of(values, source), identity["record_id"])
         tables.append(table.append_column("hash", [hashes]))
-    return pa.concat_tables(tables).combine_chunks()
+    nodes = pa.concat_tables(tables)
+    return nodes.take(np.unique(column(nodes, "hash"), return_index=True)[1]).combine_chunks()
 
 
 def _block_ids(base: Base, nodes: pa.Table) -> tuple[Ints, Hashes]:
@@ -88,19 +121,26 @@ def _block_ids(base: Base, nodes: pa.Table) -> tuple[Ints, Hashes]:
 
 
 def _matched(base: Base, new: pa.Table) -> Ints:
-    """The nodes of the base with which a new one makes a pair that a run would keep, or of which it is a copy."""
-    positions, blocks = _block_ids(base, new)
-    entries, members = StoredBlocks(base.blocks, Nodes(base.cleaned).count).members(blocks)
-    members, positions = np.divmod(np.unique(members * len(new) + positions[entries]), max(1, len(new)))
+    """The nodes of the base with which a new one makes a pair that a run would keep."""
+    nodes, (positions, blocks) = Nodes(base.cleaned), _block_ids(base, new)
+    entries, members = StoredBlocks(base.blocks, nodes.count).members(blocks)
+    if not len(members):
+        return members
+    members, positions = np.divmod(np.unique(members * len(new) + positions[entries]), len(new))
     needed, places = np.unique(members, return_inverse=True)
-    table = pa.concat_tables([new, Nodes(base.cleaned).take(needed, new.column_names)]).combine_chunks()
+    table = pa.concat_tables([new, nodes.take(needed, new.column_names)]).combine_chunks()
     hashes, others = column(table, "hash"), len(new) + places
     lower = np.where(hashes[positions] < hashes[others], positions, others)
     kept, _ = matcher_of(base.profiled).scorer(table, base.learned).plausible(lower, positions + others - lower)
-    nodes = Nodes(base.cleaned)
-    stored = np.concatenate([column(nodes.read(part, ["hash"]), "hash") for part in nodes.parts])
-    copies = find(stored, column(new, "hash"))
-    return np.append(members[kept], copies[copies >= 0])
+    return members[kept]
+
+
+def _alike(part: int, nodes: Nodes, new: pa.Table) -> Ints:
+    """The nodes of a part of which a new one is a copy, or with which it shares a value that always matches."""
+    names = ["hash", *hard_rule_names(new, "always_match")]
+    stored = nodes.read(part, names)
+    found = [WordList(np.setdiff1d(column(new, name), [MISSING])).find(column(stored, name)) >= 0 for name in names]
+    return int(nodes.offsets[part]) + np.flatnonzero(np.any(found, axis=0))
 
 
 def _components(base: Base) -> Ints:
@@ -113,15 +153,7 @@ def _components(base: Base) -> Ints:
     return components.labels()
 
 
-def _has_whole_entities(base: Base, taken: Flags) -> bool:
+def _has_whole_entities(base: Base, taken: Ints) -> bool:
     """After an erasure, an entity may hold records that no pair ties together."""
     entities = column(whole(base.ids, "ids", len(base.rows.facts["parts"])), "entity")
-    return bool((find(np.unique(entities[taken]), entities[~taken]) < 0).all())
-
-
-def _in_a_chain(base: Base, new: pa.Table, taken: Ints) -> bool:
-    """In a block that no key could split, which pairs are compared depends on all its members."""
-    if not len(splits := column(base.blocks.read("splits"), "block")):
-        return False
-    nodes = pa.concat_tables([new, Nodes(base.cleaned).take(taken, new.column_names)]).combine_chunks()
-    return bool((find(splits, _block_ids(base, nodes)[1]) >= 0).any())
+    return bool(np.count_nonzero(WordList(np.unique(entities[taken])).find(entities) >= 0) == len(taken))

@@ -1,0 +1,80 @@
+"""When resolving a working set gives what resolving the whole table would, and is worth it."""
+
+from collections.abc import Iterable
+
+from dedup_core.base.parallel import map_ahead
+from dedup_core.inputs.rows import Rows
+from dedup_core.model.drift import may_show_drift, values_changed
+from dedup_core.publish.deltas.splice import Splice
+from dedup_core.publish.deltas.views import NodesView
+from dedup_core.publish.plan import measures_values
+from dedup_core.records.profile.schema import Schema
+from dedup_core.storage import facts
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.store.job import Job
+from dedup_core.store.versions import Version
+
+FEWEST_RECORDS = 50_000
+"""A smaller table is resolved whole about as quickly."""
+MOST_TAKEN = 0.25
+"""The share of the base that a working set may hold."""
+MOST_CHANGED = 0.04
+"""The share of a source that one update may change, and of the entities that it may disturb. No guard objects to it."""
+_MOST_ROWS = 1_000_000
+
+
+class NotLocal(Exception):
+    """The whole table has to be resolved. The message says why, to follow the word "as"."""
+
+
+def is_large(version: Version) -> bool:
+    return version.facts(facts.READ)["rows"] >= FEWEST_RECORDS
+
+
+def check_settings(job: Job, parent: Version, full: Version) -> None:
+    config, has_ids = job.config, all(source["id_column"] for source in full.facts(facts.READ)["sources"])
+    same_settings = config.model_dump(exclude={"guards"}) == parent.config.model_dump(exclude={"guards"})
+    _refuse(config.matcher != "learned", f"[{config.matcher}] takes no deltas")
+    _refuse(bool(job.pin.restores), "it is a rollback")
+    _refuse(not job.pin.learned or job.pin.trial_labels or full.drifted, "the model is learned again")
+    _refuse(not same_settings, "the settings have changed")
+    _refuse(bool(full.facts(facts.SEARCH_RULES)["neighbours"]), "any record may be among another's nearest neighbours")
+    _refuse(bool(job.pin.decisions) and not has_ids, "a decision on a record without an id may pass to any other")
+    # These may refuse a table, and that has to be known before its version is published.
+    _refuse(full.facts(facts.TABULATE)["format"] == "xlsx", "the output is a workbook")
+    _refuse(measures_values(config.output), "a golden rule reads numbers or dates")
+
+
+def check_intact(artifacts: Iterable[Artifact]) -> None:
+    _refuse(not all(map_ahead(Artifact.is_complete, artifacts)), "a part of the store has to be made again")
+
+
+def check_count(changed: int, parent: Version) -> None:
+    smallest = min(source["rows"] for source in parent.facts(facts.READ)["sources"])
+    _refuse(changed > MOST_CHANGED * smallest, f"over {MOST_CHANGED:.0%} of a source has changed")
+
+
+def check_reach(reached: Artifact[facts.ReachFacts], base: Rows) -> None:
+    _refuse(not reached.facts["closed"], "the changes reach records that no scored pair leads to")
+    _refuse(reached.facts["taken"] > min(MOST_TAKEN * base.count, _MOST_ROWS), "the deltas were due for compaction")
+
+
+def check_changes(before: Rows, after: Rows, parent: Version) -> None:
+    applied = after.artifact.facts.get("applied", {"changed": 0, "deleted": 0})
+    check_count(applied["changed"] + 2 * applied["deleted"] + after.count - before.count, parent)
+    _refuse(any(after.schema(part) != before.schema(part.source) for part in after.parts), "the columns have changed")
+
+
+def check_outcome(job: Job, splice: Splice, parent: Version) -> None:
+    """What the guards might object to is left to them, and drift to a run that can learn again."""
+    base, working, limit = splice.base, splice.working, job.config.guards.max_changed
+    most = min(MOST_CHANGED, MOST_CHANGED if limit is None else limit) * parent.facts(facts.IDENTIFY)["entities"]
+    _refuse(working.ids.facts["disturbed"] + working.ids.facts["changes"]["gone"] > most, "many entities change")
+    if may_show_drift(max(working.reached.facts["taken"], working.rows.facts["rows"]), base.rows.facts["rows"]):
+        schema = Schema.load(base.profiled)
+        _refuse(values_changed(base.learned, NodesView.on(splice, {}), schema, schema), "the records have drifted")
+
+
+def _refuse(holds: bool, reason: str) -> None:
+    if holds:
+        raise NotLocal(reason)
