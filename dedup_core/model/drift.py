@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Hashes, Ints, column, find, sorted_by_hash
+from dedup_core.base.arrays import Flags, Hashes, Ints, column, find, sorted_by_hash
 from dedup_core.base.hashing import MISSING, combine, hash_text
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
@@ -30,6 +30,8 @@ _LEAST_SURGE = 5
 """By how many records, at least. A value that fades does less harm, and must lose twice as many."""
 _STRAY = 0.001
 """The share of records up to which a placeholder may go unnoticed."""
+_WIDELY_SHARED = 10
+"""In a field such as the town, a record's value is on average shared by this many others."""
 _NOISE = 3
 """Counts that differ by fewer standard deviations do not differ."""
 
@@ -47,6 +49,8 @@ class _Sketch:
     """By field, the share of records with no value."""
     near_copies: int
     """The records that differ from another in one field only: a count of duplicates that owes nothing to a model."""
+    strays: Flags | bool = False
+    """Which `values` are as rare as strays, in a field whose values are widely shared. It is not saved."""
 
     @classmethod
     def of(cls, nodes: Nodes) -> Self:
@@ -59,7 +63,9 @@ class _Sketch:
         sums = tagged.sum(axis=0) + column(sample, "source").astype(np.uint64)
         records, firsts = np.unique(sums, return_index=True)
         tagged, filled = tagged[:, firsts], plain[:, firsts] != MISSING
-        values, counts = np.unique(tagged[filled], return_counts=True)
+        values, places, counts = np.unique(tagged[filled], return_index=True, return_counts=True)
+        owners = np.nonzero(filled)[0][places]
+        shared = np.bincount(owners, counts * (counts - 1)) > _WIDELY_SHARED * np.bincount(owners, counts)
         rests, holders = sorted_by_hash((tagged.sum(axis=0) - tagged).ravel(), np.arange(tagged.size) % len(records))
         repeats = np.flatnonzero(rests[1:] == rests[:-1])
         return cls(
@@ -68,6 +74,7 @@ class _Sketch:
             values=values[counts > 1],
             counts=counts[counts > 1],
             blanks=((~filled).sum(axis=1) / max(1, len(records))).tolist(),
+            strays=(shared[owners] & (counts <= _STRAY * len(records)))[counts > 1],
             near_copies=len(np.union1d(holders[repeats], holders[repeats + 1])),
         )
 
@@ -124,9 +131,13 @@ def may_show_drift(changed: int, records: int) -> bool:
 
 
 def _surged(before: _Sketch, after: _Sketch, least: int) -> bool:
-    """Whether a value has become far more common, as a front desk's phone does when it is entered for customers."""
+    """Whether a value has become far more common, as a front desk's phone does when it is entered for customers.
+
+    The first few customers of a new town are no reason to learn again.
+    """
     former = before.count(after.values)
-    return bool(((after.counts >= _SURGE * former) & (after.counts - former >= least * np.sqrt(former))).any())
+    surged = (after.counts >= _SURGE * former) & (after.counts - former >= least * np.sqrt(former))
+    return bool((surged & np.logical_not(after.strays)).any())
 
 
 def _duplicates_changed(then: _Sketch, now: _Sketch) -> bool:
