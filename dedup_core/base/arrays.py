@@ -49,7 +49,7 @@ def with_columns(table: pa.Table, **columns: NDArray[Any] | pa.Array) -> pa.Tabl
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
     """A read-only view. Arrow's arrays are read-only, and numba would compile a kernel again for writable ones."""
     view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

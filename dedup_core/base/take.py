@@ -14,7 +14,7 @@ _STRIDE = 32
 
 def take(table: pa.Table, positions: Ints) -> pa.Table:
     """As `table.take(positions)`."""
-    if not table.num_columns:
+    if len(positions) < _FEWEST_ROWS or not table.num_columns:
         return table.take(positions)
     columns = each_column(lambda values: take_values(values, positions), table.columns, len(positions))
     return pa.Table.from_arrays(columns, schema=table.schema)

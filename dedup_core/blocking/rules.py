@@ -147,7 +147,7 @@ def rule_of(blocks: Hashes) -> Ints:
 
 
 def _conjoin(first: Hashes, second: Hashes) -> Hashes:
-    left, right = (side.ravel() for side in np.broadcast_arrays(first[:, :, None], second[:, None, :]))
+    left, right = first.repeat(second.shape[1], axis=1).ravel(), np.tile(second, first.shape[1]).ravel()
     both = combine(left, right)
     both *= (left != MISSING) & (right != MISSING)
     return both.reshape(len(first), first.shape[1] * second.shape[1])

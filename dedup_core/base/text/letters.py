@@ -45,7 +45,9 @@ def holds_any(text: pa.Array | pa.ChunkedArray, marks: str) -> Flags:
     >>> holds_any(pa.array(["a b", "ab", "a;"]), " ;").tolist()
     [True, False, True]
     """
-    return _holds(*buffers_of(text), np.isin(np.arange(256), list(marks.encode())))
+    wanted = np.zeros(256, np.bool_)
+    wanted[list(marks.encode())] = True
+    return _holds(*buffers_of(text), wanted)
 
 
 def letter_bags(text: pa.Array | pa.ChunkedArray) -> Hashes:

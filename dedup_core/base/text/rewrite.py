@@ -1,6 +1,7 @@
 """Change some values of a text column, at little cost for the rest."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,7 +15,7 @@ def without(text: pa.Array, unwanted: Sequence[str]) -> pa.Array:
     """Blank out these values."""
     if not unwanted:
         return text
-    found = WordList(hash_text(pa.array(unwanted))).find(hash_text(text)) >= 0
+    found = _listed(tuple(unwanted)).find(hash_text(text)) >= 0
     return pc.if_else(pa.array(found), "", text) if found.any() else text
 
 
@@ -22,8 +23,8 @@ def matching(text: pa.Array, pattern: str, *, needs: str = "") -> pa.Array:
     """Which values match an RE2 pattern. It is tried only on those that hold one of the characters that it `needs`."""
     if not needs:
         return pc.match_substring_regex(text, pattern)
-    found = holds_any(text, needs)
-    found[found] = pc.match_substring_regex(text.filter(found), pattern).to_numpy(zero_copy_only=False)
+    if (found := holds_any(text, needs)).any():  # Else compiling the pattern would be all the work.
+        found[found] = pc.match_substring_regex(text.filter(found), pattern).to_numpy(zero_copy_only=False)
     return pa.array(found)
 
 
@@ -41,3 +42,8 @@ def each_distinct(text: pa.Array, rewrite: Callable[[str], str], *, only: pa.Arr
         return pc.replace_with_mask(text, only, each_distinct(text.filter(only), rewrite).cast(text.type))
     distinct = text.dictionary_encode()
     return pa.array(map(rewrite, distinct.dictionary.to_pylist()), pa.large_string()).take(distinct.indices)
+
+
+@lru_cache
+def _listed(values: tuple[str, ...]) -> WordList:
+    return WordList(hash_text(pa.array(values)))
