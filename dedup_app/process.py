@@ -1,17 +1,16 @@
 """Keep the command's own process quick to start, quiet, and easy to stop."""
 
-import ctypes
 import gc
 import logging
 import os
-import platform
 import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # From glibc's malloc.h.
+from dedup_tasks.memory import keep_freed_memory
+
 _BLAS = "scipy.linalg.cython_blas"
 
 
@@ -19,15 +18,8 @@ def tune_libraries() -> None:
     """Suit NumPy's and Arrow's defaults to a batch job. Call this before they are imported."""
     # BLAS threads spin while they wait, which costs seconds when Dask's threads have the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Memory that goes back to the system between two arrays has to be faulted in and zeroed again.
-    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "1000")
     sys.setswitchinterval(0.0005)  # A thread that is back from Arrow or NumPy would wait 5 ms for the interpreter.
-    if platform.libc_ver()[0] == "glibc":
-        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Each can then reuse what the other has freed.
-        set_option = ctypes.CDLL(None).mallopt
-        set_option(_M_MMAP_THRESHOLD, 1 << 25)
-        set_option(_M_ARENA_MAX, 1)
-        set_option(_M_TRIM_THRESHOLD, 1 << 28)
+    keep_freed_memory()
 
 
 @contextmanager

@@ -98,7 +98,7 @@ def _origin(task: _Task, source: Source, part: StoredPart, position: int) -> tup
 
 
 def _ids(part: StoredPart, task: _Task) -> pa.Array:
-    return as_text(task.out.read(part.values)[task.id_column])
+    return as_text(task.out.read(part.values, [task.id_column or ""]).column(0))
 
 
 def _send_keys(part: StoredPart, task: _Task) -> int | None:

@@ -51,9 +51,10 @@ def _clean_part(
     singled_out: Ints,
     part_count: int,
 ) -> None:
-    given, record_ids = InputPart(rows, part, config), rows.identity(part)["record_id"]
+    given, identity = InputPart(rows, part, config), rows.identity(part)
+    record_ids = identity["record_id"]
     table, hashes = cleaned_rows(Schema.load(profiled), config, given.source, rows.text(part), record_ids)
-    numbers, keys = rows.parts[part].first_row + np.arange(len(table)), column(rows.identity(part), "key")
+    numbers, keys = rows.parts[part].first_row + np.arange(len(table)), column(identity, "key")
     # A decision is about one record, so that record gets a node to itself.
     alone = np.isin(numbers, singled_out)
     if prepared := matcher_of(profiled).prepare(given):

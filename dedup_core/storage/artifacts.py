@@ -7,7 +7,7 @@ import io
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -21,9 +21,10 @@ from dedup_core.storage import files, integrity, packs, patches
 from dedup_core.storage.integrity import MANIFEST
 from dedup_core.storage.journal import Content
 from dedup_core.storage.scratch import IN_MEMORY
+from dedup_core.storage.shuffle_file import read_shuffle_file, write_shuffle_file
 from dedup_core.storage.table_file import TableFile, write_table_file
 
-_SMALL_BYTES = 1 << 18
+_SMALL_BYTES = 1 << 21
 """A remote file up to this size is fetched whole, which is quicker than a request for each piece."""
 
 
@@ -182,8 +183,7 @@ class Artifact[F = Any]:
         if lasting or not self.scratch:
             self.write_batches(name, table.schema, batches)
         elif not ((in_memory := IN_MEMORY.get(self.scratch)) and in_memory.accepts(name, batches, whole.nbytes)):
-            with files.replacing(f"{self.scratch}/{name}.arrow") as file:
-                write_table_file(file, table.schema, batches, plain=True)
+            write_shuffle_file(f"{self.scratch}/{name}", batches)
 
     def gather(self, name: str, receiver: int, sender_count: int) -> pa.Table:
         """The second half of a shuffle: the rows addressed to one receiver, in the order that they were sent."""
@@ -194,8 +194,7 @@ class Artifact[F = Any]:
                 return self.read_batch(f"{name}-{sender}", receiver)
             if in_memory and (batches := in_memory.sent.get(f"{name}-{sender}")):
                 return batches[receiver]
-            url = f"{self.scratch}/{name}-{sender}.arrow"
-            return (_kept_open(url) if remote else TableFile(_open(url, whole=False))).batch(receiver)
+            return read_shuffle_file(f"{self.scratch}/{name}-{sender}", receiver)
 
         senders = range(sender_count)
         return pa.Table.from_batches(map_ahead(fetch, senders) if remote else map(fetch, senders))
@@ -239,6 +238,9 @@ class Artifact[F = Any]:
             if not integrity.is_sound(self.url, name, layout):
                 raise self._damaged(name)
             self.checked.add(name)
+        digest = layout.get("hashes", {}).get(name) if files.is_remote(self.url) else None
+        if digest and (whole or layout["files"][name] <= _SMALL_BYTES):
+            return pa.BufferReader(packs.fetch(f"{self.url}/{name}", digest)[0])
         return _open(f"{self.url}/{name}", whole=whole)
 
     def _damage(self) -> Damaged | None:
@@ -263,12 +265,6 @@ def _open(url: str, *, whole: bool) -> Any:
         return pa.BufferReader(files.read_bytes(url))
     file = filesystem.open(path, cache_type="none")
     return pa.BufferReader(file.read()) if file.size <= _SMALL_BYTES else file
-
-
-@lru_cache(maxsize=1024)
-def _kept_open(url: str) -> TableFile:
-    """Opening a remote file takes three requests, and every receiver reads from every sender."""
-    return TableFile(_open(url, whole=False))
 
 
 def _in_one_piece(values: pa.ChunkedArray) -> pa.Array:

@@ -15,6 +15,7 @@ from dedup_core.base.errors import DedupError, InputError
 from dedup_core.storage import files
 from dedup_core.storage.code_version import code_version
 from dedup_tasks.failures import revealed
+from dedup_tasks.memory import keep_freed_memory
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -41,6 +42,7 @@ def connect(address: str, store: str, notify: Callable[[str], None]) -> Iterator
         client.wait_for_workers(1)
         _require_same_software(client, address)
         _require_shared_store(client, store)
+        client.run(keep_freed_memory)
         yield client
 
 
