@@ -9,6 +9,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -35,7 +36,8 @@ class Peer(NamedTuple):
     script: str
 
 
-class Race(NamedTuple):
+@dataclass(frozen=True)
+class Race:
     """dedup must be so many times as fast as the peer, with a better F1."""
 
     title: str

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from dedup_tasks.memory import keep_freed_memory
+from dedup_core.base.memory import keep_freed_memory
 
 _BLAS = "scipy.linalg.cython_blas"
 

@@ -66,7 +66,8 @@ class _Sketch:
         values, places, counts = np.unique(tagged[filled], return_index=True, return_counts=True)
         owners = np.nonzero(filled)[0][places]
         shared = np.bincount(owners, counts * (counts - 1)) > _WIDELY_SHARED * np.bincount(owners, counts)
-        rests, holders = sorted_by_hash((tagged.sum(axis=0) - tagged).ravel(), np.arange(tagged.size) % len(records))
+        rests = (tagged.sum(axis=0) - tagged).ravel().view(np.uint64)
+        rests, holders = sorted_by_hash(rests, np.arange(tagged.size) % len(records))
         repeats = np.flatnonzero(rests[1:] == rests[:-1])
         return cls(
             size=nodes.count * len(records) / max(1, len(sample)),

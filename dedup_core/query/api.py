@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from dedup_core.base.errors import InputError
+from dedup_core.base.memory import release_freed_memory
 from dedup_core.config.settings import Config, parse_config, read_settings
 from dedup_core.inputs.alignment import concatenate
 from dedup_core.inputs.frames import like_inputs, to_frame
@@ -32,13 +33,15 @@ from dedup_core.query.spot_check import check_table, grade
 from dedup_core.query.summary import figures, summarise
 from dedup_core.stages.delta.reporting import report_of
 from dedup_core.stages.run import run
-from dedup_core.stages.stage import Step
+from dedup_core.stages.stage import AnyStage, Step
 from dedup_core.storage import files
+from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import IDENTIFY, MOVES, READ, TABULATE
 from dedup_core.storage.location import open_store
 from dedup_core.store import moves
 from dedup_core.store.decide import parse_record
 from dedup_core.store.decision_log import Record
+from dedup_core.store.job import Job
 from dedup_core.store.leases import leased
 from dedup_core.store.spot_checks import SpotCheck
 from dedup_core.store.start import start
@@ -189,6 +192,15 @@ class Result:
         return to_frame(pa.concat_tables(tables.parts(tabulated, name)))
 
 
+class _Tidy(Step):
+    """The process is the caller's, so what a stage has freed goes back to the system."""
+
+    def __call__(self, stage: AnyStage, job: Job, *inputs: Any, **named: Any) -> Artifact:
+        artifact = stage(job, *inputs, **named)
+        release_freed_memory()
+        return artifact
+
+
 def dedupe(
     frame: Frame,
     *,
@@ -281,7 +293,7 @@ def _resolve(
     try:
         with leased(url), nullcontext() if labels is None else _as_file(labels, "labels") as labels_url:
             sources = [frame_source(name, frame, store=url) for name, frame in frames.items()]
-            result = Result(run(partial(begin, sources, config, labels=labels_url, retrain=retrain), Step()).version)
+            result = Result(run(partial(begin, sources, config, labels=labels_url, retrain=retrain), _Tidy()).version)
     except BaseException:
         if store is None:
             files.remove(url)

@@ -24,6 +24,8 @@ from dedup_core.storage.scratch import IN_MEMORY
 from dedup_core.storage.shuffle_file import read_shuffle_file, write_shuffle_file
 from dedup_core.storage.table_file import TableFile, write_table_file
 
+_OFTEN_READ = ("read", "clean")
+"""In memory, compressing these stages' tables would save nothing, as their text would be kept beside them."""
 _SMALL_BYTES = 1 << 21
 """A remote file up to this size is fetched whole, which is quicker than a request for each piece."""
 
@@ -117,7 +119,9 @@ class Artifact[F = Any]:
     def write_batches(
         self, name: str, schema: pa.Schema, batches: Sequence[pa.RecordBatch], *, plain: bool = False
     ) -> None:
-        write_table_file(file := io.BytesIO(), schema, batches, plain=plain or files.in_memory(self.url))
+        in_memory = files.in_memory(self.url)
+        plain = plain or (in_memory and self.stage in _OFTEN_READ)
+        write_table_file(file := io.BytesIO(), schema, batches, plain=plain, keep_text=not in_memory)
         self.write_bytes(f"{name}.arrow", file.getvalue())
 
     def read(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:

@@ -6,6 +6,7 @@ column. The table's own schema is in the metadata.
 
 import threading
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -27,13 +28,15 @@ _kept_text: LRUCache[bytes, pa.Array] = LRUCache(_TEXT_BYTES_KEPT, getsizeof=lam
 _lock = threading.Lock()
 
 
-def write_table_file(file: BinaryIO, schema: pa.Schema, batches: Sequence[pa.RecordBatch], *, plain: bool) -> None:
+def write_table_file(
+    file: BinaryIO, schema: pa.Schema, batches: Sequence[pa.RecordBatch], *, plain: bool, keep_text: bool = True
+) -> None:
+    """With `keep_text`, this process can read the text again without decompressing it."""
     if not plain and sum(batch.nbytes for batch in batches) >= LEAST_COMPRESSED_BYTES:
         described = {_SCHEMA: schema.serialize().to_pybytes().hex(), _ROWS: str(sum(map(len, batches)))}
         schema = pa.schema([(str(number), _CELL) for number in range(len(schema))], described)
-        batches = [
-            pa.record_batch(each_column(_to_cell, batch.columns, len(batch)), schema=schema) for batch in batches
-        ]
+        to_cell = partial(_to_cell, keep_text=keep_text)
+        batches = [pa.record_batch(each_column(to_cell, own.columns, len(own)), schema=schema) for own in batches]
     with pa.ipc.new_file(file, schema) as writer:
         for batch in batches:
             writer.write_batch(batch)
@@ -83,11 +86,11 @@ class TableFile:
         return pa.record_batch(list(map(_from_cell, stored.columns, schema.types, strict=True)), schema=schema)
 
 
-def _to_cell(values: pa.Array) -> pa.Array:
+def _to_cell(values: pa.Array, keep_text: bool) -> pa.Array:
     pieces = compress(values)
     offsets, content = np.cumsum([0, *map(len, pieces)]), pa.py_buffer(b"".join(pieces))
     members = pa.Array.from_buffers(_CELL.value_type, len(pieces), [None, pa.py_buffer(offsets), content])
-    if values.type == pa.large_string():
+    if keep_text and values.type == pa.large_string():
         _keep(ContentHash(content).digest(), values)
     return pa.ListArray.from_arrays([0, len(pieces)], members)
 

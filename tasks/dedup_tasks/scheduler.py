@@ -12,10 +12,10 @@ from platform import python_version_tuple
 from typing import TYPE_CHECKING
 
 from dedup_core.base.errors import DedupError, InputError
+from dedup_core.base.memory import keep_freed_memory
 from dedup_core.storage import files
 from dedup_core.storage.code_version import code_version
 from dedup_tasks.failures import revealed
-from dedup_tasks.memory import keep_freed_memory
 
 if TYPE_CHECKING:
     from distributed import Client

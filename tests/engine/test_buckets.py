@@ -69,4 +69,5 @@ def test_sixteen_buckets_on_separate_workers(client, s3):  # noqa: F811
     assert {stage for stage, _ in step.peaks} == {stage.name for stage in STAGES} - {"number"}
     seen_holding = {stage for (stage, _), peak in step.peaks.items() if peak > ROWS / 50}
     assert seen_holding >= {"read", "profile", "clean", "learn", "block", "compare", "cluster", "tabulate"}
-    assert {at: peak for at, peak in step.peaks.items() if peak > ROWS / 3 and at[0] not in SAMPLING} == {}
+    most = ROWS / PARTS + max(result.version.facts("block")["bucket_nodes"])  # A bucket is filled a part at a time.
+    assert {at: peak for at, peak in step.peaks.items() if peak > most and at[0] not in SAMPLING} == {}
