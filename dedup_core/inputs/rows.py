@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import Hashes, Ints, column, order_of
 from dedup_core.base.hashing import combine, hash_one, hash_text
+from dedup_core.base.parallel import map_ahead
 from dedup_core.base.text.words import WordList
 from dedup_core.inputs.formats import Format
 from dedup_core.inputs.text import ENTRY, TEXT, as_text
@@ -151,8 +152,10 @@ class Rows:
     def _search(self, hashes: Hashes, hashes_of: Callable[[int], Hashes]) -> Ints:
         wanted, asked = np.unique(hashes, return_inverse=True)
         rows, sought = np.full(len(wanted), -1), WordList(wanted)
-        for number, part in enumerate(self.parts if len(wanted) else []):
-            positions = sought.find(hashes_of(number))
+        parts = self.parts if len(wanted) else []
+        for part, positions in zip(
+            parts, map_ahead(lambda at: sought.find(hashes_of(at)), range(len(parts))), strict=True
+        ):
             found = np.flatnonzero(positions >= 0)
             rows[positions[found]] = part.first_row + found
         return rows[asked]

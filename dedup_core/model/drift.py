@@ -15,7 +15,7 @@ from dedup_core.base.hashing import MISSING, combine, hash_text
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
 from dedup_core.storage.artifacts import Artifact
-from dedup_core.storage.facts import CleanFacts, LearnFacts
+from dedup_core.storage.facts import LearnFacts
 
 _SAMPLE_NODES = 50_000
 _MOST_GROWTH = 1.25
@@ -105,12 +105,12 @@ def write_sketch(out: Artifact, nodes: Nodes) -> None:
     _Sketch.of(nodes).save(out)
 
 
-def values_changed(learned: Artifact[LearnFacts], cleaned: Artifact[CleanFacts], old: Schema, new: Schema) -> bool:
+def values_changed(learned: Artifact[LearnFacts], nodes: Nodes, old: Schema, new: Schema) -> bool:
     """Whether a table, cleaned by the model's `old` schema, is unlike the one that the model was learned from.
 
     `new` is the schema that the table would be given today, with the same fields.
     """
-    then, now = _Sketch.load(learned), _Sketch.of(Nodes(cleaned))
+    then, now = _Sketch.load(learned), _Sketch.of(nodes)
     if max(then.size, now.size) > _MOST_GROWTH * min(then.size, now.size):
         return True
     # Two samples of a table that grew cover different shares of it, and so overlap less than the tables do.

@@ -105,7 +105,8 @@ def _completed(table: pa.Table, rows: Rows, number: int, stored: pa.Table) -> pa
     places = _find(rows, number, as_text(table[source.id_column])) if by_id else np.full(len(table), -1)
     known = np.unique(places[places >= 0])
     parts = rows.part_of(known)
-    pieces = [rows.originals(p).take(known[parts == p] - rows.parts[p].first_row) for p in np.unique(parts).tolist()]
+    tables = rows.artifact.facts["tables"]
+    pieces = [rows.artifact.take(tables[p], known[parts == p] - rows.parts[p].first_row) for p in np.unique(parts)]
     kept = pa.concat_tables([*pieces, blank]).take(np.where(places >= 0, np.searchsorted(known, places), len(known)))
     return pa.table(table.columns + kept.select(lacking).columns, table.column_names + lacking)
 

@@ -7,6 +7,7 @@ from dedup_core.inputs.changes import Changes
 from dedup_core.inputs.rows import Rows
 from dedup_core.matchers.choice import matcher_of
 from dedup_core.model.drift import schema_changed, values_changed
+from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
 from dedup_core.stages.apply import with_changes
 from dedup_core.stages.block import block
@@ -185,6 +186,6 @@ def kept_model(job: Job, step: Step, rows: Artifact[ReadFacts], decided: Artifac
     if unseen and schema_changed(old, new):
         return None
     cleaned = step(clean, job, rows, profiled, decided)
-    if unseen and values_changed(learned, cleaned, old, new):
+    if unseen and values_changed(learned, Nodes(cleaned), old, new):
         return None
     return Trained(profiled, cleaned, learned, searched)

@@ -81,6 +81,10 @@ class Artifact[F = Any]:
         """Whether the manifest is there, and every file that it needs is as it was written."""
         return self._damage() is None
 
+    def seems_complete(self) -> bool:
+        """As `is_complete`, but a file on disk that has its size and is no newer than the manifest is not read."""
+        return integrity.is_untouched(self.url) or self.is_complete()
+
     def require_complete(self) -> None:
         if damage := self._damage():
             raise damage
@@ -135,8 +139,14 @@ class Artifact[F = Any]:
         return self._despite_changes(read)
 
     def take(self, name: str, rows: Ints, columns: Sequence[str] | None = None) -> pa.Table:
-        """Some rows of a table."""
-        return take(self.read(name, columns), rows)
+        """A few rows of a table. No more than a column of the others is held, and none is kept."""
+
+        def read() -> pa.Table:
+            if self._layout.get("patched", {}).get(name):
+                return patches.restore(self, name, columns).take(rows)
+            return self.table_file(name, whole=columns is None and bool(len(rows))).take(rows, columns)
+
+        return self._despite_changes(read)
 
     def schema(self, name: str) -> pa.Schema:
         """A table's columns and their types. Only a patch has to be read for them."""

@@ -13,6 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from dedup_core.base.arrays import Bytes, frozen, kernel, offsets_of
+
 type _Recipe = list[Any]
 """The name of an encoding, and what it takes to undo it."""
 type _Unsigned = NDArray[np.unsignedinteger]
@@ -89,8 +91,22 @@ def _encode_text(text: pa.Array, pieces: list[pa.Buffer]) -> _Recipe:
 
 
 def _offsets(sizes: _Recipe, pieces: Iterator[pa.Buffer], count: int) -> NDArray[np.int64]:
-    offsets = np.zeros(count + 1, np.int64)
-    np.cumsum(_decode_numbers(sizes, pieces, np.dtype("<u8"), count).view(np.int64), out=offsets[1:])
+    match sizes:
+        case ["constant", size]:
+            return np.arange(count + 1) * int(size)
+        case ["bytes", least, 1]:
+            return _add_up(frozen(np.frombuffer(_ZSTD.decompress(next(pieces), count), np.uint8)), least)
+    return offsets_of(_decode_numbers(sizes, pieces, np.dtype("<u8"), count).view(np.int64))
+
+
+@kernel
+def _add_up(sizes: Bytes, least: int) -> NDArray[np.int64]:
+    """Widening the sizes for NumPy's sum would take a third of the time that it takes to decompress a text."""
+    offsets, total = np.empty(len(sizes) + 1, np.int64), 0
+    for at, size in enumerate(sizes):
+        offsets[at] = total
+        total += least + size
+    offsets[len(sizes)] = total
     return offsets
 
 

@@ -76,6 +76,16 @@ def examine(folder: str) -> tuple[Content, str | None]:
     return examine(folder) if damaged and files.listing(folder) != found else (manifest, damaged)
 
 
+def is_untouched(folder: str) -> bool:
+    """Whether a whole artifact on disk has not been written to since its manifest was. Decay is not noticed."""
+    if not files.local_path(folder) or not (manifest := read_manifest(folder)) or "base" in manifest:
+        return False
+    found = files.listing(folder)
+    sealed = found.get(MANIFEST, {}).get("mtime", 0)
+    sizes = {name: details["size"] for name, details in found.items() if details["mtime"] <= sealed}
+    return bool(manifest["files"].items() <= sizes.items())
+
+
 def is_sound(folder: str, name: str, manifest: Content) -> bool:
     """Whether one file is as it was written. Of a file that was never written, nothing can be wrong."""
     return name not in manifest["files"] or _matches(folder, name, files.details(f"{folder}/{name}"), manifest)

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 from cachetools import LRUCache
 
+from dedup_core.base.arrays import Ints
 from dedup_core.base.parallel import each_column
 from dedup_core.storage.compression import compress, decompress
 from dedup_core.storage.files import ContentHash
@@ -80,6 +81,18 @@ class TableFile:
         stored = (reader.get_batch(number).select(names) for number in range(self.batch_count))
         return pa.Table.from_batches([self._decoded(batch, schema) for batch in stored], schema)
 
+    def take(self, rows: Ints, columns: Sequence[str] | None = None) -> pa.Table:
+        """A few rows. Each column is dropped before the next is decompressed, so its memory is used again."""
+        schema = self.schema if columns is None else self.schema.empty_table().select(columns).schema
+        if not len(rows):
+            return schema.empty_table()
+        if not self.is_compressed or self.batch_count != 1:
+            return self.read(columns).take(rows)
+        cells = self._reader.get_batch(0).columns
+        chosen = cells if columns is None else [cells[self.schema.get_field_index(name)] for name in columns]
+        taken = [decompress(_pieces(cell), kind).take(rows) for cell, kind in zip(chosen, schema.types, strict=True)]
+        return pa.table(taken, schema=schema)
+
     def _decoded(self, stored: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
         if not self.is_compressed:
             return stored
@@ -96,7 +109,7 @@ def _to_cell(values: pa.Array, keep_text: bool) -> pa.Array:
 
 
 def _from_cell(cell: pa.Array, kind: pa.DataType) -> pa.Array:
-    pieces = [piece.as_buffer() for piece in cell.values]
+    pieces = _pieces(cell)
     if kind != pa.large_string():
         return decompress(pieces, kind)
     content = ContentHash()
@@ -105,6 +118,10 @@ def _from_cell(cell: pa.Array, kind: pa.DataType) -> pa.Array:
     with _lock:
         text = _kept_text.get(content.digest())
     return _keep(content.digest(), decompress(pieces, kind)) if text is None else text
+
+
+def _pieces(cell: pa.Array) -> list[pa.Buffer]:
+    return [piece.as_buffer() for piece in cell.values]
 
 
 def _keep(key: bytes, text: pa.Array) -> pa.Array:

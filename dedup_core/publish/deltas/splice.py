@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Hashes, Ints, column, offsets_of, order_of
+from dedup_core.base.arrays import Hashes, Ints, column, find, offsets_of, order_of
 from dedup_core.inputs.rows import Rows
 from dedup_core.publish.deltas.interleaving import Interleaving
 from dedup_core.publish.deltas.parts import Base, WorkingSet, rows_in, whole
@@ -34,8 +34,17 @@ class Splice:
     def nodes(self) -> Interleaving:
         stored = Nodes(self.base.cleaned)
         hashes = [column(stored.read(part, ["hash"]), "hash") for part in stored.parts]
-        own = column(self.own_by_node(self.working.cleaned, "nodes", ["hash"]), "hash")
-        return Interleaving.by_key(hashes, column(self.working.reached.read("hidden"), "node"), own)
+        return Interleaving.by_key(hashes, self.hidden_nodes, self._own_hashes)
+
+    @cached_property
+    def hidden_nodes(self) -> Ints:
+        """The base's nodes that the working set stands for, ascending."""
+        return column(self.working.reached.read("hidden"), "node")
+
+    def nodes_now(self, stored: Ints) -> Ints:
+        """The number that each of some nodes of the base has now, in the working set or not; -1 if it is gone."""
+        hidden = find(self.nodes.removed, stored)
+        return np.where(hidden < 0, self.nodes.of_base(stored), self._hidden_now[hidden])
 
     @cached_property
     def taken_entities(self) -> Hashes:
@@ -52,6 +61,17 @@ class Splice:
     def own_by_node(self, artifact: Artifact, name: str, columns: list[str] | None = None) -> pa.Table:
         """All of a table that is stored beside the working set's nodes."""
         return whole(artifact, name, len(self.working.cleaned.facts["sizes"]), columns)
+
+    @cached_property
+    def _own_hashes(self) -> Hashes:
+        return column(self.own_by_node(self.working.cleaned, "nodes", ["hash"]), "hash")
+
+    @cached_property
+    def _hidden_now(self) -> Ints:
+        """With one more for the position -1."""
+        hashes = column(Nodes(self.base.cleaned).take(self.nodes.removed, ["hash"]), "hash")
+        numbers = np.append(self.nodes.of_own(np.arange(len(self._own_hashes))), -1)
+        return np.append(numbers[find(self._own_hashes, hashes)], -1)
 
 
 def sources_of(rows: Rows) -> Ints:

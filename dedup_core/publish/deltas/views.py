@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Ints, column, find, order_of, with_columns
+from dedup_core.base.arrays import Ints, column, find, offsets_of, order_of, with_columns
 from dedup_core.base.errors import Damaged
 from dedup_core.base.hashing import range_of
 from dedup_core.base.text.words import WordList
@@ -60,6 +60,9 @@ class View[F](Artifact[F]):
         kind, _, number = name.partition("-")
         table = self._table(kind, int(number or 0), columns)
         return table if columns is None else table.select(columns)
+
+    def take(self, name: str, rows: Ints, columns: Columns = None) -> pa.Table:
+        return self.read(name, columns).take(rows)
 
     def _facts(self) -> object:
         return self.summary[self.stage]
@@ -137,10 +140,15 @@ class PairsView(View[facts.ScoreFacts]):
     of = "scored"
 
     def _table(self, kind: str, part: int, columns: Columns) -> pa.Table:
-        nodes, own = self.splice.nodes, self.splice.own_by_node(self.own, kind)
-        own = own.filter(nodes.is_in(part, column(own, "left")))
-        pairs = _both(nodes, _NODE_ENDS, self.stored.read(f"{kind}-{part}"), own)
-        return pairs.take(order_of(column(pairs, "left")))  # A node's pairs all come from one side, in order.
+        nodes = self.splice.nodes
+        own = _renumbered(self.splice.own_by_node(self.own, kind), _NODE_ENDS, nodes.of_own)
+        # A pair with one end in the working set is a weak one, and that end has not changed unless it is gone.
+        base = self.stored.read(f"{kind}-{part}")
+        base = base.filter(nodes.keeps(column(base, "left")) | nodes.keeps(column(base, "right")))
+        pairs = pa.concat_tables([_renumbered(base, _NODE_ENDS, self.splice.nodes_now), own])
+        left, right, offsets = column(pairs, "left"), column(pairs, "right"), offsets_of(nodes.sizes)
+        kept = np.flatnonzero((left >= offsets[part]) & (left < offsets[part + 1]) & (right >= 0))
+        return pairs.take(kept[order_of(left[kept] * offsets[-1] + right[kept])])
 
 
 class ClustersView(View[facts.ClusterFacts]):

@@ -10,9 +10,8 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from dedup_core.base.arrays import Ints, column, offsets_of, order_of, run_holding
+from dedup_core.base.arrays import Ints, column, find, offsets_of, order_of, run_holding
 from dedup_core.base.take import take
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import CleanFacts
@@ -80,12 +79,14 @@ class Nodes:
 
     def of_rows(self, rows: Ints) -> Ints:
         """The node of each row."""
-        nodes = np.full(len(rows), -1)
+        wanted, asked = np.unique(rows, return_inverse=True)
+        nodes, sought = np.full(len(wanted), -1), np.zeros(self.artifact.facts["rows"], np.bool_)
+        sought[wanted[wanted >= 0]] = True
         for part in self.parts if len(rows) else ():
             members = self.members(part)
-            found = pc.index_in(rows, members["row"]).fill_null(-1).to_numpy()
-            nodes[found >= 0] = self.offsets[part] + members["position"].to_numpy()[found[found >= 0]]
-        return nodes
+            found = members.filter(sought[column(members, "row")])
+            nodes[find(wanted, column(found, "row"))] = self.offsets[part] + column(found, "position")
+        return nodes[asked]
 
 
 def among(nodes: pa.Table, left: Ints, right: Ints) -> tuple[pa.Table, Ints, Ints]:

@@ -1,13 +1,20 @@
 """When resolving a working set gives what resolving the whole table would, and is worth it."""
 
-from collections.abc import Iterable
+import operator
+from dataclasses import dataclass
 
+import numpy as np
+import pyarrow as pa
+
+from dedup_core.base.arrays import column, order_of
 from dedup_core.base.parallel import map_ahead
+from dedup_core.base.take import take
 from dedup_core.inputs.rows import Rows
 from dedup_core.model.drift import may_show_drift, values_changed
+from dedup_core.publish.deltas.parts import Base, WorkingSet
 from dedup_core.publish.deltas.splice import Splice
-from dedup_core.publish.deltas.views import NodesView
 from dedup_core.publish.plan import measures_values
+from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
 from dedup_core.storage import facts
 from dedup_core.storage.artifacts import Artifact
@@ -25,6 +32,23 @@ _MOST_ROWS = 1_000_000
 
 class NotLocal(Exception):
     """The whole table has to be resolved. The message says why, to follow the word "as"."""
+
+
+@dataclass(frozen=True)
+class _Sampled(Nodes):
+    """The count and the first nodes of the whole table, without numbering the rest as a view would."""
+
+    splice: Splice
+
+    @property
+    def count(self) -> int:
+        return super().count + sum(self.splice.working.cleaned.facts["sizes"]) - len(self.splice.hidden_nodes)
+
+    def sample(self, size: int) -> pa.Table:
+        hidden, own = self.splice.hidden_nodes, Nodes(self.splice.working.cleaned)
+        kept = np.setdiff1d(np.arange(min(size + len(hidden), super().count)), hidden, assume_unique=True)[:size]
+        both = pa.concat_tables([self.take(kept), own.sample(size)])
+        return take(both, order_of(column(both, "hash"))[:size])
 
 
 def is_large(version: Version) -> bool:
@@ -45,8 +69,17 @@ def check_settings(job: Job, parent: Version, full: Version) -> None:
     _refuse(measures_values(config.output), "a golden rule reads numbers or dates")
 
 
-def check_intact(artifacts: Iterable[Artifact]) -> None:
-    _refuse(not all(map_ahead(Artifact.is_complete, artifacts)), "a part of the store has to be made again")
+def intact_base(full: Version, earlier: WorkingSet | None, *, exports: bool) -> Base:
+    """Hashing all of a large base would take longer than the update. So what is only searched is checked by its dates.
+
+    What is copied from, into the working set or into the exported files, is hashed.
+    """
+    base = Base.of(full)
+    copied: list[Artifact] = [base.rows, base.register, base.ids, *([base.tables, base.clusters] if exports else [])]
+    checks = [one.is_complete if one in copied else one.seems_complete for one in base]
+    checks += [one.is_complete for one in earlier or ()]
+    _refuse(not all(map_ahead(operator.call, checks)), "a part of the store has to be made again")
+    return Base._make(Artifact(one.url) for one in base)
 
 
 def check_count(changed: int, parent: Version) -> None:
@@ -72,7 +105,9 @@ def check_outcome(job: Job, splice: Splice, parent: Version) -> None:
     _refuse(working.ids.facts["disturbed"] + working.ids.facts["changes"]["gone"] > most, "many entities change")
     if may_show_drift(max(working.reached.facts["taken"], working.rows.facts["rows"]), base.rows.facts["rows"]):
         schema = Schema.load(base.profiled)
-        _refuse(values_changed(base.learned, NodesView.on(splice, {}), schema, schema), "the records have drifted")
+        _refuse(
+            values_changed(base.learned, _Sampled(base.cleaned, splice), schema, schema), "the records have drifted"
+        )
 
 
 def _refuse(holds: bool, reason: str) -> None:

@@ -41,8 +41,8 @@ def delta_version(job: Job, step: Step, *, exports: bool) -> Version | None:
     if not limits.is_large(full := base_of(parent)):
         return None
     limits.check_settings(job, parent, full)
-    base, earlier = Base.of(full), WorkingSet.of(parent) if parent.base else None
-    limits.check_intact([*(one for one in base if exports or one is not base.tables), *(earlier or ())])
+    earlier = WorkingSet.of(parent) if parent.base else None
+    base = limits.intact_base(full, earlier, exports=exports)
     given = None if job.pin.update or job.pin.same_rows else read_input(job, step)
     same_decisions = job.pin.standing == parent.pin.standing
     if given and same_decisions and not earlier and given.name == full.facts(RECOGNISE)["read"]:

@@ -1,13 +1,14 @@
 """Which rows of the base an update has to take into its working set."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Hashes, Ints, column, find
+from dedup_core.base.arrays import Flags, Hashes, Ints, column, find, spans
 from dedup_core.base.hashing import MISSING, combine
-from dedup_core.base.parallel import fan_out
+from dedup_core.base.parallel import fan_out, map_ahead
 from dedup_core.base.text.words import WordList
 from dedup_core.blocking.stored import StoredBlocks
 from dedup_core.cluster.forced import hard_rule_names
@@ -32,6 +33,9 @@ type Edit = tuple[Artifact[ReadFacts], Artifact[ReadFacts]]
 type _Records = tuple[int, pa.Table, pa.Table]
 """The number of a source, and the values and identities of some of its records."""
 
+_LOG_ODDS = np.arange(-20, 20, 0.01, dtype=np.float32)
+"""Asking of these which merge or are suggested is quicker than asking it of every pair."""
+
 
 @stage(REACH, "Finding what the changes touch", lambda job: (job.pin.standing, job.pin.additions))
 def reach(
@@ -43,7 +47,9 @@ def reach(
     edit: Edit | None,
     whole_input: bool,
 ) -> ReachFacts:
-    """The rows that are named, those that a new or changed record may match, and all that are tied to these.
+    """The rows that are named, those that a named or a new record has a kept pair with, and all that are tied to these.
+
+    So the only kept pairs that lead out of the working set are weak ones between nodes that are as they were.
 
     `changed` are the changes to the base, and `edit` those to the records that it lacks. This holds a few numbers for
     each row of the base.
@@ -51,15 +57,19 @@ def reach(
     rows, nodes = Rows(base.rows), Nodes(base.cleaned)
     records = [(at, changed.read(f"values-{at}"), changed.read(f"identity-{at}")) for at in range(len(rows.sources))]
     records += _only_in(Rows(edit[1]), Rows(edit[0])) if edit else []
-    new, node_of, components = _as_nodes(job, base, records), nodes.by_row(), _components(base)
-    named = node_of[_named(job, base, changed, whole_input=whole_input)]
-    touched = np.zeros(nodes.count, np.bool_)
-    touched[components[np.concatenate([named, _matched(base, new), *fan_out(_alike, nodes.parts, nodes, new)])]] = True
-    former = rows_in(earlier.reached) if earlier else np.zeros(0, np.int64)
-    taken = np.union1d(np.flatnonzero(touched[components][node_of]), former)
+    new, named = _as_nodes(job, base, records), _named(job, base, changed, whole_input=whole_input)
+    with ThreadPoolExecutor(1) as pool:  # Each search has steps that keep only one core busy.
+        matched = pool.submit(_matched, base, new)
+        components, touched = _ties(job, base, named)
+        touched[np.concatenate([*fan_out(_alike, nodes.parts, nodes, new), matched.result()])] = True
+    touched[components[touched]] = True  # A component goes by the number of its first node.
+    if earlier:
+        touched[components[column(earlier.reached.read("hidden"), "node")]] = True
+    hidden = np.flatnonzero(touched[components])
+    taken = np.sort(np.concatenate(fan_out(_rows_of, nodes.parts, nodes, hidden)))
+    out.write("hidden", pa.table({"node": hidden}))
     out.write("taken", pa.table({"row": taken}))
-    out.write("new", pa.table({"row": np.setdiff1d(taken, former, assume_unique=True)}))
-    out.write("hidden", pa.table({"node": np.unique(node_of[taken])}))
+    out.write("new", pa.table({"row": np.setdiff1d(taken, rows_in(earlier.reached)) if earlier else taken}))
     # A stranger under the former id of a record that has another now would be given that record's key.
     keys = np.concatenate([column(identity, "key") for *_, identity in records])
     holders = rows.find_keys(keys if rows.rekeyed else keys[:0])
@@ -128,11 +138,27 @@ def _matched(base: Base, new: pa.Table) -> Ints:
         return members
     members, positions = np.divmod(np.unique(members * len(new) + positions[entries]), len(new))
     needed, places = np.unique(members, return_inverse=True)
-    table = pa.concat_tables([new, nodes.take(needed, new.column_names)]).combine_chunks()
+    table = pa.concat_tables(
+        [new, *fan_out(_take_nodes, nodes.parts, nodes, needed, new.column_names)]
+    ).combine_chunks()
     hashes, others = column(table, "hash"), len(new) + places
     lower = np.where(hashes[positions] < hashes[others], positions, others)
     kept, _ = matcher_of(base.profiled).scorer(table, base.learned).plausible(lower, positions + others - lower)
     return members[kept]
+
+
+def _take_nodes(part: int, nodes: Nodes, wanted: Ints, columns: list[str]) -> pa.Table:
+    start, stop = np.searchsorted(wanted, nodes.offsets[part : part + 2])
+    return nodes.artifact.take(f"nodes-{part}", wanted[start:stop] - nodes.offsets[part], columns)
+
+
+def _rows_of(part: int, nodes: Nodes, wanted: Ints) -> Ints:
+    start, stop = np.searchsorted(wanted, nodes.offsets[part : part + 2])
+    members = nodes.members(part)
+    firsts, lasts = (
+        np.searchsorted(column(members, "position"), wanted[start:stop] - nodes.offsets[part] + end) for end in (0, 1)
+    )
+    return column(members, "row")[spans(firsts, lasts - firsts)]
 
 
 def _alike(part: int, nodes: Nodes, new: pa.Table) -> Ints:
@@ -143,17 +169,38 @@ def _alike(part: int, nodes: Nodes, new: pa.Table) -> Ints:
     return int(nodes.offsets[part]) + np.flatnonzero(np.any(found, axis=0))
 
 
-def _components(base: Base) -> Ints:
-    """Every kept pair counts, since one that does not merge may still be a rival or a suggestion."""
-    components = Components((nodes := Nodes(base.cleaned)).count)
+def _ties(job: Job, base: Base, rows: Ints) -> tuple[Ints, Flags]:
+    """Each node's component, and whether it holds one of these rows or has a kept pair with one that does.
+
+    A pair ties its nodes if it may merge them or be suggested, and in a link always, as any may be a rival. Were the
+    weaker ones to count, a large table would be mostly one component.
+    """
+    nodes, clusterer = Nodes(base.cleaned), matcher_of(base.profiled).clusterer(job.config)
+    components, named = Components(nodes.count), np.zeros(nodes.count, np.bool_)
+    named[nodes.of_rows(rows)] = True
+    loose = _LOG_ODDS[~(clusterer.merges(_LOG_ODDS) | clusterer.suggests(_LOG_ODDS))]
+    touched, weakest = named.copy(), -np.inf if job.config.link else loose.max(initial=-np.inf)
     forced = whole(base.clusters, "forced", base.clusters.facts["forced"])
     components.join(column(forced, "left"), column(forced, "right"))
-    for pairs in (base.scored.read(f"pairs-{part}", ["left", "right"]) for part in nodes.parts):
-        components.join(column(pairs, "left"), column(pairs, "right"))
-    return components.labels()
+
+    def pairs_of(part: int) -> tuple[Ints, Ints, Ints]:
+        pairs = base.scored.read(f"pairs-{part}", ["left", "right", "log_odds"])
+        left, right, log_odds = (column(pairs, name) for name in pairs.column_names)
+        tied = np.flatnonzero(log_odds >= weakest)
+        return left.take(tied), right.take(tied), np.append(right[named[left]], left[named[right]])
+
+    for left, right, others in map_ahead(pairs_of, nodes.parts):
+        components.join(left, right)
+        touched[others] = True
+    return components.labels(), touched
 
 
 def _has_whole_entities(base: Base, taken: Ints) -> bool:
     """After an erasure, an entity may hold records that no pair ties together."""
-    entities = column(whole(base.ids, "ids", len(base.rows.facts["parts"])), "entity")
-    return bool(np.count_nonzero(WordList(np.unique(entities[taken])).find(entities) >= 0) == len(taken))
+    rows = Rows(base.rows)
+    entities = np.unique(rows.beside(base.ids, "ids", "entity", taken).to_numpy())
+    return sum(fan_out(_count_members, range(len(rows.parts)), base.ids, entities)) == len(taken)
+
+
+def _count_members(part: int, ids: Artifact, entities: Hashes) -> int:
+    return int(np.count_nonzero(WordList(entities).find(column(ids.read(f"ids-{part}"), "entity")) >= 0))

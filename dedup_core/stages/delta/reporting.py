@@ -46,8 +46,6 @@ def report_of(version: Version) -> bytes:
 def _with_every_score(version: Version) -> Artifact:
     view = version.artifact(facts.SCORE)
     assert isinstance(view, PairsView)
-    histogram = np.array(view.own.facts["histogram"])
-    for part in range(len(view.splice.nodes.sizes)):
-        pairs = view.stored.read(f"pairs-{part}", ["left", "log_odds"])
-        histogram += histogram_of(column(pairs, "log_odds")[view.splice.nodes.keeps(column(pairs, "left"))])
+    pairs = (view.read(f"pairs-{part}") for part in range(len(view.splice.nodes.sizes)))
+    histogram = np.sum([histogram_of(column(own, "log_odds")) for own in pairs], axis=0)
     return replace(view, summary={facts.SCORE: view.facts | {"histogram": histogram.tolist()}})
