@@ -19,7 +19,7 @@ from dedup_core.base.roles import Measure
 from dedup_core.blocking.buckets import fill_buckets, home_of, name_by_members
 from dedup_core.blocking.rules import block_id, rule_of
 from dedup_core.blocking.search import count_pairs
-from dedup_core.blocking.stored import write_index
+from dedup_core.blocking.stored import Shape, write_index
 from dedup_core.matchers.choice import matcher_of
 from dedup_core.matchers.interfaces import Candidates
 from dedup_core.model.levels import measure_of
@@ -172,7 +172,8 @@ def _count_blocks(number: int, work: _Work, attempt: int) -> _Tally:
     oversized = blocks[starts[sizes > work.max_block]]
     starts, sizes = _as_chains(starts, sizes, work.max_block) if len(oversized) else (starts, sizes)
     nodes = (members & _NODE_BITS).view(np.int64)
-    write_index(work.out, number, blocks, nodes, work.nodes.count)  # The last attempt's stays.
+    # The last attempt's index stays.
+    write_index(work.out, number, blocks, nodes, Shape(work.ranges, work.nodes.count, work.max_block))
     nodes = nodes[spans(starts, sizes)]
     ids = name_by_members(blocks[starts], members[starts] & ~_NODE_BITS, offsets_of(sizes), nodes)
     back = pa.table({"block": np.repeat(ids, sizes), "size": np.repeat(sizes.astype(np.int32), sizes), "node": nodes})

@@ -6,8 +6,9 @@ import pyarrow as pa
 import pytest
 
 import dedup_core
+from dedup_core.base.hashing import range_of
 from dedup_core.blocking.rules import RuleCandidates
-from dedup_core.blocking.stored import StoredBlocks
+from dedup_core.blocking.stored import Shape, StoredBlocks, write_index
 from dedup_core.model.counts import Counts
 from dedup_core.model.features import Comparer
 from dedup_core.model.model import Model
@@ -165,18 +166,22 @@ def test_mistakes_are_named(index, record, options, message):
         index.lookup(record, **options)
 
 
-def test_a_block_is_found_across_batches_and_no_other_batch_is_read(tmp_path):
-    fetched = []
+def test_the_index_finds_each_blocks_nodes_and_reads_no_other_batch(tmp_path, monkeypatch):
+    monkeypatch.setattr("dedup_core.blocking.stored._BATCH_SLOTS", 4)
+    fetched, random = [], np.random.default_rng(0)
 
     class Watched(Artifact):
         def read_batch(self, name, number):
             fetched.append(number)
             return super().read_batch(name, number)
 
-    stored, blocks = Watched(str(tmp_path)), np.array([1, 5, 5, 5, 5, 7, 8, 9], np.uint64) << 8
-    stored.scatter("index", 0, pa.table({"block": blocks, "node": np.arange(8)}), np.arange(8) // 2, 4)
-    stored.write("fences-0", pa.table({"block": blocks[::2]}))
-    stored.seal({"ranges": 1, "max_block": 500}, 0)
-    found = StoredBlocks(stored, 8).members(np.array([6, 5, 0], np.uint64) << 8)
-    assert sorted(zip(*found, strict=True)) == [(1, 1), (1, 2), (1, 3), (1, 4)]
-    assert fetched == [0, 1, 2]
+    stored, ids = Watched(str(tmp_path)), random.integers(2**64, size=2000, dtype=np.uint64)
+    blocks, nodes = np.sort(random.choice(ids[:1500], 5000)), random.integers(700, size=5000)
+    for number in range(3):
+        own = range_of(blocks, 3) == number
+        write_index(stored, number, blocks[own], nodes[own], Shape(3, 700, 5))
+    stored.seal({"ranges": 3, "max_block": 5}, 0)
+    StoredBlocks(stored, 700).members(blocks[:1])
+    assert len(fetched) == 1
+    expected = [(at, node) for at, block in enumerate(ids) for node in nodes[blocks == block][:5]]
+    assert sorted(zip(*StoredBlocks(stored, 700).members(ids), strict=True)) == sorted(expected)
