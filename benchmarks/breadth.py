@@ -97,7 +97,7 @@ def show(name: str, measured: Measured) -> None:
         slowest = sorted(summary["seconds"].items(), key=lambda stage: -stage[1])[:3]
         details = "{records:,} records, {entities:,} entities, {pairs_compared:,} pairs; ".format(**summary)
         details += ", ".join(f"{stage} {took:.1f}" for stage, took in slowest)
-    print(f"| {name} | {measured.seconds:.1f} s | {measured.peak_bytes / 1e9:.1f} GB | {details} |", flush=True)
+    print(f"| {name} | {measured} | {measured.cpu_seconds:.1f} CPU s | {details} |", flush=True)
 
 
 def time_shape(name: str, rows: int, folder: Path) -> None:
@@ -109,6 +109,7 @@ def time_commands(rows: int, folder: Path) -> None:
     frame = customers.generate(rows + rows // 100)
     frame[["id", "entity"]][:rows].to_csv(folder / "truth.csv", index=False)
     write(frame[:rows].drop(columns="entity"), folder)
+    frame[rows:].drop(columns="entity").to_csv(folder / "queries.csv", index=False)
     pair = list(frame["id"][:2])
     commands: dict[str, list[str | Path]] = {
         "--help": [DEDUP, "--help"],
@@ -119,6 +120,8 @@ def time_commands(rows: int, folder: Path) -> None:
         "explain": [DEDUP, "explain", "store", *pair],
         "ask": [DEDUP, "ask", "store", "--out", "asked.csv"],
         "pairs": [DEDUP, "pairs", "store", "--out", "pairs.parquet"],
+        "check": [DEDUP, "check", "store", "--out", "check.csv"],
+        "match": [DEDUP, "match", "queries.csv", "--against", "store", "--out", "matches.csv", "--direct"],
         "evaluate": [DEDUP, "evaluate", "store", "--truth", "truth.csv"],
     }
     for name, command in commands.items():
@@ -131,6 +134,9 @@ def time_commands(rows: int, folder: Path) -> None:
         "history": [DEDUP, "history", "store"],
         "rollback": [DEDUP, "rollback", "store", "1"],
         "prune": [DEDUP, "prune", "store", "--keep", "1"],
+        "update, 1% added": [DEDUP, "update", "queries.csv", "--out", "store", "--direct", "--no-export"],
+        "export": [DEDUP, "export", "store"],
+        "erase": [DEDUP, "erase", "store", pair[0]],
     }
     for name, command in commands.items():
         show(name, measure(command, folder))

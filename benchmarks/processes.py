@@ -25,6 +25,8 @@ class Measured(NamedTuple):
     """The largest sampled sum of resident memory over the process tree, mapped files included."""
     stdout: str
     stderr: str
+    cpu_seconds: float
+    """Of the command and the children that it waited for. Unlike `seconds`, it says something on a busy machine."""
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.peak_bytes / 1e9:.1f} GB"
@@ -43,14 +45,20 @@ def measure(command: list[str | Path], folder: Path, **variables: str) -> Measur
                 samples.append(sum(member.memory_info().rss for member in [process, *process.children(True)]))
 
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-        started = time.perf_counter()
+        started, used = time.perf_counter(), _children_cpu_seconds()
         with subprocess.Popen(command, cwd=folder, env=environment | variables, stdout=out, stderr=err) as child:
             threading.Thread(target=watch, args=[child.pid], daemon=True).start()
         seconds = time.perf_counter() - started
         done.set()
         out.seek(0)
         err.seek(0)
-        measured = Measured(seconds, max(samples), *(file.read().decode(errors="replace") for file in (out, err)))
+        stdout, stderr = (file.read().decode(errors="replace") for file in (out, err))
+        measured = Measured(seconds, max(samples), stdout, stderr, _children_cpu_seconds() - used)
     if child.returncode:
         raise ChildProcessError(f"{command[0]} exited with {child.returncode}:\n{measured.stderr[-2000:]}")
     return measured
+
+
+def _children_cpu_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
