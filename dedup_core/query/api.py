@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -302,7 +303,12 @@ def _resolve(
         weakref.finalize(result, files.remove, url).atexit = False
     if len(local := [frame for frame in frames.values() if isinstance(frame, pd.DataFrame)]) == len(frames):
         rows, renamed = Rows(result.version.artifact(READ)), result.version.facts(TABULATE)["renamed"]
-        result.entities = like_inputs(result.entities, local, rows.sources, renamed)
+        # Records that were added one by one follow those of their source, and have no place in its frame.
+        listed = np.concatenate(
+            [np.arange(own.rows) < len(frame) for own, frame in zip(rows.sources, local, strict=True)]
+        )
+        entities = result.entities if listed.all() else result.entities[listed]
+        result.entities = like_inputs(entities, local, rows.sources, renamed)
     return result
 
 

@@ -75,7 +75,8 @@ def recognise(out: Artifact, job: Job, read: Artifact[ReadFacts], known: Known |
     moved = sum(fan_out(_count_moved, groups, work))
     # Neighbours in a sorted file are often alike, so where ids have shifted, an id is the last thing to go by.
     renumbered = np.asarray((moved >= 2) & (10 * moved >= disputed))
-    by_values = renumbered | (2 * named < np.array([source["before"] for source in sources]))
+    mostly_new = 2 * named < np.array([source["before"] for source in sources])
+    by_values = renumbered | (mostly_new & (not (known and known.is_working_set)))
     rounds = [
         _Round("name", Columns.maybe_edited, ~renumbered),
         _Round(columns.shared),

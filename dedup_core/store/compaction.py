@@ -5,6 +5,8 @@ Each step leaves every version readable, so a kill loses nothing, and the next r
 
 from contextlib import suppress
 
+from pydantic import BaseModel
+
 from dedup_core.base.errors import Damaged
 from dedup_core.publish.deltas.parts import DELTA
 from dedup_core.storage import files
@@ -24,17 +26,25 @@ _NEVER_PATCHED = (DECISIONS, PROFILE, MOVES, REPORT)
 _PATCHED_IN_A_DELTA = ("rows", "cleaned", "clusters", "ids", "tables")
 
 
+class _Progress(BaseModel):
+    before: int = 1
+    """The versions before this full one are compacted, and `needed` names what they need."""
+    needed: set[str] = set()
+    deltas_before: int = 0
+    """Likewise for the delta versions on it."""
+    needed_by_deltas: set[str] = set()
+
+
 def compact(version: Version) -> None:
     """Compact the versions before the current one, unless a job is running. What fails waits for the next run."""
     with suppress(OSError, Damaged):
-        progress = read_signed(_progress_url(version.store)) or {"before": 1, "needed": []}
-        if progress["before"] < version.number and not files.in_memory(version.store):
+        progress = _Progress.model_validate(read_signed(_progress_url(version.store)) or {})
+        if progress.before < version.number and not files.in_memory(version.store):
             with leased(version.store):
-                _compact(version, progress["before"], set(progress["needed"]))
+                _compact(version, progress)
 
 
-def _compact(current: Version, first: int, needed: set[str]) -> None:
-    """`needed` names what the versions before `first` need."""
+def _compact(current: Version, progress: _Progress) -> None:
     store, waiting = current.store, held(current.store)
 
     def is_alone() -> bool:
@@ -46,11 +56,14 @@ def _compact(current: Version, first: int, needed: set[str]) -> None:
     in_use = needs(current) | (needs(waiting) if waiting else set())
     # Under delta versions, their base stays as a current version does.
     full = base_of(current)
-    for number in range(full.number + 1, current.number):
+    first, needed = progress.before, progress.needed
+    by_deltas, unseen = (progress.needed_by_deltas, progress.deltas_before) if first == full.number else (set(), 0)
+    for number in range(max(full.number + 1, unseen), current.number):
         earlier = read_version(store, number)
-        in_use |= {name for name in needs(earlier) if not _is_cache(name, earlier)}
+        by_deltas |= {name for name in needs(earlier) if not _is_cache(name, earlier)}
         if number == current.number - 1 and earlier.base and _may_be_patched(number):
             _shrink_delta(earlier, current)
+    in_use |= by_deltas
     for name in full.artifacts.values():  # After a rollback or a cache hit, they may be patches.
         make_whole(Artifact.named(store, name))
     own = (name for key, name in full.artifacts.items() if DELTA not in key)
@@ -74,7 +87,8 @@ def _compact(current: Version, first: int, needed: set[str]) -> None:
         if not is_alone() or held(store) != waiting:
             return
         delete(artifact)
-    files.write_bytes(_progress_url(store), sign({"before": full.number, "needed": sorted(needed)}))
+    done = _Progress(before=full.number, needed=needed, deltas_before=current.number, needed_by_deltas=by_deltas)
+    files.write_bytes(_progress_url(store), sign(done.model_dump(mode="json")))
 
 
 def _may_be_patched(number: int) -> bool:

@@ -41,6 +41,8 @@ class Known(BaseModel):
     sources: dict[str, KnownSource]
     unlisted: int = 0
     """How many were added one by one, and are in no input."""
+    is_working_set: bool = False
+    """Whether they are only those that an update reaches. Most of the table then has its ids as before."""
 
 
 class Update(BaseModel):

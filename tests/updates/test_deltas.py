@@ -21,7 +21,7 @@ from dedup_core.store.export import is_exported
 from dedup_core.store.versions import read_version
 from tests.cli.command import EXAMPLE, dedup, error_of, printed, run_directly
 from tests.review.stores import publish, reviewing
-from tests.updates.tables import ALBUMS, groups, resolving_whole, stranger
+from tests.updates.tables import ALBUMS, assert_alike, groups, pairs_of, resolving_whole, stranger
 
 CUSTOMERS = pd.read_csv(EXAMPLE, dtype=str, keep_default_na=False)
 GONE = CUSTOMERS["id"][0]
@@ -269,3 +269,25 @@ def test_write_back_writes_the_moves_of_a_delta(store):
         assert (summary["base"], summary["written_back"][0].split()[0]) == (2, "1")
         for query in ("SELECT id, who FROM people", "SELECT record_id, entity_id FROM dedup_entities"):
             assert dict(database.execute(query)) == exported("crm").to_dict()
+
+
+def test_a_working_set_may_be_left_empty(store):
+    alone = open_result(store).golden.query("record_count == 1")["merged_from"]
+    loner = min(set(alone) - set(pairs_of(open_result(store))[["left_id", "right_id"]].stack()))
+    with resolving_whole():
+        whole = update(shutil.copytree(store, "whole"), delete=[loner])
+    delta = update(store, delete=[loner])
+    assert delta.version.artifact("delta:rows").facts["rows"] == 0
+    assert_alike(delta, whole)
+
+
+def test_frames_without_ids_take_the_same_path_and_keep_their_index(tmp_path):
+    frame = CUSTOMERS[:300].drop(columns="id")
+    dedupe(frame, store=tmp_path)
+    open_index(tmp_path).add({name: value for name, value in stranger(1).items() if name != "id"})
+    frame = pd.concat([frame[:100], frame[7:8].assign(phone="1").set_axis([999]), frame[102:]])
+    result = dedupe(frame, store=tmp_path)
+    assert (result.version.base, result.summary["records"]) == (1, 300)
+    pd.testing.assert_frame_equal(result.entities[frame.columns], frame)
+    assert result.entities["entity_id"][7] == result.entities["entity_id"][999]
+    assert dedupe(pd.concat([frame, frame[:1]]), store=tmp_path).summary["records"] == 301

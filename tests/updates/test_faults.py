@@ -186,8 +186,9 @@ def test_kill_9(anywhere, undisturbed, place):
 
 
 @on_request
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("place", [place for place in PLACES if "exports" not in place])
 def test_a_process_that_was_overtaken_does_no_harm(anywhere, undisturbed, place):
+    """One that is writing the exports keeps others waiting, and is not overtaken."""
     process = going_on_elsewhere(anywhere, place)
     go_on(anywhere)
     _, complaints = process.communicate("\n", timeout=900)

@@ -64,6 +64,7 @@ class Index:
     def __init__(self, version: Version, *, current: bool = False, follow: bool = False) -> None:
         """Only the `current` version is shown with the added records that wait for the next, and takes more."""
         self._current, self._follow, self._lock = current, follow, threading.RLock()
+        self._stamp: str | None = None
         self._view = View.of(version).caught_up() if current else View.of(version)
 
     @property
@@ -82,10 +83,11 @@ class Index:
         with self._lock:
             store, view = self.version.store, self._view
             # Once a delta version is filled in, what it stood on may go.
-            filled = self.version.base and not read_version(store, self.version.number).base
+            stamp = journal(store).stamp(self.version.number) if self.version.base else None
+            filled = stamp not in (None, self._stamp) and not read_version(store, self.version.number).base
             if filled or journal(store).has(self.version.number + 1):
                 view = View.of(searchable_version(store))
-            self._view = view.caught_up()
+            self._view, self._stamp = view.caught_up(), stamp
 
     def add(self, record: Mapping[str, Any], *, source: str | None = None) -> Added:
         """Save a record, and return its entity id. The next lookup finds it, and the next version holds it.

@@ -43,7 +43,7 @@ class Records:
             ids, entities = rows.identity(part)["record_id"].combine_chunks(), working.ids.read(f"ids-{number}")
             own = rows.sources[part.source], rows.text(part), ids, column(entities, "entity")
             overlay = overlay.extended(*own, block_ids)
-        return cls(opened, overlay, working, hidden, np.unique(opened.nodes.by_row()[hidden]))
+        return cls(opened, overlay, working, hidden, column(working.reached.read("hidden"), "node"))
 
     def is_shown(self, nodes: Ints) -> Flags:
         return find(self.hidden_nodes, nodes) < 0

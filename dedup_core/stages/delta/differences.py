@@ -8,6 +8,7 @@ import pyarrow as pa
 from dedup_core.base.arrays import Flags, Hashes, column
 from dedup_core.base.text.words import WordList
 from dedup_core.inputs.changes import Changes
+from dedup_core.inputs.record_ids import content_of, ids_of_content
 from dedup_core.inputs.rows import UNLISTED, Rows
 from dedup_core.inputs.snapshots import snapshot
 from dedup_core.inputs.sources import Source
@@ -35,13 +36,21 @@ class _Listed(NamedTuple):
         return cls(names, column(held, "content"), column(held, "input_row") == UNLISTED)
 
 
-def differences(job: Job, given: Rows, base: Base, working: WorkingSet | None, parent: Version) -> Changes:
-    """Raises `NotLocal` if they are many, or if the base's tables would not have the input's columns and order."""
+def differences(job: Job, given: Rows, base: Base, working: WorkingSet | None, parent: Version) -> Changes | NotLocal:
+    """The changes, unless they are many, or the base's tables would not have the input's columns and order.
+
+    The refusal is returned, since an orchestrator would take it for a failure.
+    """
+    try:
+        return _changes(job, given, base, working, parent)
+    except NotLocal as refusal:
+        return refusal
+
+
+def _changes(job: Job, given: Rows, base: Base, working: WorkingSet | None, parent: Version) -> Changes:
     stored = [Rows(base.rows), *([Rows(working.rows)] if working else [])]
     if _shape(given) != _shape(stored[0]):
         raise NotLocal("the columns have changed")
-    if not all(source.id_column for source in given.sources):
-        raise NotLocal("the records have no ids to find the changes by")
     new, old = _Listed.of(given), _Listed.of(*stored)
     present = np.delete(np.arange(len(old.names)), rows_in(working.reached) if working else [])
     places = look_up(present, WordList(old.names[present]).find(new.names), -1)
@@ -58,6 +67,9 @@ def differences(job: Job, given: Rows, base: Base, working: WorkingSet | None, p
         parts = [(at, part) for at, part in enumerate(given.parts) if part.source == number]
         tables = [given.originals(at).filter(changed[part.first_row :][: part.size]) for at, part in parts]
         if len(table := pa.concat_tables(tables)):
+            own = changed & (sources_of(given) == number)
+            if not given.sources[number].id_column and not _have_their_ids_alone(given, own, table):
+                raise NotLocal("a record without an id has gained a copy")
             records.append(source.model_copy(update={"files": snapshot([table], "frame", job.store)}))
     deleted = pa.concat_tables(map(_names_of, stored, np.split(gone, [stored[0].count]), strict=False))
     deletions = Source(name="delete", location="the input", files=snapshot([deleted], "frame", job.store))
@@ -67,6 +79,11 @@ def differences(job: Job, given: Rows, base: Base, working: WorkingSet | None, p
 def _shape(rows: Rows) -> list[object]:
     schemas = {part.source: rows.schema(part) for part in rows.parts}
     return [(source.name, source.id_column, source.format, schemas[at]) for at, source in enumerate(rows.sources)]
+
+
+def _have_their_ids_alone(rows: Rows, chosen: Flags, values: pa.Table) -> bool:
+    """Identical records without ids are numbered, so an update would take a new copy for the first."""
+    return bool(_names_of(rows, chosen)["record_id"].combine_chunks() == ids_of_content(content_of(values)))
 
 
 def _names_of(rows: Rows, chosen: Flags) -> pa.Table:

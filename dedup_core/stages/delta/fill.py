@@ -80,7 +80,7 @@ def _build(version: Version, step: Step) -> Version:
         on_delta=False,
     )
     artifacts = resolve(again, _KeepingIds(step, ids, len(rows.facts["parts"])))
-    full = propose(job, artifacts | {MOVES: version.artifact(MOVES)})
+    full = propose(job, artifacts | ({MOVES: moves} if (moves := version.artifact(MOVES)).is_complete() else {}))
     drifted = kept_model(job, step, artifacts[READ], artifacts[DECISIONS]) is None
     kept = {"number": version.number, "created": version.created, "code": version.code, "drifted": drifted}
     identified = ids.facts | {"lineage": ids.facts["lineage"] | {"clusters": artifacts[CLUSTER].name}}

@@ -69,7 +69,7 @@ def check_settings(job: Job, parent: Version, full: Version) -> None:
     _refuse(measures_values(config.output), "a golden rule reads numbers or dates")
 
 
-def intact_base(full: Version, earlier: WorkingSet | None, *, exports: bool) -> Base:
+def intact_base(parent: Version, full: Version, *, exports: bool) -> Base:
     """Hashing all of a large base would take longer than the update. So what is only searched is checked by its dates.
 
     What is copied from, into the working set or into the exported files, is hashed.
@@ -77,7 +77,7 @@ def intact_base(full: Version, earlier: WorkingSet | None, *, exports: bool) -> 
     base = Base.of(full)
     copied: list[Artifact] = [base.rows, base.register, base.ids, *([base.tables, base.clusters] if exports else [])]
     checks = [one.is_complete if one in copied else one.seems_complete for one in base]
-    checks += [one.is_complete for one in earlier or ()]
+    checks += [one.is_complete for one in (*WorkingSet.of(parent), parent.artifact(facts.MOVES))] if parent.base else []
     _refuse(not all(map_ahead(operator.call, checks)), "a part of the store has to be made again")
     return Base._make(Artifact(one.url) for one in base)
 

@@ -42,7 +42,7 @@ def delta_version(job: Job, step: Step, *, exports: bool) -> Version | None:
         return None
     limits.check_settings(job, parent, full)
     earlier = WorkingSet.of(parent) if parent.base else None
-    base = limits.intact_base(full, earlier, exports=exports)
+    base = limits.intact_base(parent, full, exports=exports)
     given = None if job.pin.update or job.pin.same_rows else read_input(job, step)
     same_decisions = job.pin.standing == parent.pin.standing
     if given and same_decisions and not earlier and given.name == full.facts(RECOGNISE)["read"]:
@@ -50,7 +50,9 @@ def delta_version(job: Job, step: Step, *, exports: bool) -> Version | None:
     changes = job.pin.update.changes if job.pin.update else Changes()
     if given:
         find = partial(differences, job, Rows(given), base, earlier, parent)
-        changes = step.uncached("differences", find, reads_records=True)
+        if isinstance(found := step.uncached("differences", find, reads_records=True), NotLocal):
+            raise found
+        changes = found
     job = job.pinning(update=Update(rows=base.rows.name, changes=changes))
 
     reached = _reached(job, step, parent, base, earlier, whole_input=bool(given))
@@ -89,7 +91,9 @@ def _resolve(
     """Run the usual stages as if the parent had held the taken records and no others."""
     assert job.pin.known and job.pin.update
     own = job.pinning(
-        known=job.pin.known.model_copy(update={"rows": before.rows.name, "recognised": before.register.name}),
+        known=job.pin.known.model_copy(
+            update={"rows": before.rows.name, "recognised": before.register.name, "is_working_set": True}
+        ),
         update=job.pin.update.model_copy(update={"rows": before.rows.name}),
         lineage=Lineage(ids=before.ids.name, rows="", clusters="", base=None),
         compared=(),
