@@ -91,7 +91,7 @@ def block(
     if candidates.exhaustive:
         _check_pair_count(sum(tally.slots for tally in tallies), job.config.blocking.pair_budget)
     out.write("splits", pa.table({"block": splits}))
-    buckets = layout.buckets or (_even(load) if (load := _load(nodes, schema)) > 0.5 else 1)
+    buckets = layout.buckets or _bucket_count(_load(nodes, schema), candidates)
     sizes, ends = np.sum(
         fan_out(fill_buckets, nodes.parts, out, nodes, f"shared{attempt}", work.ranges, buckets), axis=0
     )
@@ -128,6 +128,11 @@ def _load(nodes: Nodes, schema: Schema) -> float:
     letters = [np.diff(buffers_of(text)[0]).sum() for text in sample.columns[: len(by_tokens)]]
     node_bytes = np.where(by_tokens, 30, 3) @ letters / max(1, len(sample)) + 50 * len(by_tokens)
     return float(nodes.count * max(node_bytes / _BUCKET_BYTES, 1 / _BUCKET_NODES))
+
+
+def _bucket_count(load: float, candidates: Candidates) -> int:
+    """Nearest neighbours tie all nodes together, so most would be in every bucket, and more buckets would not help."""
+    return 1 if load <= 0.5 else 2 if candidates.neighbours else _even(load)
 
 
 def _even(least: float) -> int:

@@ -7,15 +7,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dedup_core.base.arrays import Floats, Hashes, Ints, frozen, kernel, offsets_of, owners_of, sorted_by_hash
+from dedup_core.base.arrays import Floats, Hashes, Ints, frozen, kernel, offsets_of
 
 SLOTS = 1 << 20
 """Tokens are counted by the low bits of their id. Two that collide share a count, but never match each other."""
 
 _BYTES_AT_ONCE = 1 << 20
 """On the way to its vector, a letter takes a hundred bytes."""
-_LONG_VECTOR = 150
-"""Vectors of more tokens sort faster all at once."""
 
 type TokenIds = NDArray[np.uint32]
 
@@ -62,12 +60,7 @@ def _vectorise(columns: Sequence[Tokens], idf: Floats) -> Vectors:
     for tokens in columns:
         weights = np.broadcast_to(np.asarray(tokens.weight, np.float32), len(filled))
         _pack(frozen(tokens.offsets), frozen(tokens.hashes), frozen(weights), packed, filled)
-    if sizes @ sizes > _LONG_VECTOR * len(packed):
-        _, packed = sorted_by_hash(
-            owners_of(offsets).view(np.uint64) << np.uint64(32) | packed >> np.uint64(32), packed
-        )
-    else:
-        packed = _sort_each(offsets, packed)
+    _sort_each(offsets, packed, int(sizes.max(initial=0)))
     return Vectors(*_weigh(offsets, packed, frozen(idf)))
 
 
@@ -86,22 +79,28 @@ def _pack(offsets: Ints, hashes: Hashes, weights: Floats, packed: Hashes, filled
 
 
 @kernel
-def _sort_each(offsets: Ints, packed: Hashes) -> Hashes:
-    """Put each vector's tokens in order by counting the lower ones, which takes no branch and suits SIMD."""
-    ordered, tokens = np.empty(len(packed), np.uint64), np.empty(len(packed), np.uint32)
-    for at in range(len(packed)):
-        ordered[at], tokens[at] = 0, packed[at] >> np.uint64(32)
+def _sort_each(offsets: Ints, packed: Hashes, longest: int) -> None:
+    """Sort each vector by token. Tokens are hashes, so dealing them into piles leaves insertion little to do."""
+    places, dealt, one = np.empty(2 * longest + 1, np.uint64), np.empty(longest, np.uint64), np.uint64(1)
     for row in range(len(offsets) - 1):
-        start, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
-        for at in range(start, end):
-            lower = np.uint32(0)
-            for other in range(start, end):
-                lower = np.uint32(lower + (tokens[other] < tokens[at]))
-            place = start + lower
-            while ordered[place]:
-                place += np.uint64(1)
-            ordered[place] = packed[at]
-    return ordered
+        own = packed[offsets[row] : offsets[row + 1]]
+        piles, half = np.uint64(2 * len(own)), np.uint64(32)
+        for pile in range(piles + one):
+            places[pile] = 0
+        for token in own:
+            places[((token >> half) * piles >> half) + one] += one
+        for pile in range(piles):
+            places[pile + one] += places[pile]
+        for token in own:
+            pile = (token >> half) * piles >> half
+            dealt[places[pile]] = token
+            places[pile] += one
+        for last in range(np.uint64(len(own))):
+            at, token = last, dealt[last]
+            while at and own[at - one] > token:
+                own[at] = own[at - one]
+                at -= one
+            own[at] = token
 
 
 @kernel
@@ -110,16 +109,17 @@ def _weigh(offsets: Ints, packed: Hashes, idf: Floats) -> tuple[Ints, TokenIds, 
     out_offsets = np.zeros(len(offsets), np.int64)
     size = 0
     for row in range(len(offsets) - 1):
-        length, best, end = 1e-12, np.uint64(0), offsets[row + 1]
-        for at in range(offsets[row], end):
-            token, best = packed[at] >> np.uint64(32), max(best, packed[at])
-            if at + 1 == end or packed[at + 1] >> np.uint64(32) != token:
-                ids[size] = token
-                weights[size] = idf[ids[size] & (SLOTS - 1)] * (best & np.uint64(0xFFFFFFFF))
-                length += weights[size] ** 2
-                size += 1
+        end = offsets[row + 1]
+        for at in range(offsets[row], end):  # Of equal tokens the last, which weighs most, stays.
+            token = packed[at] >> np.uint64(32)
+            ids[size], weights[size] = token, np.uint32(packed[at])
+            size += (at + 1 == end) | (packed[min(at + 1, end - 1)] >> np.uint64(32) != token)
+        length = 1e-12
+        for at in range(np.uint64(out_offsets[row]), np.uint64(size)):
+            weights[at] *= idf[ids[at] & np.uint32(SLOTS - 1)]
+            length += weights[at] ** 2
         scale = 1 / np.sqrt(length)
-        for at in range(out_offsets[row], size):
+        for at in range(np.uint64(out_offsets[row]), np.uint64(size)):
             weights[at] *= scale
         out_offsets[row + 1] = size
     return out_offsets, ids[:size], weights[:size]

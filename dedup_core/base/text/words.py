@@ -46,8 +46,10 @@ class Words:
 
     def with_digits(self) -> tuple[Ints, pa.Array]:
         """The words that hold a digit, each as a value of its own, and every value's offsets among them."""
-        digits = np.flatnonzero((self.data >= ord("0")) & (self.data <= ord("9")))
-        chosen = np.searchsorted(digits, self.starts) < np.searchsorted(digits, self.ends)
+        first, last = (self.starts[0], self.ends[-1]) if len(self.starts) else (0, 0)  # A slice shares its data.
+        digits = first + np.flatnonzero(self.data[first:last] - ord("0") < 10)
+        chosen = np.zeros(len(self.starts), np.bool_)
+        chosen[np.searchsorted(self.starts, digits, side="right") - 1] = True
         alone = Words(self.data, np.arange(chosen.sum() + 1), self.starts[chosen], self.ends[chosen])
         return offsets_of(chosen)[self.offsets], alone.joined()
 
@@ -107,7 +109,7 @@ def _look_up(hashes: Hashes, slots: Ints, wanted: Hashes) -> Ints:
 @kernel
 def _split(offsets: Ints, data: Bytes) -> tuple[Ints, Ints, Ints]:
     most = len(offsets)
-    for at in range(offsets[0], offsets[-1]):
+    for at in range(np.uint64(offsets[0]), np.uint64(offsets[-1])):
         most += data[at] == _SPACE
     word_offsets = np.zeros(len(offsets), np.int64)
     starts, ends = np.empty(most, np.int64), np.empty(most, np.int64)
@@ -115,12 +117,12 @@ def _split(offsets: Ints, data: Bytes) -> tuple[Ints, Ints, Ints]:
     for value in range(len(offsets) - 1):
         if offsets[value] < offsets[value + 1]:
             starts[count] = offsets[value]
-            for at in range(offsets[value], offsets[value + 1]):
-                if data[at] == _SPACE:
-                    ends[count] = at
-                    count += 1
-                    starts[count] = at + 1
+            for at in range(np.uint64(offsets[value]), np.uint64(offsets[value + 1])):
+                ends[np.uint64(count)] = at  # Writing every time is quicker than a branch.
+                count += data[at] == _SPACE
             ends[count] = offsets[value + 1]
+            for word in range(word_offsets[value], count):
+                starts[word + 1] = ends[word] + 1
             count += 1
         word_offsets[value + 1] = count
     return word_offsets, starts[:count], ends[:count]
