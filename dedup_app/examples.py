@@ -41,7 +41,7 @@ def what_labels_changed(version: Version) -> Iterator[tuple[str, str]]:
     if not (version.pin.parent and decided["same"] + decided["different"]):
         return
     parent, opened = read_version(version.store, version.pin.parent), OpenVersion(version)
-    retrained = opened.matcher.learns and not parent.base and parent.artifact(LEARN) != version.artifact(LEARN)
+    retrained = opened.matcher.learns and parent.artifact(LEARN) != version.artifact(LEARN)
     if not (retrained and parent.artifact(READ).is_complete() and parent.artifact(IDENTIFY).is_complete()):
         return
     from dedup_app.review.changes import changes_between, merges_made, merges_undone  # networkx is slow to import.

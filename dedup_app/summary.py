@@ -88,10 +88,10 @@ def _notes(summary: Summary) -> Iterator[str]:
         yield from (called + note for note in source["notes"])
     if base := summary["base"]:
         yield f"this is a delta on version {base}: only the records that the changes reach were resolved"
-    if summary["compacted"]:
-        yield "the earlier deltas were first compacted into a full version"
     if (reason := summary["whole_because"]) and summary["new_version"]:
         yield f"the whole table was resolved, as {reason}"
+    if summary["compacted"]:
+        yield "the delta versions are compacted into this one"
     if summary["learned_again"]:
         yield "the model was learned again, as the records are no longer like those that it was learned from"
     for old, new in summary["renamed_sources"].items():

@@ -146,6 +146,11 @@ class Rows:
             return column(self.artifact.read(f"identity-{part}", ["key"]), "key")
         return record_keys(hash_one(self.sources[self.parts[part].source].name), self.identity(part)["record_id"])
 
+    def input_rows(self) -> Ints:
+        """The `input_row` of every record."""
+        parts = (self.artifact.read(f"identity-{part}", ["input_row"]) for part in range(len(self.parts)))
+        return column(pa.concat_tables(parts), "input_row")
+
     def all_names(self) -> Hashes:
         return np.concatenate(list(map(self.names, range(len(self.parts)))))
 

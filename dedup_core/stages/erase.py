@@ -12,15 +12,14 @@ from dedup_core.base.arrays import column
 from dedup_core.base.errors import DedupError, InputError
 from dedup_core.inputs.rows import Rows
 from dedup_core.stages.cluster import cluster
-from dedup_core.stages.delta.fill import filled_in
+from dedup_core.stages.delta.merge import going_on_from_delta
 from dedup_core.stages.number import number
 from dedup_core.stages.pipeline import resolve
 from dedup_core.stages.stage import AnyStage, Step
 from dedup_core.stages.without import clusters_without, numbers_without, register_without, rows_without
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
-from dedup_core.storage.facts import CLUSTER, IDENTIFY, NUMBER, READ, RECOGNISE
-from dedup_core.storage.location import open_store
+from dedup_core.storage.facts import CLUSTER, IDENTIFY, NUMBER, READ
 from dedup_core.store.additions import erase_additions, last_addition, read_additions
 from dedup_core.store.commit import propose
 from dedup_core.store.erasure import Erasure, note, unfinished
@@ -69,8 +68,6 @@ class _KeepingEntities(Step):
 
 def erase(store: str, records: Sequence[Record], step: Step) -> Erased:
     """Erase these records, and those of an erasure that was cut short."""
-    if not unfinished(open_store(store)):
-        filled_in(read_version(store), step)
     job = start_again(store, retrain=True)
     try:
         store, version = job.store, read_version(job.store, job.pin.parent)
@@ -121,12 +118,12 @@ def _plan(version: Version, records: Sequence[Record], begun: Erasure | None) ->
 
 def _publish(job: Job, parent: Version, keys: list[int], step: Step) -> Version:
     """No guard applies, and decisions that wait to be published go on waiting."""
-    assert job.pin.known
     with step.working_in(job.store):
-        rows = step(rows_without, job, parent.artifact(READ), keys)
-        register = None
-        if parent.key_of(RECOGNISE) and parent.artifact(RECOGNISE).is_complete():
-            register = step(register_without, job, parent.artifact(RECOGNISE), rows, keys).name
+        job = going_on_from_delta(job, step, parent) if parent.base else job
+        assert job.pin.known
+        rows, register = step(rows_without, job, parent.artifact(READ), keys), None
+        if (name := job.pin.known.recognised) and (former := Artifact.named(job.store, name)).is_complete():
+            register = step(register_without, job, former, rows, keys).name
         known = job.pin.known.model_copy(update={"rows": rows.name, "recognised": register})
         job = job.pinning(known=known, compared=())
         artifacts = resolve(job, _KeepingEntities(step, parent, keys))

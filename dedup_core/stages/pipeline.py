@@ -15,6 +15,7 @@ from dedup_core.stages.clean import clean
 from dedup_core.stages.cluster import cluster
 from dedup_core.stages.compare import compare
 from dedup_core.stages.decisions import decisions
+from dedup_core.stages.delta.merge import going_on_from_delta
 from dedup_core.stages.identify import identify
 from dedup_core.stages.learn import learn
 from dedup_core.stages.number import entity_column, number
@@ -45,7 +46,7 @@ from dedup_core.storage.facts import (
 from dedup_core.store.job import Job
 from dedup_core.store.pin import Update
 from dedup_core.store.start import LEARNING_STAGES
-from dedup_core.store.versions import Unfilled
+from dedup_core.store.versions import read_version
 from dedup_core.write_back.request import check_write_back
 
 STAGES: tuple[AnyStage, ...] = (
@@ -79,7 +80,7 @@ class Trained(NamedTuple):
 def resolve(job: Job, step: Step) -> dict[str, Artifact]:
     """Run every stage, and return the artifacts for `commit`. Until then, readers of the store see nothing new."""
     if job.pin.on_delta:
-        raise Unfilled(f"{job.store}: an update published version {job.pin.parent} meanwhile; try again")
+        job = going_on_from_delta(job, step, read_version(job.store, job.pin.parent))
     rows, recognised = known_rows(job, step)
     check_output(job, Rows(rows))
     check_write_back(job, Rows(rows))

@@ -35,8 +35,6 @@ class Run(NamedTuple):
     """Whether the files at the top of the store were left as an earlier version had them."""
     whole_because: str | None = None
     """Why a large table was resolved whole, though it has a version to stand on."""
-    compacted: bool = False
-    """Whether the parent was a delta version, and was filled in first."""
 
 
 def run(
@@ -46,7 +44,6 @@ def run(
 
     If another run commits first, this one starts again from that version, to carry its ids over.
     """
-    compacted = False
     while True:
         job = start()
         try:
@@ -56,10 +53,7 @@ def run(
             continue
         finally:
             finish(job)
-        if not done:
-            compacted = True
-            continue
-        done, version = done._replace(compacted=compacted), done.version
+        version = done.version
         if dry_run:
             return done
         if not exports:
@@ -76,21 +70,18 @@ def run(
         return done
 
 
-def _publish(job: Job, step: Step, *, dry_run: bool, exports: bool) -> Run | None:
-    """Make a delta version if that is possible. None means that the parent was filled in, so the job is out of date."""
+def _publish(job: Job, step: Step, *, dry_run: bool, exports: bool) -> Run:
+    """Make a delta version if that is possible, and else a full one."""
     delta = reason = None
     with step.working_in(job.store):
         try:
             delta = delta_version(job, step, exports=exports) if job.pin.parent else None
         except NotLocal as refusal:
             reason = str(refusal)
-        artifacts = {} if delta or job.pin.on_delta else resolve(job, step)
+        artifacts = {} if delta else resolve(job, step)
     if delta:
         is_new = not dry_run and delta.number != job.pin.parent
         return Run(job, step.uncached("commit", partial(append, delta)) if is_new else delta)
-    if job.pin.on_delta:
-        filled_in(read_version(job.store, job.pin.parent), step)
-        return None
     if dry_run:
         return Run(job, _rehearse(propose(job, artifacts)), whole_because=reason)
     return Run(job, step.uncached("commit", partial(commit, job, artifacts)), whole_because=reason)
@@ -110,7 +101,7 @@ class Rollback(NamedTuple):
 
 def roll_back(store: str, number: int) -> Rollback:
     """Publish and export an earlier version again, but no pair of it that was since decided different."""
-    restore_index(earlier := filled_in(read_version(store, number), Step()))
+    restore_index(earlier := filled_in(read_version(store, number)))
     if not (pairs := wrongly_merged(restorable(earlier))):
         version = rollback(earlier)
         set_aside = export_current(store)

@@ -32,10 +32,6 @@ class Journal:
     def has(self, number: int) -> bool:
         return any(map(files.stamp, self._urls(number)))
 
-    def stamp(self, number: int) -> str | None:
-        """It changes when the entry is rewritten."""
-        return files.stamp(self._urls(number)[0])
-
     def read(self, number: int) -> Content:
         for url in self._urls(number):
             if (content := read_signed(url)) is not None:

@@ -66,8 +66,7 @@ def _compact(current: Version, progress: _Progress) -> None:
     in_use |= by_deltas
     for name in full.artifacts.values():  # After a rollback or a cache hit, they may be patches.
         make_whole(Artifact.named(store, name))
-    own = (name for key, name in full.artifacts.items() if DELTA not in key)
-    bases = {name.partition("/")[0]: Artifact.named(store, name) for name in own}
+    bases = {name.partition("/")[0]: Artifact.named(store, name) for name in full.artifacts.values()}
     for number in (number for number in version_numbers(store) if first <= number < full.number):
         try:
             version = read_version(store, number)

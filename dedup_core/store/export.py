@@ -15,7 +15,6 @@ from dedup_core.base.errors import InputError
 from dedup_core.base.parallel import map_ahead
 from dedup_core.config.output import ENTRY_FORMATS
 from dedup_core.publish import tables
-from dedup_core.publish.deltas.parts import DELTA
 from dedup_core.publish.writers import write_table
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
@@ -118,24 +117,16 @@ def is_exported(version: Version) -> bool:
             receipt = _Receipt.model_validate_json(files.read_bytes(_receipt_url(version.store, item[0])))
         except FileNotFoundError, ValidationError:
             return False
-        origin = _origin_name(item[1], version)
-        return bool(receipt.stamp) and any(made.startswith(origin) for made in receipt.contents.values())
+        return bool(receipt.stamp) and any(made.startswith(item[1].name) for made in receipt.contents.values())
 
     return all(map_ahead(was_written, exported_files(version).items()))
 
 
 def _made_from(name: str, origin: Artifact, version: Version) -> str:
     """What a receipt calls a file's origin. The report names its version, so no two versions share that file."""
-    called = _origin_name(origin, version)
     if name != REPORT_FILE:
-        return called
-    return " ".join([f"{called} of version {version.number}", *read_spot_check(version).sentences()])
-
-
-def _origin_name(origin: Artifact, version: Version) -> str:
-    """A delta version's files stay its own when it is filled in."""
-    placed = version.artifacts.get(f"{DELTA}placed")
-    return f"{placed} in version {version.number}" if placed else origin.name
+        return origin.name
+    return " ".join([f"{origin.name} of version {version.number}", *read_spot_check(version).sentences()])
 
 
 def _export_file(

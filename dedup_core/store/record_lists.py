@@ -57,7 +57,10 @@ def every_key(version: Version, records: Sequence[Record], waiting: Set[Record])
 
 def _registered(version: Version, records: list[Record]) -> Iterator[tuple[Record, int]]:
     """The key of each record of the register that last had one of these names."""
-    if not (records and version.key_of(RECOGNISE) and (register := version.artifact(RECOGNISE)).is_complete()):
+    if not (records and (version.base or version.key_of(RECOGNISE))):
+        return
+    register = WorkingSet.of(version).register if version.base else version.artifact(RECOGNISE)
+    if not register.is_complete():
         return
     sources = [source["name"] for source in register.facts["sources"]]
     hashes = hash_text(pa.array([record.id for record in records], pa.string()))

@@ -132,6 +132,7 @@ def start_update(store: str, changes: Changes, *, allow_missing: bool = False) -
 def _going_on_from(version: Version, job: Job) -> Job:
     """The job, with what it takes over from a version."""
     return job.pinning(
+        on_delta=False,
         lineage=Lineage(**version.facts(IDENTIFY)["lineage"]),
         known=_known(version),
         additions=(version.pin.additions[1],) * 2,

@@ -28,10 +28,6 @@ class Superseded(DedupError):
     """Another version was committed after this run started. Start again, from that version."""
 
 
-class Unfilled(Superseded):
-    """A delta version was published while a full one was wanted. It has to be filled in first."""
-
-
 class Version(BaseModel):
     """A manifest. Its field names, and those of the models in it, are keys in users' stores: add, but never rename."""
 
@@ -47,8 +43,6 @@ class Version(BaseModel):
     """Why the guards held it back. It stays, once the version is approved."""
     base: int | None = None
     """The full version under this one, if it is a delta version. Most of its artifacts are then views."""
-    drifted: bool = False
-    """Whether the model no longer suited the records when the version was filled in."""
     code: str
     sources: tuple[Source, ...]
     config: Config
@@ -67,8 +61,6 @@ class Version(BaseModel):
         """An artifact, by its key or its stage. Reading a damaged file of it raises `Damaged`."""
         if self.base and stage in VIEWS:
             return VIEWS[stage].on(splice_of(WorkingSet.of(self), lambda: Base.of(base_of(self))), self.summary)
-        if self.base and not self.key_of(stage):
-            raise Unfilled(f"{self.store}: an update published version {self.number} meanwhile; try again")
         return Artifact(Artifact.named(self.store, self.artifacts[self.key_of(stage) or stage]).url, checked=set())
 
     def facts[F](self, stage: StageName[F]) -> F:

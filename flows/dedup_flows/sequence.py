@@ -17,6 +17,6 @@ def run(request: AnyRequest, step: WatchedStep) -> Summary:
     pin = partial(step.uncached, "pin", request.pin, reads_records=request.pin_reads_records)
     done = engine.run(pin, step, dry_run=request.dry_run, exports=not request.no_export)
     summary = describe(done.job, done.version, step.activities, dry_run=request.dry_run, set_aside=done.set_aside)
-    summary |= {"whole_because": done.whole_because, "compacted": done.compacted}
+    summary |= {"whole_because": done.whole_because, "compacted": done.job.pin.on_delta and not done.version.base}
     summary |= {"files_behind": done.files_behind} | ({"files": {}} if done.files_behind else {})
     return summary if request.dry_run else summary | {"written_back": list(done.written_back)}

@@ -14,10 +14,7 @@ from dedup_core import Result, dedupe, open_index, open_result, update
 from dedup_core.publish import tables
 from dedup_core.stages.delta import limits
 from dedup_core.stages.delta.fill import filled_in
-from dedup_core.stages.stage import Step
 from dedup_core.storage.artifacts import Artifact
-from dedup_core.store.compaction import compact
-from dedup_core.store.export import is_exported
 from dedup_core.store.versions import read_version
 from tests.cli.command import EXAMPLE, dedup, error_of, printed, run_directly
 from tests.review.stores import publish, reviewing
@@ -37,8 +34,9 @@ def chain(store):
     return store
 
 
-def fill_in(store):
-    return filled_in(read_version(str(store)), Step())
+def compact(store):
+    with resolving_whole():
+        return update(store)
 
 
 def exported(store):
@@ -86,13 +84,13 @@ def test_readers_take_it_as_it_is(chain, read):
     assert read_version(chain).base == 1
 
 
-def test_lookups_read_a_delta_as_it_is_and_answer_as_if_it_were_filled_in(chain):
+def test_lookups_read_a_delta_as_it_is_and_answer_as_if_it_were_compacted(chain):
     retired = open_result(chain).moves["entity_after"][0]
     assert dedup("decide", shutil.copytree(chain, "decided"), "new1", "new2", "--same").returncode == 0
     shutil.copytree("decided/decisions", f"{chain}/decisions")
     changed = update(chain, CUSTOMERS[1:30].assign(phone="", city="Rux"), delete=CUSTOMERS["id"][30:40], export=False)
     filled = shutil.copytree(chain, "filled")
-    fill_in(filled)
+    compact(filled)
     assert dedup("export", filled).returncode == 0
     queries = pd.concat([CUSTOMERS[:80], pd.DataFrame([stranger(1), stranger(2)])], ignore_index=True)
     queries.to_csv("queries.csv", index=False)
@@ -108,9 +106,9 @@ def test_lookups_read_a_delta_as_it_is_and_answer_as_if_it_were_filled_in(chain)
     assert read_version(chain).base == 1
 
 
-def test_an_index_follows_a_delta_that_is_filled_in(chain):
+def test_an_index_follows_a_delta_that_is_compacted(chain):
     index = open_index(chain, follow=True)
-    compact(fill_in(chain))
+    compact(chain)
     assert index.entity(index.lookup(stranger(2))[0].entity_id).golden["id"] == "new2"
     assert not index.version.base
 
@@ -131,7 +129,7 @@ def test_an_earlier_working_set_is_kept_as_a_patch_on_the_next(store):
     expected = open_result(shutil.copytree(store, "copy")).entities
     second = update(store, pd.DataFrame([stranger(1)]), export=False).version
     assert first.artifact("delta:rows").manifest["base"]["name"] == second.artifacts["delta:rows"]
-    fill_in(store)
+    compact(store)
     update(store, pd.DataFrame([stranger(2)]))
     pd.testing.assert_frame_equal(open_result(store, 2).entities, expected)
 
@@ -170,32 +168,29 @@ def test_a_change_too_large_for_a_delta_meets_the_guards_and_the_check_for_drift
     assert (summary["whole_because"], summary["learned_again"]) == ("the records have drifted", True)
 
 
-def test_deltas_are_compacted_unasked_and_the_files_stay_current(chain, monkeypatch):
-    assert dedup("export", chain).returncode == 0
-    assert is_exported(fill_in(shutil.copytree(chain, "copy")))
+def test_deltas_are_compacted_unasked(chain, monkeypatch):
     monkeypatch.setattr(limits, "MOST_TAKEN", 0)
     pd.DataFrame([stranger(3)]).to_csv("new.csv", index=False)
     said = " ".join(dedup("update", "new.csv", "--out", chain, "--direct").stdout.split())
-    assert "first compacted into a full version" in said
-    assert (read_version(chain, 3).base, read_version(chain).base, len(exported(chain))) == (None, 3, 1003)
+    assert "compacted into this one" in said
+    assert (read_version(chain, 3).base, read_version(chain).base, len(exported(chain))) == (1, None, 1003)
 
 
 @pytest.mark.parametrize("stage", ["tabulate", "learn", "score"])
 def test_what_is_damaged_under_a_delta_is_made_again(chain, stage):
     expected = groups(open_result(chain))
     shutil.rmtree(read_version(chain, 1).artifact(stage).url)
-    update(chain)
-    assert groups(open_result(chain, 3)) == expected
+    assert groups(update(chain)) == expected
     assert len(exported(chain)) == 1002
 
 
 def test_filling_in_keeps_the_published_entities_where_the_whole_table_would_differ(chain, monkeypatch):
-    expected, agreeing = groups(open_result(chain)), fill_in(shutil.copytree(chain, "copy"))
+    expected, agreeing = groups(open_result(chain)), filled_in(read_version(chain))
     monkeypatch.setattr("dedup_core.stages.delta.fill.agree", lambda *_: False)
-    filled = Result(fill_in(chain))
+    filled = Result(filled_in(read_version(chain)))
     assert groups(filled) == expected
     assert filled.explain("new1", "again").same_entity
-    assert read_version(chain).artifact("cluster").name != agreeing.artifact("cluster").name
+    assert filled.version.artifact("cluster").name != agreeing.artifact("cluster").name
 
 
 def test_a_value_that_always_matches_is_found_in_the_base(tmp_path):
@@ -243,9 +238,9 @@ def test_a_decision_of_the_base_can_be_withdrawn(store):
     pair, before = CUSTOMERS["id"][[0, 700]].tolist(), groups(open_result(store)).keys()
     assert dedup("decide", store, *pair, "--same").returncode == 0
     assert groups(update(store)).keys() != before
-    fill_in(store)
+    compact(store)
     assert dedup("decide", store, *pair, "--forget").returncode == 0
-    assert (groups(result := update(store)).keys(), result.version.base) == (before, 2)
+    assert (groups(result := update(store)).keys(), result.version.base) == (before, 3)
 
 
 def test_the_review_page_publishes_a_delta_and_goes_on_with_it(chain):

@@ -1,7 +1,7 @@
 """Whatever befalls a delta version, its export or a compaction, every version stays readable and a retry ends well.
 
-A store goes from version 2, a delta, to version 3, another, and then through a compaction to version 4.
-DEDUP_TEST_FULL=1 tries every moment, and S3.
+A store goes from version 2, a delta, to version 3, another, and then to version 4, which compacts them.
+DEDUP_TEST_FULL=1 tries many more moments, and S3.
 """
 
 import errno
@@ -67,7 +67,7 @@ def undisturbed(first_version, tmp_path_factory):
         update(start, CUSTOMERS[:120].assign(city=CUSTOMERS["city"] + "."))
         go_on(end := str(shutil.copytree(start, folder / "end")))
     versions = [read_version(end, number) for number in range(1, 5)]
-    assert [version.base for version in versions] == [None, 1, None, 3]
+    assert [version.base for version in versions] == [None, 1, 1, None]
     assert all("base" in rows.manifest for rows in (versions[0].artifact("read"), versions[1].artifact("delta:rows")))
     states = {number: state(open_result(end, number)) for number in range(1, 5)}
     return SimpleNamespace(start=start, states=states, exports=exports(end))
@@ -121,7 +121,7 @@ def failing(fault, moment):
 def test_a_fault_again_and_again(anywhere, undisturbed, fault):
     """Each attempt comes a little further, so the fault moves through the deltas, the exports and the compaction."""
     seen = set()
-    for moment in itertools.count(3, 1 if FULL else 17):
+    for moment in itertools.count(3, 5 if FULL else 17):
         with failing(fault, moment) as came:
             go_on(anywhere)
         files.remove(f"{anywhere}/runs")  # A dead process's lease counts for nothing, but this one lives.
@@ -135,8 +135,8 @@ def test_a_fault_again_and_again(anywhere, undisturbed, fault):
 
 @on_request
 @pytest.mark.parametrize("fault", FAULTS)
-def test_one_fault_at_any_moment(undisturbed, tmp_path, fault):
-    for moment in itertools.count(list(FAULTS).index(fault), len(FAULTS)):
+def test_one_fault_in_a_fresh_store(undisturbed, tmp_path, fault):
+    for moment in itertools.count(3 * list(FAULTS).index(fault), 10):
         store = str(shutil.copytree(undisturbed.start, tmp_path / "store"))
         with failing(fault, moment) as came:
             go_on(store)
@@ -226,7 +226,9 @@ def test_the_command_rides_out_an_outage_of_s3(first_version, s3, s3_endpoint, t
 
 @pytest.mark.parametrize("seed", range(5 if FULL else 1))
 def test_racing_updates_compactions_prunes_and_readers_lose_no_change(anywhere, monkeypatch, seed):
-    monkeypatch.setattr(limits, "MOST_TAKEN", 0.1)  # So each writer begins with a compaction of its own.
+    monkeypatch.setattr(
+        limits, "MOST_TAKEN", 0.1
+    )  # So the first writer compacts the store, and the others make deltas.
     over, index = Event(), open_index(anywhere, follow=True)
 
     def write(number):

@@ -9,7 +9,6 @@ import pytest
 
 from dedup_core import InputError, Result, dedupe, link, update
 from dedup_core.stages.delta.fill import filled_in
-from dedup_core.stages.stage import Step
 from dedup_core.store.decide import decide
 from dedup_core.store.names import Record
 from tests.production.rig import FULL
@@ -110,7 +109,10 @@ def test_a_chain_of_delta_versions_gives_what_whole_updates_do(tmp_path, deltas,
         for name in ("records", "entities", "suggestions", "decisions_resting", "linked"):
             assert delta.summary[name] == whole.summary[name]
         assert_alike(delta, whole)
-    filled = Result(filled_in(delta.version, Step()))
-    assert_alike(filled, whole)
+    filled = Result(filled_in(delta.version))
+    pd.testing.assert_frame_equal(filled.entities, whole.entities)
     with resolving_whole():
+        compacted = update(store)
+        assert (compacted.version.base, len(compacted.moves)) == (None, 0)
+        pd.testing.assert_frame_equal(compacted.duplicates, whole.duplicates)
         assert groups(filled).keys() == groups(full_run(store, frames, tmp_path / "full")).keys()

@@ -78,8 +78,7 @@ class TablesView(View[TableFacts]):
     def _input_rows(self) -> tuple[WordList, Ints]:
         """A record's row in the input shifts with each one that comes or goes before it."""
         rows = Rows(RowsView.on(self.splice, self.summary))
-        parts = (rows.artifact.read(f"identity-{part}", ["input_row"]) for part in range(len(rows.parts)))
-        return WordList(rows.all_names()), column(pa.concat_tables(parts), "input_row")
+        return WordList(rows.all_names()), rows.input_rows()
 
 
 def _parts(tables: Artifact[TableFacts], kind: str) -> int:

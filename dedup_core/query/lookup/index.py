@@ -22,7 +22,7 @@ from dedup_core.query.lookup.values import SEPARATOR
 from dedup_core.query.lookup.view import Entity, View
 from dedup_core.store.additions import append_addition
 from dedup_core.store.erasure import refuse_while_erasing
-from dedup_core.store.versions import Version, journal, read_version
+from dedup_core.store.versions import Version, journal
 
 
 class _Ids(NamedTuple):
@@ -64,7 +64,6 @@ class Index:
     def __init__(self, version: Version, *, current: bool = False, follow: bool = False) -> None:
         """Only the `current` version is shown with the added records that wait for the next, and takes more."""
         self._current, self._follow, self._lock = current, follow, threading.RLock()
-        self._stamp: str | None = None
         self._view = View.of(version).caught_up() if current else View.of(version)
 
     @property
@@ -82,12 +81,9 @@ class Index:
             raise InputError(f"this index shows version {self.version.number} alone; open one without a version")
         with self._lock:
             store, view = self.version.store, self._view
-            # Once a delta version is filled in, what it stood on may go.
-            stamp = journal(store).stamp(self.version.number) if self.version.base else None
-            filled = stamp not in (None, self._stamp) and not read_version(store, self.version.number).base
-            if filled or journal(store).has(self.version.number + 1):
+            if journal(store).has(self.version.number + 1):
                 view = View.of(searchable_version(store))
-            self._view, self._stamp = view.caught_up(), stamp
+            self._view = view.caught_up()
 
     def add(self, record: Mapping[str, Any], *, source: str | None = None) -> Added:
         """Save a record, and return its entity id. The next lookup finds it, and the next version holds it.

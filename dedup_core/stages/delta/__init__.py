@@ -1,5 +1,5 @@
 """Updates that resolve only the records which their changes can reach.
 
-The usual stages run on a working set alone: `publish.deltas` says what that is, and how the version is read. Before a
-run that resolves the whole table again, the version is *filled in*, and so becomes a full one.
+The usual stages run on a working set alone: `publish.deltas` says what that is, and how the version is read. A run that
+resolves the whole table again starts from the version's merged rows and ids, and so compacts it.
 """

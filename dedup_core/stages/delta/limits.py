@@ -60,7 +60,7 @@ def check_settings(job: Job, parent: Version, full: Version) -> None:
     same_settings = config.model_dump(exclude={"guards"}) == parent.config.model_dump(exclude={"guards"})
     _refuse(config.matcher != "learned", f"[{config.matcher}] takes no deltas")
     _refuse(bool(job.pin.restores), "it is a rollback")
-    _refuse(not job.pin.learned or job.pin.trial_labels or full.drifted, "the model is learned again")
+    _refuse(not job.pin.learned or job.pin.trial_labels, "the model is learned again")
     _refuse(not same_settings, "the settings have changed")
     _refuse(bool(full.facts(facts.SEARCH_RULES)["neighbours"]), "any record may be among another's nearest neighbours")
     _refuse(bool(job.pin.decisions) and not has_ids, "a decision on a record without an id may pass to any other")
@@ -89,7 +89,10 @@ def check_count(changed: int, parent: Version) -> None:
 
 def check_reach(reached: Artifact[facts.ReachFacts], base: Rows) -> None:
     _refuse(not reached.facts["closed"], "the changes reach records that no scored pair leads to")
-    _refuse(reached.facts["taken"] > min(MOST_TAKEN * base.count, _MOST_ROWS), "the deltas were due for compaction")
+    _refuse(
+        reached.facts["taken"] > min(MOST_TAKEN * base.count, _MOST_ROWS),
+        "the changes since the last full version reach much of it",
+    )
 
 
 def check_changes(before: Rows, after: Rows, parent: Version) -> None:

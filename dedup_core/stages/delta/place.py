@@ -7,7 +7,7 @@ from dedup_core.base.arrays import Ints, column, offsets_of, order_of
 from dedup_core.base.text.words import WordList
 from dedup_core.inputs.rows import UNLISTED, Rows
 from dedup_core.publish.claims import look_up
-from dedup_core.publish.deltas.parts import Base, WorkingSet, rows_in, whole
+from dedup_core.publish.deltas.parts import Base, WorkingSet, rows_in
 from dedup_core.publish.deltas.splice import sources_of
 from dedup_core.stages.delta.reach import Edit
 from dedup_core.stages.stage import stage
@@ -27,12 +27,12 @@ def place_as_before(
     listed = earlier.placed if earlier and earlier.placed.facts["listed"] else None
     former = Rows(earlier.rows).all_names() if earlier else np.zeros(0, np.uint64)
     fresh = WordList(former).find(names := before.all_names()) < 0
-    input_rows = stored.beside(listed, "listed", "input_row", new) if listed else _input_rows(before)[fresh]
+    input_rows = stored.beside(listed, "listed", "input_row", new) if listed else before.input_rows()[fresh]
     known = pa.table({"before": new, "rank": np.full(len(new), _LAST), "input_row": input_rows})
     if earlier:
         known = pa.concat_tables([known, earlier.placed.read("own")])
     found = WordList(np.append(names[fresh], former)).find(after.all_names())
-    sources, own = sources_of(after), _input_rows(after)
+    sources, own = sources_of(after), after.input_rows()
     untaken = np.diff(_starts(stored) - np.searchsorted(rows_in(reached), _starts(stored)))
     precedes, ranks, input_rows = (look_up(column(known, name), found, _LAST) for name in known.column_names)
     input_rows = np.where(found >= 0, np.maximum(input_rows, 1), own + untaken[sources])
@@ -54,7 +54,7 @@ def place_as_listed(
 ) -> PlaceFacts:
     """As a whole input has them. Its other rows are the base's untaken ones, in their order."""
     stored, own = Rows(base.rows), Rows(rows)
-    found, input_rows = WordList(own.all_names()).find(Rows(given).all_names()), _input_rows(Rows(given))
+    found, input_rows = WordList(own.all_names()).find(Rows(given).all_names()), Rows(given).input_rows()
     untaken, at = np.delete(np.arange(stored.count), rows_in(reached)), np.flatnonzero(found >= 0)
     positions = np.full(own.count, -1)
     positions[found[at]] = np.arange(len(at))
@@ -79,7 +79,3 @@ def _write(out: Artifact, stored: Rows, sources: Ints, precedes: Ints, ranks: In
 
 def _starts(rows: Rows) -> Ints:
     return offsets_of(np.array([source.rows for source in rows.sources]))
-
-
-def _input_rows(rows: Rows) -> Ints:
-    return column(whole(rows.artifact, "identity", len(rows.parts), ["input_row"]), "input_row")

@@ -97,8 +97,7 @@ def _named(job: Job, base: Base, changed: Artifact[ChangeFacts], *, whole_input:
     found = [column(changed.read("named"), "row"), rows.find_keys(decided), rows_of(rows, added)]
     found += [column(applied, "left_row"), column(applied, "right_row")]
     if whole_input and base.rows.facts.get("unlisted"):
-        input_rows = column(whole(base.rows, "identity", len(rows.parts), ["input_row"]), "input_row")
-        found.append(np.flatnonzero(input_rows == UNLISTED))
+        found.append(np.flatnonzero(rows.input_rows() == UNLISTED))
     named = np.concatenate(found)
     return named[named >= 0]
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dedup_core.base.arrays import column, offsets_of
-from dedup_core.inputs.rows import Rows
+from dedup_core.inputs.rows import UNLISTED, Rows
 from dedup_core.publish.deltas.parts import Base, WorkingSet, whole
 from dedup_core.publish.deltas.splice import Splice, sources_of
 from dedup_core.stages.delta.take import Taken
@@ -22,7 +22,7 @@ def whole_facts(
 ) -> dict[str, Any]:
     """`given` is the whole input, if there was one. What is said of pairs is true of the working set's alone."""
     base, after = splice.base, splice.working
-    read, ids = _rows(splice, given), after.ids.facts
+    read, ids = _rows(parent, splice, before, given), after.ids.facts
     records = {source["name"]: source["rows"] for source in read["sources"]}
     kept = {name: count - ids["records"][name] + ids["kept"].get(name, 0) for name, count in records.items()}
     entities = parent.facts(facts.IDENTIFY)["entities"] + ids["entities"] - before.ids.facts["entities"]
@@ -47,10 +47,12 @@ def spliced(out: Artifact, job: Job, base: Base, working: WorkingSet, summary: d
     return {"base": [one.name for one in base], "working": [one.name for one in working], "summary": summary}
 
 
-def _rows(splice: Splice, given: Artifact[facts.ReadFacts] | None) -> facts.ReadFacts:
+def _rows(parent: Version, splice: Splice, before: Taken, given: Artifact[facts.ReadFacts] | None) -> facts.ReadFacts:
     base, own, sizes = splice.base.rows.facts, splice.working.rows.facts, splice.rows.sizes
     owners = np.array([source for source, *_ in base["parts"]])
+    then, now = (int((Rows(rows).input_rows() == UNLISTED).sum()) for rows in (before.rows, splice.working.rows))
     return own | {
+        "unlisted": parent.facts(facts.READ).get("unlisted", 0) + now - then,
         "rows": int(sizes.sum()),
         "sources": [
             source | {"rows": int(sizes[owners == at].sum()), "notes": source["notes"] if given else []}

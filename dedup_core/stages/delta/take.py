@@ -76,6 +76,8 @@ def register_for(
         source | {"rows": (count := counts.get(source["name"], 0)), "registered": count + size}
         for source, size in zip(register.facts["sources"], sizes, strict=True)
     ]
+    for source in sources:  # The guards have seen what became of them.
+        source.update({"before": source["rows"], "kept": source["rows"], "edited": 0, "displaced": 0, "emptied": []})
     return {"read": rows.name, "groups": 1, "rekeyed": False, "sources": sources}
 
 
