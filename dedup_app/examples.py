@@ -27,12 +27,14 @@ def example_merges(version: Version) -> Iterator[tuple[str, str]]:
     )
     strengths = np.nan_to_num(opened.clusterer.strength(scores), nan=np.inf)
     merged, seen = np.flatnonzero(sizes > 1), set()
-    merged = merged[np.argsort(strengths[merged], kind="stable")]
+    ordered = np.sort(strengths := strengths[merged])
     for label, quantile in _QUANTILES.items() if len(merged) else ():
-        if clusters[row := merged[int(quantile * len(merged))]] not in seen:
+        place = int(quantile * len(merged))
+        row = merged[strengths == ordered[place]][place - np.searchsorted(ordered, ordered[place])]
+        if clusters[row] not in seen:
             seen.add(clusters[row])
-            others = merged[(clusters[merged] == clusters[row]) & (merged != row)]
-            yield from _pair(opened, label, row, others[-1])
+            others = np.flatnonzero((clusters[merged] == clusters[row]) & (merged != row))
+            yield from _pair(opened, label, row, merged[others[np.argsort(strengths[others], kind="stable")[-1]]])
 
 
 def what_labels_changed(version: Version) -> Iterator[tuple[str, str]]:

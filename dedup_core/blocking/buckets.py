@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import Hashes, Ints, column, frozen, kernel, offsets_of, owners_of, runs_of, sorted_by_hash
 from dedup_core.base.hashing import combine, range_of
+from dedup_core.base.take import take
 from dedup_core.blocking.emit import BlockIndex
 from dedup_core.blocking.rules import RULE_BITS
 from dedup_core.records.clean.nodes import Nodes
@@ -56,7 +57,7 @@ def fill_buckets(part: int, out: Artifact, nodes: Nodes, shuffle: str, senders: 
     # In order of their blocks, the two nodes of most pairs lie close in memory.
     visitors, receivers = np.divmod(sorted_by_hash(blocks[firsts], visits[firsts])[1], buckets)
     table = table.select(["node", "blocks"]) if len(nodes.parts) <= _MOST_PARTS_REREAD else table
-    out.scatter("bucket", part, table.take(visitors), receivers, buckets, lasting=True)
+    out.scatter("bucket", part, take(table, visitors), receivers, buckets, lasting=True)
     return np.array([np.bincount(receivers, minlength=buckets), np.bincount(homes, sizes - 1, buckets)], np.int64)
 
 

@@ -1,4 +1,4 @@
-"""Compare short values by their spelling. Hashes settle most pairs, and rapidfuzz measures the rest."""
+"""Compare short values by their spelling. Hashes settle most pairs, and edit distances the rest."""
 
 from functools import lru_cache
 
@@ -6,7 +6,6 @@ import jellyfish
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from rapidfuzz.distance import OSA
 from rapidfuzz.fuzz import partial_ratio
 from rapidfuzz.process import cpdist
 
@@ -14,7 +13,8 @@ from dedup_core.base.arrays import Bytes, Flags, Floats, Hashes, Ints, frozen, i
 from dedup_core.base.hashing import buffers_of, hash_text
 from dedup_core.base.roles import Role
 from dedup_core.base.take import take_values
-from dedup_core.base.text.letters import before, holds_any, letter_bags
+from dedup_core.base.text.edits import edit_distances
+from dedup_core.base.text.letters import before, holds_any, lengths_of, letter_bags
 from dedup_core.base.text.sounds import COSTS, sounds_of
 from dedup_core.base.text.words import Words
 from dedup_core.model.alignment import sound_likeness
@@ -25,8 +25,6 @@ from dedup_core.model.several_values import SEVERAL_IN_A_CELL, SeveralValues
 _MISSING, _DIFFERENT, _EQUAL, _UNSETTLED = int(Level.MISSING), int(Level.DIFFERENT), int(Level.EQUAL), 255
 _SPACE = 32
 _SAME_SOUND = 0.85
-_STRINGS_AT_ONCE = 4096
-"""Few enough that Python's allocator reuses their memory."""
 _NAMES = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.FAMILY_NAME)
 _LABELLED = r"^(?P<name>.+) (?P<label>\S|\d+)$"
 """As in "baby a" and "john q": the last word is all that tells two people apart."""
@@ -76,8 +74,8 @@ class Spellings:
 
     def _measure(self, left: Ints, right: Ints) -> Levels:
         first, second = take_values(self.text, left), take_values(self.text, right)
-        edits = _edits(first, second)
-        lengths = [pc.utf8_length(values).to_numpy() for values in (first, second)]
+        edits = edit_distances(first, second)
+        lengths = [lengths_of(values) for values in (first, second)]
         shorter, longer = np.minimum(*lengths), np.maximum(*lengths)
         levels = np.full(len(left), _DIFFERENT, np.uint8)
         if self.role not in _NUMERALS:
@@ -141,14 +139,6 @@ def sound_of(text: pa.Array) -> Hashes:
 @lru_cache(maxsize=1 << 18)
 def _metaphone(name: str) -> str:
     return jellyfish.metaphone(name) or name
-
-
-def _edits(first: pa.Array, second: pa.Array) -> Ints:
-    edits = np.empty(len(first), np.int64)
-    for start in range(0, len(first), _STRINGS_AT_ONCE):
-        some = slice(start, start + _STRINGS_AT_ONCE)
-        edits[some] = cpdist(first[some].to_pylist(), second[some].to_pylist(), scorer=OSA.distance, dtype=np.int32)
-    return edits
 
 
 def _equal(first: pa.Array, second: pa.Array) -> Flags:

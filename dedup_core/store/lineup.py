@@ -210,13 +210,14 @@ def _id_cell(source: SourceFacts | None) -> list[str]:
 
 
 def _hashed(rows: Rows, part: int, columns: list[str]) -> pa.Table:
-    identity, text = rows.identity(part), rows.text(part)
+    identity = rows.identity(part)
+    text = rows.text(part) if columns else identity
     records = {"key": identity["key"], "name": hash_text(identity["record_id"]), "absent": np.zeros(len(text), bool)}
     return pa.table(records | {cell_name(name): hash_cells(text[name]) for name in columns})
 
 
 def _rising(ids: pa.ChunkedArray) -> bool:
-    if not pc.all(pc.match_substring_regex(ids, "^[0-9]{1,18}$")).as_py():
+    if not all(pc.all(pc.match_substring_regex(some, "^[0-9]{1,18}$")).as_py() for some in (ids[:100], ids)):
         return False
     return bool((np.diff(ids.cast(pa.int64()).to_numpy()) > 0).all())
 

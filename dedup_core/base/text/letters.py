@@ -2,9 +2,10 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dedup_core.base.arrays import Bytes, Flags, Hashes, Ints, inner_kernel, kernel
-from dedup_core.base.hashing import buffers_of, hash_spans, text_from
+from dedup_core.base.hashing import buffers_of, hash_spans, is_ascii, text_from
 from dedup_core.base.take import text_between
 
 _SPACE = 32
@@ -14,6 +15,12 @@ def hash_ends(text: pa.Array | pa.ChunkedArray, length: int) -> Hashes:
     """Hash the first `length` characters of each value, or the last if `length` is negative."""
     offsets, data = buffers_of(text)
     return hash_spans(data, *_ends(offsets, data, length))
+
+
+def lengths_of(text: pa.Array) -> Ints:
+    """How many characters each value has."""
+    lengths: Ints = np.diff(buffers_of(text)[0]) if is_ascii(text) else pc.utf8_length(text).to_numpy()
+    return lengths
 
 
 def first_letters(text: pa.Array | pa.ChunkedArray, length: int) -> pa.Array:

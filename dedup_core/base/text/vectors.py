@@ -85,18 +85,18 @@ def _sort_each(offsets: Ints, packed: Hashes, longest: int) -> None:
     for row in range(len(offsets) - 1):
         own = packed[offsets[row] : offsets[row + 1]]
         piles, half = np.uint64(2 * len(own)), np.uint64(32)
-        for pile in range(piles + one):
-            places[pile] = 0
+        for number in range(piles + one):
+            places[number] = 0
         for token in own:
             places[((token >> half) * piles >> half) + one] += one
-        for pile in range(piles):
-            places[pile + one] += places[pile]
+        for number in range(piles):
+            places[number + one] += places[number]
         for token in own:
             pile = (token >> half) * piles >> half
             dealt[places[pile]] = token
             places[pile] += one
-        for last in range(np.uint64(len(own))):
-            at, token = last, dealt[last]
+        for last in range(len(own)):
+            at, token = np.uint64(last), dealt[last]
             while at and own[at - one] > token:
                 own[at] = own[at - one]
                 at -= one
