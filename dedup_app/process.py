@@ -1,13 +1,17 @@
 """Keep the command's own process quick to start, quiet, and easy to stop."""
 
+import atexit
 import gc
 import logging
 import os
 import signal
+import subprocess
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from subprocess import DEVNULL
 
 from dedup_core.base.memory import keep_freed_memory
 
@@ -33,16 +37,22 @@ def importing() -> Iterator[None]:
         gc.enable()
 
 
+@cache
 def start_numba() -> None:
-    """Load a first kernel while SciPy's BLAS is hidden. numba would spend 0.1 s on importing it, for no kernel."""
+    """Load a first kernel. If it had to be compiled so have the others, and a second process shares that work."""
     with importing():
-        from dedup_core.base.hashing import hash_one
+        from dedup_core.base.hashing import had_to_compile, hash_one
 
-        if hidden := _BLAS not in sys.modules:
+        if hidden := _BLAS not in sys.modules:  # numba would spend 0.1 s on importing it, for no kernel of ours.
             sys.modules[_BLAS] = None  # type: ignore[assignment]
         hash_one("")
         if hidden:
             del sys.modules[_BLAS]
+    if had_to_compile():
+        command = [sys.executable, "-P", "-m", "dedup_app.compile_ahead"]
+        compiler = subprocess.Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
+        atexit.register(compiler.wait)
+        atexit.register(compiler.kill)
 
 
 @contextmanager

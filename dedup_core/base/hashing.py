@@ -71,6 +71,11 @@ def hash_one(text: str) -> np.uint64:
     return np.uint64(hash_text(pa.array([text], pa.large_string()))[0])
 
 
+def had_to_compile() -> bool:
+    """Whether this process has hashed text, and did not find that kernel in numba's cache."""
+    return bool(_hash_spans.stats.cache_misses)  # type: ignore[attr-defined]
+
+
 def combine(first: Hashes, second: Hashes | np.uint64) -> Hashes:
     """Hash pairs of hashes, or of any unsigned numbers. Order matters, and the result is never `MISSING`."""
     return _combine(frozen(first), frozen(np.atleast_1d(second)))

@@ -7,6 +7,9 @@ import pyarrow as pa
 import pytest
 from rapidfuzz.distance import OSA
 
+from benchmarks import customers
+from dedup_app.compile_ahead import listed_kernels
+from dedup_core import dedupe
 from dedup_core.base.arrays import order_of, run_holding, sorted_by_hash
 from dedup_core.base.take import take
 from dedup_core.base.text.edits import edit_distances
@@ -56,3 +59,11 @@ def test_each_receiver_gets_its_batch_from_a_file_on_s3_or_disk(s3, tmp_path):  
     for url in (f"{s3}/sent", str(tmp_path / "sent")):
         shuffle_file.write_shuffle_file(url, batches)
         assert [shuffle_file.read_shuffle_file(url, at) for at in range(len(sizes))] == batches
+
+
+def test_the_kernels_that_are_compiled_ahead_are_those_that_a_run_uses():
+    dedupe(customers.generate(1000).drop(columns="entity"))
+    listed = list(listed_kernels())
+    stale = [kernel for kernel, types in listed if types not in kernel.signatures]
+    assert len(listed) > 20
+    assert not stale, "run `python -m benchmarks.kernels`"
