@@ -13,13 +13,13 @@ from benchmarks.labelled_pairs import LabelledPairs
 from benchmarks.sets import INVENTED
 from dedup_core.base.arrays import Floats, Ints
 from dedup_core.base.roles import Kind, Role
-from dedup_core.model.aspects import CAN_CONFLICT, Aspect
+from dedup_core.model.aspects import Aspect
 from dedup_core.model.levels import STEPS, Level
 from dedup_core.model.model import probability
-from dedup_core.model.starting_model import ALONE, BIAS, CURVE_SIZE, KNOTS, NAME, OTHER_THINGS, biases_of, curve_names
+from dedup_core.model.starting_model import ALONE, BIAS, CURVE_SIZE, KNOTS, NAME, OTHER_THINGS, TWO_SCRIPTS, biases_of, curve_names
 
 KINDS = [*map(str, Kind), OTHER_THINGS]
-_CURVES, _BIASES = [*map(str, curve_names())], [BIAS, ALONE]
+_CURVES, _BIASES = [*map(str, curve_names())], [BIAS, ALONE, TWO_SCRIPTS]
 _WIDTH = len(_CURVES) * CURVE_SIZE + len(_BIASES)
 _ALL_OR_NOTHING = (
     Role.ID_NUMBER,
@@ -33,14 +33,15 @@ _ALL_OR_NOTHING = (
     Role.POSTCODE,
 )
 _IDENTIFIERS = (Role.ID_NUMBER, Role.WEBSITE, Role.PHONE)
-_CONFLICTS = [f"{name}: {aspect}" for name in (NAME, Role.ADDRESS) for aspect in CAN_CONFLICT]
+_CAN_CONFLICT = (Aspect.NUMBERS, Aspect.SIZES, Aspect.CODES, Aspect.QUALIFIERS, Aspect.SOLE_DIFFERENCE)
+_CONFLICTS = [f"{name}: {aspect}" for name in (NAME, Role.ADDRESS) for aspect in _CAN_CONFLICT]
 SPREAD = {"step": 0.5, "kind": 0.15, "table": 0.2, "bias": 0.3}
 """The priors' standard deviations: of a rise, of a kind about the others, and of a table's and a kind's intercept."""
 _USUAL_RISE = 0.15
 _MATCHES_PER_FAMILY = 400
 _SAME_IDENTIFIER = 1.5
-_SOLE_DIFFERENCES = (-5, -1.1)
-"""Added to what is fitted for a contradiction and for one word in place of another.
+_SOLE_DIFFERENCES = (-5, -2.5, -1.1)
+"""Added to what is fitted for a contradiction, for a sequel or longer code, and for one word in place of another.
 
 Some truths take a pack of two for a pack of ten, but a false merge costs a user more.
 """
@@ -126,7 +127,7 @@ def curves_of(numbers: Floats) -> dict[str, dict[str, list[float]]]:
     for kind, own in zip(KINDS, numbers[: len(KINDS) * _WIDTH].reshape(len(KINDS), _WIDTH), strict=True):
         steps = own[: -len(_BIASES)].reshape(-1, CURVE_SIZE)
         values = np.array([_steps_to_curve(name) @ rises for name, rises in zip(_CURVES, steps, strict=True)])
-        values[_CURVES.index(f"{NAME}: {Aspect.SOLE_DIFFERENCE}"), :2] += _SOLE_DIFFERENCES
+        values[_CURVES.index(f"{NAME}: {Aspect.SOLE_DIFFERENCE}"), : len(_SOLE_DIFFERENCES)] += _SOLE_DIFFERENCES
         lists = [*own[-len(_BIASES) :, None].round(2).tolist(), *values.round(2).tolist()]
         curves[kind] = dict(zip([*_BIASES, *_CURVES], lists, strict=True))
     return curves
@@ -151,11 +152,14 @@ def _prior(table_count: int) -> tuple[Floats, Floats, Floats]:
         return np.append(np.tile([first, *[rise] * (CURVE_SIZE - 2), rarity], len(_CURVES)), biases)
 
     step, kind = SPREAD["step"], SPREAD["kind"]
-    shared, own = spelled(0.1, step, step / 5, [5, 2]), spelled(0.05, kind, kind / 5, [SPREAD["bias"]] * 2)
-    usual = spelled(0, _USUAL_RISE, 0, [-4, 0])
+    shared, own = spelled(0.1, step, step / 5, [5, 2, 3]), spelled(0.05, kind, kind / 5, [SPREAD["bias"]] * len(_BIASES))
+    usual = spelled(0, _USUAL_RISE, 0, [-4, 0, 0])
     # Real tables hold few conflicts that decide, so their weight is left freer, and expected to be large.
     conflicts: Ints = np.flatnonzero(np.isin(_CURVES, _CONFLICTS))[:, None] * CURVE_SIZE + np.array([1, 2])
     usual[conflicts], shared[conflicts], own[conflicts] = 1, 2 * step, 4 * kind
+    # Between scripts, sound is nearly all the evidence.
+    sound = _CURVES.index(f"{NAME}: {Aspect.SOUND}") * CURVE_SIZE + np.arange(1, len(KNOTS))
+    usual[sound], shared[sound] = 1, 4 * step
     # Few sets have these at all.
     identifiers = np.flatnonzero(np.isin(_CURVES, _IDENTIFIERS)) * CURVE_SIZE + len(KNOTS)
     usual[identifiers], shared[identifiers] = _SAME_IDENTIFIER, step / 4
@@ -165,5 +169,5 @@ def _prior(table_count: int) -> tuple[Floats, Floats, Floats]:
         covariance = shared[number] ** 2 + np.eye(len(KINDS)) * own[number] ** 2
         precision[number:size:_WIDTH, number:size:_WIDTH] = np.linalg.inv(covariance)
     mean = np.tile(usual, len(KINDS))
-    lowest = np.tile(spelled(-np.inf, 0, 0, [-np.inf] * 2), len(KINDS))
+    lowest = np.tile(spelled(-np.inf, 0, 0, [-np.inf] * len(_BIASES)), len(KINDS))
     return np.append(mean, np.zeros(table_count)), precision, np.append(lowest, np.full(table_count, -np.inf))

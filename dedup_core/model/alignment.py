@@ -14,6 +14,7 @@ from dedup_core.base.text.vectors import TokenIds, Vectors
 from dedup_core.model.nicknames import related_names
 from dedup_core.model.phrases import Phrases
 from dedup_core.model.word_classes import CODE, CONTRASTS, FILLER, MEASURES, NUMERAL
+from dedup_core.records.profile.schema import Field
 
 _MOST_WORDS = 128
 _SPACE = 32
@@ -41,77 +42,60 @@ class Alignment(NamedTuple):
     """The weight of what both have."""
     rarest_shared: Floats
     rarest_code: Floats
+    sound: Floats
+    """How alike the whole phrases sound, if they may be in two scripts."""
+    longer_code: Flags
+    """Whether a code of one is the other's with letters added, as "7700t" is."""
 
 
-def align_words(phrases: Phrases, records: Vectors, left: Ints, right: Ints, *, by_sound: bool = False) -> Alignment:
+def align_words(phrases: Phrases, records: Vectors, left: Ints, right: Ints, field: Field) -> Alignment:
     """Align pairs of phrases. `records` holds the tokens of the whole record of each."""
-    least = _LEAST_SOUND_OF_NAMES if by_sound else _LEAST_SOUND
+    count = len(left)
+    found = Alignment(
+        *np.zeros((4, 2, count), np.float32),
+        np.zeros((2, count), np.int64),
+        np.zeros(count, np.int64),
+        *np.zeros((4, count), np.float32),
+        np.zeros(count, np.bool_),
+    )
     known = (frozen(records.offsets), frozen(records.ids), frozen(related_names()), frozen(COSTS))
-    numbers, classes = _align(phrases, *known, frozen(left), frozen(right), least)
-    return Alignment(numbers[:2], numbers[2:4], numbers[7:9], numbers[9:], classes[:2], classes[2], *numbers[4:7])
+    least = _LEAST_SOUND_OF_NAMES if field.by_sound else _LEAST_SOUND
+    _align(found, phrases, *known, frozen(left), frozen(right), least, field.two_scripts)
+    return found
 
 
 @kernel
 def _align(
-    words: Phrases, offsets: Ints, ids: TokenIds, related: Flags, costs: Floats, left: Ints, right: Ints, least: float
-) -> tuple[Floats, Ints]:
-    numbers, classes = np.zeros((11, len(left)), np.float32), np.zeros((3, len(left)), np.int64)
+    out: Alignment,
+    words: Phrases,
+    offsets: Ints,
+    ids: TokenIds,
+    related: Flags,
+    costs: Floats,
+    left: Ints,
+    right: Ints,
+    least: float,
+    two_scripts: bool,
+) -> None:
     quality, rows = np.empty((2, _MOST_WORDS), np.float32), np.empty((3, 2 * _MOST_WORDS + 2), np.float32)
     for pair in range(len(left)):
-        ends = (left[pair], right[pair])
-        firsts = (words.offsets[ends[0]], words.offsets[ends[1]])
-        counts = (words.offsets[ends[0] + 1] - firsts[0], words.offsets[ends[1] + 1] - firsts[1])
-        if not (counts[0] and counts[1]):
+        a, b = left[pair], right[pair]
+        first, other = words.offsets[a], words.offsets[b]
+        ours, theirs = quality[0, : words.offsets[a + 1] - first], quality[1, : words.offsets[b + 1] - other]
+        if not (len(ours) and len(theirs)):
             continue
-        quality[0, : counts[0]], quality[1, : counts[1]] = 0, 0
-        for ours in range(counts[0]):
-            for theirs in range(counts[1]):
-                if words.hashes[firsts[0] + ours] == words.hashes[firsts[1] + theirs]:
-                    quality[0, ours] = quality[1, theirs] = 1
-        for side in range(2):
-            _find_joined(
-                words,
-                firsts[side],
-                firsts[1 - side],
-                quality[side, : counts[side]],
-                quality[1 - side, : counts[1 - side]],
-            )
-        for side in range(2):
-            _find_acronyms(
-                words,
-                firsts[side],
-                firsts[1 - side],
-                quality[side, : counts[side]],
-                quality[1 - side, : counts[1 - side]],
-            )
-        _find_alike(
-            words, firsts[0], firsts[1], quality[0, : counts[0]], quality[1, : counts[1]], related, costs, rows, least
-        )
-        least_shared = np.inf
-        for side in range(2):
-            others = ids[offsets[ends[1 - side]] : offsets[ends[1 - side] + 1]]
-            total = explained = shared = 0.0
-            for at in range(counts[side]):
-                word, found = firsts[side] + at, quality[side, at]
-                weight, token = words.weights[word], np.uint32(words.hashes[word] & np.uint64(0xFFFFFFFF))
-                shared += weight * found
-                if found < _EXPLAINED and others[np.searchsorted(others[:-1], token)] == token:
-                    found = _ELSEWHERE
-                numbers[9 + side, pair] += found * (at == 0)
-                total, explained = total + weight, explained + weight * found
-                if found < _EXPLAINED:
-                    numbers[2 + side, pair] = max(numbers[2 + side, pair], weight)
-                    if not words.classes[word] & FILLER or at + 1 == counts[side]:  # As in "Hall A".
-                        classes[side, pair] |= words.classes[word]
-                        numbers[7 + side, pair] += 1
-                else:
-                    classes[2, pair] |= words.classes[word]
-                    numbers[5, pair] = max(numbers[5, pair], weight * found)
-                    if words.classes[word] & CODE:
-                        numbers[6, pair] = max(numbers[6, pair], weight * found)
-            numbers[side, pair], least_shared = explained / total, min(least_shared, shared)
-        numbers[4, pair] = least_shared
-    return numbers, classes
+        _find_equal(words, first, other, ours, theirs)
+        lengthened = _find_joined(words, first, other, ours, theirs)
+        out.longer_code[pair] = _find_joined(words, other, first, theirs, ours) or lengthened
+        _find_acronyms(words, first, other, ours, theirs)
+        _find_acronyms(words, other, first, theirs, ours)
+        _find_alike(words, first, other, ours, theirs, related, costs, rows, least)
+        shared = _sum_up(out, 0, pair, words, first, ours, ids[offsets[b] : offsets[b + 1]])
+        out.shared[pair] = min(shared, _sum_up(out, 1, pair, words, other, theirs, ids[offsets[a] : offsets[a + 1]]))
+        if two_scripts:
+            spoken = words.sounds[words.sound_starts[first] : words.sound_ends[first + len(ours) - 1]]
+            heard = words.sounds[words.sound_starts[other] : words.sound_ends[other + len(theirs) - 1]]
+            out.sound[pair] = _sounds_alike(spoken, heard, costs, rows)
 
 
 @kernel
@@ -139,9 +123,55 @@ def _bits(bag: np.uint64) -> int:
 
 
 @inner_kernel
-def _find_joined(words: Phrases, first: int, other: int, ours: Floats, theirs: Floats) -> None:
-    """Explain our words that they split, or that are a part of one of their codes."""
-    text, end = words.text, words.ends[other + len(theirs) - 1]
+def _sum_up(out: Alignment, side: int, pair: int, words: Phrases, first: int, ours: Floats, others: TokenIds) -> float:
+    """Write down what is explained and what is left of one end. Returns the weight that the other phrase explains."""
+    total = explained = shared = 0.0
+    for at in range(len(ours)):
+        word, found = first + at, ours[at]
+        weight, classes = words.weights[word], words.classes[word]
+        shared += weight * found
+        if found < _EXPLAINED and _holds(others, np.uint32(words.hashes[word] & np.uint64(0xFFFFFFFF))):
+            found = _ELSEWHERE
+        out.first_word[side, pair] += found * (at == 0)
+        total, explained = total + weight, explained + weight * found
+        if found < _EXPLAINED:
+            out.rarest_left[side, pair] = max(out.rarest_left[side, pair], weight)
+            if not classes & FILLER or at + 1 == len(ours):  # As in "Hall A".
+                out.classes_left[side, pair] |= classes
+                out.words_left[side, pair] += 1
+        else:
+            out.classes_shared[pair] |= classes
+            out.rarest_shared[pair] = max(out.rarest_shared[pair], weight * found)
+            if classes & CODE:
+                out.rarest_code[pair] = max(out.rarest_code[pair], weight * found)
+    out.explained[side, pair] = explained / total
+    return shared
+
+
+@inner_kernel
+def _holds(ordered: TokenIds, token: np.uint32) -> bool:
+    low, high = 0, len(ordered)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if ordered[middle] < token else (low, middle)
+    return low < len(ordered) and bool(ordered[low] == token)
+
+
+@inner_kernel
+def _find_equal(words: Phrases, first: int, other: int, ours: Floats, theirs: Floats) -> None:
+    for candidate in range(len(theirs)):
+        theirs[candidate] = 0
+    for at in range(len(ours)):
+        ours[at] = 0
+        for candidate in range(len(theirs)):
+            if words.hashes[first + at] == words.hashes[other + candidate]:
+                ours[at] = theirs[candidate] = 1
+
+
+@inner_kernel
+def _find_joined(words: Phrases, first: int, other: int, ours: Floats, theirs: Floats) -> bool:
+    """Explain our words that they split, or that are a part of one of their codes. Says if they added to one's end."""
+    text, end, lengthened = words.text, words.ends[other + len(theirs) - 1], False
     for at in range(len(ours)):
         start, size = words.starts[first + at], words.ends[first + at] - words.starts[first + at]
         coded = words.classes[first + at] & _WITH_DIGITS != 0
@@ -161,9 +191,11 @@ def _find_joined(words: Phrases, first: int, other: int, ours: Floats, theirs: F
                 if matched < size or not (whole or (coded and size > 3 and not _is_digit(text[place]))):
                     continue
                 found = 1.0 if whole and origin == begin else _PART_OF_CODE
+                lengthened |= not whole and theirs[last] < 1 and not words.classes[other + last] & MEASURES
                 ours[at] = max(ours[at], found)
                 for covered in range(host, last + 1):
                     theirs[covered] = max(theirs[covered], found)
+    return lengthened
 
 
 @inner_kernel
@@ -235,7 +267,9 @@ def _likeness(words: Phrases, a: int, b: int, related: Flags, costs: Floats, row
     if len(short) > 2 and _bits(words.letters[a] ^ words.letters[b]) <= 4 and short[0] < 128:
         edits = _edits(short, long, rows)
         if edits <= (len(long) > 3) + (len(long) > 7):
-            likeness = max(likeness, (1 - edits / len(long)) * (0.6 if established else 1))
+            # A slip seldom hits the first letter.
+            meant = established or (short[0] != long[0] and len(long) < 7 and not of_names)
+            likeness = max(likeness, (1 - edits / len(long)) * (0.6 if meant else 1))
     if of_names or (short[0] == long[0] and len(short) > 3 and 3 * len(short) > 2 * len(long) and not established):
         ours, theirs = (
             words.sounds[words.sound_starts[a] : words.sound_ends[a]],

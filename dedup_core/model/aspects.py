@@ -6,7 +6,7 @@ import numpy as np
 
 from dedup_core.model.alignment import Alignment
 from dedup_core.model.levels import STEPS, Levels, graded
-from dedup_core.model.word_classes import CODE, CONTRASTS, FILLER, LETTER, MEASURES, NOTICE, NUMERAL
+from dedup_core.model.word_classes import CODE, CONTRASTS, FILLER, LETTER, MEASURES, NOTICE, NUMERAL, SEQUEL
 
 _FULL_WEIGHT = 9
 """Shared words that weigh this much identify anything."""
@@ -27,6 +27,8 @@ class Aspect(StrEnum):
     QUALIFIERS = "qualifiers"
     SOLE_DIFFERENCE = "sole difference"
     """In two long titles a conflict may be chance. In two that are otherwise the same, it is the point."""
+    SOUND = "sound"
+    """Of the whole name, however it is split into words. Only names in two scripts have it."""
 
 
 OF_ADDRESSES = (Aspect.SHORTER, Aspect.NUMBERS, Aspect.QUALIFIERS)
@@ -38,9 +40,13 @@ _CLASSES = {
 }
 _VERDICTS = ("conflict", "conflict, though some agree", "on one side only", "agree, and one side has more", "agree")
 _VERDICT_LEVELS = graded(np.linspace(0, 1, len(_VERDICTS)))
-_DIFFERENCES = ("a contradiction", "one word for another", "a number or qualifier on one side")
+_DIFFERENCES = (
+    "a contradiction",
+    "a sequel's number, or a longer code",
+    "one word for another",
+    "a number or qualifier on one side",
+)
 CONFLICT = int(_VERDICT_LEVELS[0])
-CAN_CONFLICT = frozenset({*_CLASSES, Aspect.SOLE_DIFFERENCE})
 
 
 def levels_of(aspect: Aspect, found: Alignment, *, of_address: bool = False) -> Levels:
@@ -66,8 +72,12 @@ def levels_of(aspect: Aspect, found: Alignment, *, of_address: bool = False) -> 
             ours, theirs = found.classes_left
             conflict = (ours & theirs & ~FILLER != 0) | ((ours ^ theirs) & NOTICE != 0)
             marked, both = (ours | theirs) & ~FILLER != 0, found.words_left.min(axis=0) > 0
-            sole = (found.words_left.sum(axis=0) <= 3) & (found.explained.min(axis=0) >= 0.4) & (both | marked)
-            return np.where(sole, _VERDICT_LEVELS[np.select([conflict, both], [0, 1], 2)], 0)
+            sequel = ((ours ^ theirs) & SEQUEL != 0) | found.longer_code
+            sole = (found.words_left.sum(axis=0) <= 3) & (found.explained.min(axis=0) >= 0.4) & (both | marked | sequel)
+            return np.where(sole, _VERDICT_LEVELS[np.select([conflict, sequel, both], [0, 1, 2], 3)], 0)
+        case Aspect.SOUND:
+            # Words that are in another order count as they do one by one.
+            return graded(np.maximum(found.sound, (1 + found.explained.min(axis=0)) / 2 * (found.explained.min(axis=0) > 0.5)))
     # The "2a" of a flat is a number like any other.
     classes = _CLASSES[aspect] | (CODE | MEASURES) * (of_address and aspect is Aspect.NUMBERS)
     ours, theirs = found.classes_left & classes
@@ -92,6 +102,8 @@ def describe_aspect(aspect: Aspect, level: int) -> str:
         return _VERDICTS[int(np.searchsorted(_VERDICT_LEVELS, level))]
     if aspect in (Aspect.SHORTER, Aspect.LONGER, Aspect.FIRST_WORDS):
         return "all explained" if level == STEPS else f"{share:.0%} explained"
+    if aspect is Aspect.SOUND:
+        return f"{share:.0%} alike"
     if aspect is Aspect.SHARED_WORDS:
         return f"as telling as {share**2 * _FULL_WEIGHT:.1f} rare words"
     if aspect in (Aspect.DIFFERENT_WORDS, Aspect.EXTRA_WORDS):

@@ -67,9 +67,8 @@ def features_of(schema: Schema) -> list[Feature]:
         return [*features, *(Feature(name, None) for name in spanning)]
     named = features[schema.position(schema.name)]
     addresses = [feature for feature in features if feature.role is Role.ADDRESS and feature is not named]
-    aspects = [(named, aspect) for aspect in Aspect] + [
-        (one, aspect) for one in addresses[:1] for aspect in OF_ADDRESSES
-    ]
+    aspects = [(named, aspect) for aspect in Aspect if aspect is not Aspect.SOUND or schema.two_scripts]
+    aspects += [(one, aspect) for one in addresses[:1] for aspect in OF_ADDRESSES]
     spanning = [*spanning, *[CODES] * (schema.kind is Kind.PRODUCTS)] if len(features) > 1 else []
     features += [replace(feature, name=f"{feature.name}: {aspect}", aspect=aspect) for feature, aspect in aspects]
     return [*features, *(Feature(name, None) for name in spanning)]
@@ -87,7 +86,7 @@ class Comparer:
             number: schema.position(field.swaps_with) for number, field in enumerate(schema.fields) if field.swaps_with
         }
         self._measures = {
-            number: _measure(text, hashes, field.role, counts)
+            number: _measure(text, hashes, field.role, counts, of_people=schema.of_people)
             for number, (text, hashes, field) in enumerate(zip(texts, self._hashes, schema.fields, strict=True))
         }
         self._surnames = SecondSurnames.among(texts, [field.role for field in schema.fields])
@@ -131,7 +130,7 @@ class Comparer:
     def _align(self, number: int, left: Ints, right: Ints, levels: Levels) -> None:
         """Fill in the aspects of a field. One that has none is graded by its cosine and its alignment together."""
         field, filled = self._fields[number], levels[number] != Level.MISSING
-        found = align_words(self._phrases[number], self._records, left, right, by_sound=field.by_sound)
+        found = align_words(self._phrases[number], self._records, left, right, field)
         rows = {row: own.aspect for row, own in enumerate(self.features) if own.aspect and own.field == number}
         for row, aspect in rows.items():
             levels[row] = levels_of(aspect, found, of_address=field.role is Role.ADDRESS) * filled
@@ -140,8 +139,10 @@ class Comparer:
             levels[number, unequal] = (levels[number] + levels_of(Aspect.SHORTER, found))[unequal] // 2
 
 
-def _measure(text: pa.Array, hashes: Hashes, role: Role, counts: Counts) -> Callable[[Ints, Ints], Levels]:
+def _measure(text: pa.Array, hashes: Hashes, role: Role, counts: Counts, *, of_people: bool) -> Callable[[Ints, Ints], Levels]:
     measure = measure_of(role)
+    if role is Role.YEAR and not of_people:
+        return _by_years(pc.if_else(pc.equal(text, ""), None, text).cast(pa.float32()).to_numpy(zero_copy_only=False))
     if measure is Measure.SPELLING:
         return Spellings(text, hashes, role).compare
     if measure is Measure.WORDS:
@@ -161,6 +162,12 @@ def _measure(text: pa.Array, hashes: Hashes, role: Role, counts: Counts) -> Call
 def _by_words(vectors: Vectors) -> Callable[[Ints, Ints], Levels]:
     filled = np.diff(vectors.offsets) > 0
     return lambda left, right: graded(cosines(vectors, left, right)) * (filled[left] & filled[right])
+
+
+def _by_years(years: Floats) -> Callable[[Ints, Ints], Levels]:
+    """A year of birth is mistyped, but that of a thing is off by the time between its editions. NaN sorts last."""
+    levels = np.array([Level.EQUAL, Level.VARIANT, Level.SIMILAR, Level.FAINT, Level.DIFFERENT, Level.MISSING], np.uint8)
+    return lambda left, right: levels[np.searchsorted([0, 1, 3, 8, np.inf], np.abs(years[left] - years[right]))]
 
 
 def _by_size(numbers: Floats, measure: Measure) -> Callable[[Ints, Ints], Levels]:

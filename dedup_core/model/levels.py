@@ -72,7 +72,7 @@ def likeness_of_levels(measure: Measure, role: Role | None) -> Floats:
     if measure is not Measure.SPELLING:
         likeness[1:-1] = np.arange(STEPS) / (STEPS - 1)
     elif role in (Role.YEAR, Role.MONTH, Role.DAY):  # Most years are one edit apart.
-        likeness[Level.VARIANT] = _LIKENESS[Level.ONE_EDIT]
+        likeness[[Level.FAINT, Level.SIMILAR, Level.VARIANT]] = 0.25, 0.5, 0.7
     else:
         likeness[list(_LIKENESS)] = list(_LIKENESS.values())
     likeness[Level.EQUAL] = 1

@@ -41,6 +41,7 @@ class Phrases(NamedTuple):
     nicknames: Ints
     """Each word's place among the known given names, or -1."""
     sounds: Bytes
+    """Those of a value's words follow one another."""
     sound_starts: Ints
     sound_ends: Ints
 
@@ -55,7 +56,7 @@ class Phrases(NamedTuple):
         seen, size = counts.tokens[slots_of(hashes)], counts.sampled + _PRIOR_NODES
         weights = np.log(size / np.maximum(seen, 2)) / np.log(size / 2) * np.where(classes & FILLER, _FILLER_WEIGHT, 1)
         nicknames = known_names().find(hashes) if of_people else np.full(len(hashes), -1)
-        sound_offsets, sounds = buffers_of(sounds_of(distinct))
+        sound_offsets, sounds = buffers_of(sounds_of(distinct).take(which))
         by_word: list[NDArray[Any]] = [
             hashes,
             letter_bags(distinct),
@@ -71,4 +72,4 @@ class Phrases(NamedTuple):
             words.ends,
             *(values[which] for values in by_word),
         ]
-        return cls(*map(frozen, [*arrays, sounds, sound_offsets[which], sound_offsets[which + 1]]))
+        return cls(*map(frozen, [*arrays, sounds, sound_offsets[:-1], sound_offsets[1:]]))

@@ -12,8 +12,11 @@ from dedup_core.base.hashing import buffers_of, hash_text
 from dedup_core.base.text.units import NUMBER, UNITS
 from dedup_core.base.text.words import WordList
 
-NUMERAL, CODE, LETTER, NOTICE, FILLER = (1 << bit for bit in range(5))
-"""A notice is about another text, so it contradicts by itself. Fillers count for little."""
+NUMERAL, CODE, LETTER, NOTICE, FILLER, SEQUEL = (1 << bit for bit in range(6))
+"""A notice is about another text, so it contradicts by itself. Fillers count for little.
+
+A sequel's word, added to a name, makes that of the next or the larger model.
+"""
 
 _NOTICES = "erratum errata corrigendum correction retraction retracted reply response comment addendum supplement"
 _FILLERS = (
@@ -30,7 +33,8 @@ _CONTRASTS = (
     "left right front rear",
     "january february march april june july august september october november december spring summer autumn winter",
 )
-_FIRST_CONTRAST = 5
+_SEQUELS = "2 3 4 5 6 7 8 9 mini max plus pro lite ultra xl"
+_FIRST_CONTRAST = 6
 _FIRST_UNIT = _FIRST_CONTRAST + len(_CONTRASTS)
 CONTRASTS = (1 << _FIRST_UNIT) - (1 << _FIRST_CONTRAST)
 MEASURES = (1 << _FIRST_UNIT + len(UNITS)) - (1 << _FIRST_UNIT)
@@ -50,7 +54,8 @@ def classes_of(words: pa.Array) -> Ints:
     endings = pa.array([*UNITS, "", "st", "nd", "rd", "th"], words.type)
     of_ending = np.array([*(1 << _FIRST_UNIT + unit for unit in range(len(UNITS))), *[NUMERAL] * 5, CODE])
     ending = pc.index_in(pc.struct_field(parts, "unit"), endings).fill_null(-1).to_numpy()
-    found[with_digit.to_numpy(zero_copy_only=False)] = of_ending[ending]
+    numbered = with_digit.to_numpy(zero_copy_only=False)
+    found[numbered] = of_ending[ending] | found[numbered] & SEQUEL
     return found
 
 
@@ -58,7 +63,7 @@ def classes_of(words: pa.Array) -> Ints:
 def _listed() -> tuple[WordList, Ints]:
     """The last class is that of any other word."""
     classes: Counter[str] = Counter()
-    groups = {NOTICE: _NOTICES, FILLER: _FILLERS, NUMERAL: "i v x"}
+    groups = {NOTICE: _NOTICES, FILLER: _FILLERS, NUMERAL: "i v x", SEQUEL: _SEQUELS}
     for bit, words in (groups | {1 << _FIRST_CONTRAST + at: words for at, words in enumerate(_CONTRASTS)}).items():
         classes.update(dict.fromkeys(words.split(), bit))
     return WordList(hash_text(pa.array(list(classes)))), np.array([*classes.values(), 0])

@@ -12,7 +12,26 @@ from dedup_core.base.text.rewrite import each_distinct, substitute
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U0002ffff]")
 _SILENT_LETTERS = {"ا": "a", "ع": "a", "א": "a", "ע": "a", "っ": ""}
 """Letters that carry a vowel, which the library leaves out; and the kana that doubles the next consonant."""
-_ARABIC_ARTICLE = re.compile(r"\bال(?=\w{3})")
+_IN_CONTEXT = {
+    r"\bال(?=\w{3})": "ال ",  # The article.
+    r"\Bو": "u",
+    r"ه\b": "a",
+    "ου": "ou",
+    "(?<=[αε])υ": "v",
+    "μπ": "b",
+    "ν?τζ": "j",
+    "(?<![αεηιουω])ντ": "d",
+    "γκ": "g",
+    r"וו|\bו": "v",
+    "ו": "o",
+    "ב": "b",
+    r"ה\b": "a",
+    "(?<=[ᄀ-ᄊᄌ-ᄒ])ᅳ(?![ᆨ-ᆮᆰ-ᇂ])": "",  # Korean puts this vowel between the consonants of a foreign word.
+    "(?<!ᆯ)ᄅ": "r",
+}
+"""Letters whose sound depends on their neighbours. The library takes each letter alone."""
+_ANY_IN_CONTEXT = re.compile("|".join(f"({pattern})" for pattern in _IN_CONTEXT))
+_READINGS = ["", *_IN_CONTEXT.values()]
 _KOREAN_FAMILY_NAMES = {"김": "kim", "이": "lee", "박": "park", "최": "choi", "정": "jung", "임": "lim", "오": "oh"}
 """Their bearers spell these otherwise than any standard does."""
 
@@ -64,5 +83,6 @@ _LATIN = _Latin()
 
 
 def _romanised(value: str) -> str:
-    words = _ARABIC_ARTICLE.sub("ال ", unicodedata.normalize("NFC", value)).split()
-    return " ".join(filter(None, (_KOREAN_FAMILY_NAMES.get(word) or word.translate(_LATIN) for word in words))) or value
+    words = (_KOREAN_FAMILY_NAMES.get(unicodedata.normalize("NFC", word), word) for word in value.split())
+    read = _ANY_IN_CONTEXT.sub(lambda found: _READINGS[found.lastindex or 0], " ".join(words))
+    return " ".join(unicodedata.normalize("NFC", read).translate(_LATIN).split()) or value

@@ -2,6 +2,7 @@
 
 from functools import cache
 from typing import Literal
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -28,10 +29,14 @@ _ORGANISATION = "organisation"
 _REMARK = r"""\([^)]*\)|\[[^\]]*\]|"[^"]*"|(^|\s)[\d/.#*-]*\d[\d/.#*-]*(\s|$)"""
 _AND = r"\s+(?:&|\+|and|und|et)\s+"
 _SYLLABLE = "[ᄀ-ᄒ][ᅡ-ᅵ][ᆨ-ᇂ]?"
+_KOREAN_FAMILY_NAME = normalize(
+    "NFD", "|".join("김이박최정강조윤장임한오서신권황안송전홍유류고문양손배백허남심노하곽성차주우구민진지엄채원천방공현함변염여추도소석선설")
+)
+"""Korean also spells foreign names, which start otherwise and have no such order."""
 _FAMILY_FIRST = (
     r"^(\p{Han})(\p{Han}{1,2})$",
     r"^(\p{Han}{2})(\p{Han}{2,3})$",
-    rf"^({_SYLLABLE})((?:{_SYLLABLE}){{1,2}})$",
+    rf"^({_KOREAN_FAMILY_NAME})((?:{_SYLLABLE}){{1,2}})$",
     r"^(\S+) (\S+ \S+(?:вич|вна|ична|илич))$",  # A patronymic follows the given name.
     r"^(\p{Cyrillic}{2,}) (\p{Cyrillic}(?: \p{Cyrillic})?)$",
 )

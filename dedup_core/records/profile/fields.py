@@ -17,6 +17,7 @@ _SWAPPED_ROLES = [(Role.GIVEN_NAME, Role.FAMILY_NAME), (Role.DAY, Role.MONTH)] +
 ]
 _MOST_NAMED = 8
 _SOME_FOREIGN = 0.05
+_LATIN, _NOT_LATIN = r"[\x00-\x7f]*[a-z][\x00-\x7f]*", r"[^a-z]*[^\x00-\x7f][^a-z]*"
 _FEWEST_FOR_CONSTANT = 20
 _BACKGROUND = (Role.CATEGORY, Role.PLACE, Role.SEX, Role.CODE)
 _WEAK = (*_BACKGROUND, Role.QUANTITY, Role.DATE)
@@ -59,7 +60,10 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
     origins = {member.source: member.origin for member in group.members}
     foreign = any(member.column.share(r".*[^\x00-\x7f].*") > _SOME_FOREIGN for member in group.members)
     by_sound = group.is_name and (foreign or group.role is Role.FULL_NAME or full_name_share(first.column) > MANY)
-    field = Field(name=name, role=group.role, origins=origins, romanised=True, by_sound=by_sound)
+    two_scripts = group.is_name and all(
+        any(member.column.share(script) > _SOME_FOREIGN for member in group.members) for script in (_LATIN, _NOT_LATIN)
+    )
+    field = Field(name=name, role=group.role, origins=origins, romanised=True, by_sound=by_sound, two_scripts=two_scripts)
     values = pa.concat_arrays([field.clean(source, sample) for source, sample in samples.items()])
     beside = pa.concat_tables(samples.values(), promote_options="default").columns
     placeholders = find_placeholders(values, field.role, beside)

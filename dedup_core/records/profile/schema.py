@@ -56,6 +56,8 @@ class Field(BaseModel):
     """Whether cleaning writes other scripts in Latin letters."""
     by_sound: bool = False
     """Whether the values are names that may have been transliterated, so that their sound counts."""
+    two_scripts: bool = False
+    """Whether some are in Latin letters and some in others, so that little but their sound can agree."""
 
     def clean(self, source: str, text: pa.Table) -> pa.Array:
         """This field's cleaned values for some rows of a source. A column that `text` lacks is missing."""
@@ -115,6 +117,10 @@ class Schema(BaseModel):
         """Whether records are compared field by field, as people are, and not by the words of a name."""
         in_parts = any(field.role in (Role.GIVEN_NAME, Role.FAMILY_NAME) for field in self.fields)
         return self.name is None and (in_parts or self.kind is Kind.PEOPLE)
+
+    @property
+    def two_scripts(self) -> bool:
+        return any(field.two_scripts and field.name == self.name for field in self.fields)
 
     def clean(self, source: str, text: pa.Table) -> pa.Table:
         """Some rows of a source as nodes: column `i` holds field `i`, and more may follow."""
