@@ -214,7 +214,10 @@ class _Inventor:
             }
             yield row | {name: parts[name] for name in _VARIANTS}
             changed = self.pick(list(parts))
-            parts, sku = parts | {changed: drawn()[changed]}, sku + self.random.randint(1, 30)
+            value = drawn()[changed]
+            if changed == "model" and self.random.random() < 0.6:
+                value = parts["model"] + self.pick([" Pro", " Mini", " 2", *"XSK" * coded])
+            parts, sku = parts | {changed: value}, sku + self.random.randint(1, 30)
             price *= 1 if changed in _VARIANTS else self.random.uniform(0.6, 1.6)
 
     def copy_of_product(self, row: Row) -> Row:
@@ -260,6 +263,22 @@ class _Inventor:
         journal = row["journal"].replace("Journal of", "J") if self.sometimes(0.4) else row["journal"]
         changed = {"title": self.misspelt(row["title"]), "authors": authors, "journal": journal}
         return row | changed
+
+    def works(self) -> Iterator[Row]:
+        """Films, games or albums, with their sequels and remakes."""
+        title = self.pick(["", "The "]) + " ".join(self.random.sample(self.words, self.random.randint(1, 4))).title()
+        year, genres = self.random.randint(1950, 2000), self.words[:12]
+        yield (row := {"title": title, "year": str(year), "genre": self.pick(genres), "studio": self.pick(self.brands)})
+        while True:
+            sequel = title + self.pick([" 2", " II", " 3", f": {' '.join(self.random.sample(self.words, 2)).title()}"])
+            remake = {"year": str(year + self.random.randint(6, 25)), "studio": self.pick(self.brands)}
+            yield row | self.pick([remake, {"title": sequel, "year": str(year + self.random.randint(1, 4))}])
+
+    def copy_of_work(self, row: Row) -> Row:
+        title = self.misspelt(row["title"])
+        title = title.removeprefix("The ") if self.sometimes(0.4) else title
+        year = int(row["year"]) + self.pick([-1, 1]) * self.sometimes(0.15)
+        return row | {"title": title, "year": str(year), "genre": self.pick([row["genre"]] * 30 + self.words[:12])}
 
     def people(self) -> Iterator[Row]:
         given, middle, family = self.fake.first_name(), self.pick([self.fake.first_name(), ""]), self.fake.last_name()
@@ -311,6 +330,7 @@ MAKERS: dict[str, _Maker] = {
         _Inventor.copy_of_publication,
         ("title authors journal year volume pages doi", "title authors year", "title authors journal year pages"),
     ),
+    "works": (_Inventor.works, _Inventor.copy_of_work, ("title year", "title year genre studio")),
     "people": (_Inventor.people, _Inventor.copy_of_person, ("name",)),
 }
 """For each kind: what makes a thing and then its near misses, what copies one, and the columns that tables have."""

@@ -12,7 +12,7 @@ from dedup_core.base.hashing import MISSING, hash_text
 from dedup_core.base.parallel import fan_out
 from dedup_core.base.text.vectors import SLOTS, slots_of
 from dedup_core.base.text.words import WordList
-from dedup_core.model.frequent_people import FrequentPeople
+from dedup_core.model.frequent_people import FrequentPeople, RepeatedNames
 from dedup_core.model.tokens import record_vectors
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
@@ -113,8 +113,9 @@ def count_sample(out: Artifact, nodes: Nodes, schema: Schema) -> Counts:
     frequent = FrequentPeople.among(values, [field.role for field in schema.fields])
     frequent.save(out)
     repeated, facts, surplus = [], [], frequent.surplus()
+    names = RepeatedNames.among(values, [field.role for field in schema.fields])
     for field, own in zip(schema.fields, values, strict=True):
-        own[surplus] = MISSING
+        own[np.append(surplus, names.surplus(own))] = MISSING
         hashes = np.sort(own[own != MISSING])
         offsets = runs_of(hashes)
         counts = np.diff(offsets)

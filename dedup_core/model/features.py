@@ -17,6 +17,7 @@ from dedup_core.model.alignment import align_words
 from dedup_core.model.aspects import OF_ADDRESSES, Aspect, describe_aspect, levels_of
 from dedup_core.model.counts import Counts
 from dedup_core.model.levels import Level, Levels, describe, graded, measure_of
+from dedup_core.model.mailboxes import PlainMailboxes
 from dedup_core.model.phrases import Phrases
 from dedup_core.model.spelling import Spellings
 from dedup_core.model.surnames import SecondSurnames
@@ -90,6 +91,7 @@ class Comparer:
             for number, (text, hashes, field) in enumerate(zip(texts, self._hashes, schema.fields, strict=True))
         }
         self._surnames = SecondSurnames.among(texts, [field.role for field in schema.fields])
+        self._mailboxes = PlainMailboxes.among(texts, self._hashes, [field.role for field in schema.fields])
         self._phrases: dict[int, Phrases] = {}
         if schema.of_people:
             return
@@ -123,6 +125,7 @@ class Comparer:
             rarity[number, swapped] = self._rarity[number][left[swapped]]
         if self._surnames:
             self._surnames.mark(levels, left, right)
+        self._mailboxes.mark(levels, left, right)
         for number in self._phrases:
             self._align(number, left, right, levels)
         return Evidence(levels, rarity)

@@ -10,12 +10,14 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Flags, Hashes, Ints, column, find, order_of, owners_of, runs_of
+from dedup_core.base.arrays import Flags, Floats, Hashes, Ints, column, find, order_of, owners_of, runs_of
 from dedup_core.base.hashing import MISSING, combine
 from dedup_core.base.roles import Role
 from dedup_core.storage.artifacts import Artifact
 
 _MOST_RECORDS = 20
+_OWN_RECORDS, _MORE_THAN_EXPECTED = 2, 10
+"""Given and family names go together by origin, so a name has more bearers than its parts alone would give it."""
 _CONTACTS = (Role.EMAIL, Role.PHONE, Role.ID_NUMBER, Role.ADDRESS)
 """A date will not do: the unidentified victims of one event may all have one name."""
 
@@ -77,3 +79,33 @@ class FrequentPeople(NamedTuple):
     def _firsts(self) -> Ints:
         runs = runs_of(self.people)
         return runs[owners_of(runs)]
+
+
+class RepeatedNames(NamedTuple):
+    """The nodes whose whole name is commoner than its parts explain, which are then mostly one person's."""
+
+    nodes: Ints
+    names: Hashes
+    most: Floats
+    """How many nodes of each one's name may count."""
+
+    @classmethod
+    def among(cls, values: list[Hashes], roles: list[Role]) -> Self:
+        if Role.GIVEN_NAME not in roles or Role.FAMILY_NAME not in roles:
+            return cls(np.zeros(0, np.int64), np.zeros(0, np.uint64), np.zeros(0))
+        given, family = values[roles.index(Role.GIVEN_NAME)], values[roles.index(Role.FAMILY_NAME)]
+        nodes = np.flatnonzero((given != MISSING) & (family != MISSING))
+        names = np.unique_all(combine(given[nodes], family[nodes]))
+        namesakes = np.full(len(names.values), 1 / max(1, len(names.values)))
+        for part in (given, family):
+            _, which, bearers = np.unique(part[nodes[names.indices]], return_inverse=True, return_counts=True)
+            namesakes *= bearers[which]
+        most = (_OWN_RECORDS + _MORE_THAN_EXPECTED * namesakes)[names.inverse_indices]
+        repeated = names.counts[names.inverse_indices] > most
+        return cls(nodes[repeated], names.values[names.inverse_indices[repeated]], most[repeated])
+
+    def surplus(self, values: Hashes) -> Ints:
+        """The nodes whose value in this field is only a further copy, which does not make it any commoner."""
+        order = order_of(both := combine(self.names, values[self.nodes]))
+        runs = runs_of(both[order])
+        return self.nodes[order[np.arange(1, len(order) + 1) - runs[owners_of(runs)] > self.most[order]]]

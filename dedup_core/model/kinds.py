@@ -52,7 +52,8 @@ _ONE_PERSON = dict.fromkeys((*PERSONAL, Role.FAMILY_NAME), Belief(0.95)) | {Role
 # Until a table shows that its matches differ on these, a pair that does is taken for relatives.
 _ONE_PERSON |= dict.fromkeys((Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.DATE), Belief(0.997))
 _ONE_PERSON[Role.NAME_SUFFIX] = Belief(0.9999, learns=False)
-_RELATIVES = {Role.FAMILY_NAME: Belief(0.9, learns=False)}
+# What stands between the given and the family name may be a patronymic or a second surname.
+_RELATIVES = {Role.FAMILY_NAME: Belief(0.9, learns=False), Role.MIDDLE_NAME: Belief(0.1)}
 _AT_ONE_EVENT = dict.fromkeys((*WHEN, *AREA, Role.CODE), Belief(0.9))
 _NAMED_ALIKE = dict.fromkeys((Role.GIVEN_NAME, Role.FAMILY_NAME, Role.SEX), Belief(0.999, learns=False))
 _NAMED_ALIKE |= dict.fromkeys(HOME, Belief(0.8, learns=False)) | {Role.EMAIL: _SELDOM}
@@ -69,7 +70,7 @@ KINDS = (
     Kind(
         "one household",
         0.1,
-        _RELATIVES | dict.fromkeys(PERSONAL, _SELDOM) | {Role.EMAIL: Belief(0.1)},
+        dict.fromkeys(PERSONAL, _SELDOM) | _RELATIVES | {Role.EMAIL: Belief(0.1)},
         Belief(0.8),
         at_least=0.1,
     ),

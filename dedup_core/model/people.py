@@ -124,6 +124,9 @@ class _Estimator:
         for email in self.emails:
             resemblance = shares[email, _RESEMBLING, :1]
             shares[email, _RESEMBLING] = np.maximum(shares[email, _RESEMBLING], resemblance * self.share_a_name)
+            # But namesakes never have the very same one.
+            apart = self.no_rarer[email, 0]
+            shares[email, Level.EQUAL, apart] = believed[email, Level.EQUAL, apart]
         beyond_chance = np.maximum(shares - chance, 0) * (self.by_rarity & ~self.no_rarer)
         flat, scaled = (shares - beyond_chance + 1e-12) / (chance + 1e-12), beyond_chance / (chance + 1e-12)
         scaled[:, Level.EQUAL] = beyond_chance[:, Level.EQUAL] / self.equal[:, None]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from math import sqrt
+from statistics import median
 
 from dedup_core.base.roles import NAMES, Kind, Role
 from dedup_core.base.text.scripts import romanise
@@ -28,6 +29,7 @@ _FIRST_ROWS = 0.4
 """A look at the first few rows rules most columns out cheaply."""
 _ALIKE, _SAME_NAME, _SAME_ROLE, _OTHER_ROLE = 0.4, 0.2, 0.5, -0.1
 """The overlap of words at which two columns are one field, and what is added to it."""
+_MAGNITUDE, _CLEARLY_MORE = 20, 1.25
 _SAYS_NOTHING = re.compile(r"(col|column|field|unnamed|var|[cfv])?\d*")
 _FREE_FORM = {Role.TITLE, Role.ORGANISATION, Role.TEXT, Role.LIST, Role.PLACE, Role.CATEGORY, Role.CODE}
 
@@ -90,10 +92,26 @@ def name_candidates(sources: list[list[Candidate]], kind: Kind | None) -> list[C
     """The candidates of all sources. People are compared part by part, unless a name is about all there is."""
     candidates = [candidate for source in sources for candidate in source]
     if kind is not Kind.PEOPLE:
+        for source in sources:
+            _name_as_others_do(source, [other for other in candidates if other.is_name and other not in source])
         return candidates
     if all(candidate.is_name or candidate.role in (Role.CATEGORY, Role.SEX) for candidate in candidates):
         return [replace(candidate, role=Role.FULL_NAME) if candidate.is_name else candidate for candidate in candidates]
     return [replace(candidate, is_name=False) for source in sources for candidate in split_full_names(source)]
+
+
+def _name_as_others_do(source: list[Candidate], names: list[Candidate]) -> None:
+    """A source may have a legal name and a brand. Its name is the one that the other sources use."""
+    if not names or not (own := next((candidate for candidate in source if candidate.is_name), None)):
+        return
+    rivals = [
+        candidate
+        for candidate in source
+        if candidate.role in (Role.TITLE, Role.ORGANISATION) and candidate.column.distinct > own.column.distinct / 2
+    ]
+    best = max(rivals, key=lambda candidate: _overlap(candidate, names[0]), default=own)
+    if not own.fixed and _overlap(best, names[0]) > _CLEARLY_MORE * _overlap(own, names[0]):
+        own.is_name, best.is_name, best.role = False, True, own.role
 
 
 def split_full_names(candidates: list[Candidate]) -> list[Candidate]:
@@ -185,8 +203,19 @@ def _likeness(first: Group, second: Group) -> float:
     if not _could_join(first, second):
         return 0.0
     a, b = first.members[0], second.members[0]
-    shared = sum(sqrt(count * b.vocabulary[word]) for word, count in a.vocabulary.items())
-    likeness = shared / sqrt(max(1, a.vocabulary.total() * b.vocabulary.total())) + _SAME_NAME * (a.name == b.name)
-    if first.role is second.role:
+    likeness = _overlap(a, b) + _SAME_NAME * (a.name == b.name)
+    if first.role is second.role and (first.role is not Role.QUANTITY or _of_one_magnitude(a.column, b.column)):
         return likeness + (_SAME_ROLE / 2 if first.role in _FREE_FORM else _SAME_ROLE)
     return likeness + _OTHER_ROLE
+
+
+def _of_one_magnitude(first: Column, second: Column) -> bool:
+    """A salary is no weight. Amounts with a unit or a currency get the benefit of the doubt."""
+    sizes = [median(map(abs, numbers)) for column in (first, second) if (numbers := [*filter(None, column.numbers)])]
+    return max(sizes, default=0) <= _MAGNITUDE * min(sizes, default=0)
+
+
+def _overlap(a: Candidate, b: Candidate) -> float:
+    """How alike their words are distributed, from 0 to 1."""
+    shared = sum(sqrt(count * b.vocabulary[word]) for word, count in a.vocabulary.items())
+    return shared / sqrt(max(1, a.vocabulary.total() * b.vocabulary.total()))
