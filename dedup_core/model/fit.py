@@ -12,7 +12,8 @@ from dedup_core.model.levels import LEVEL_COUNT
 from dedup_core.model.model import NO_EVIDENCE, Model, probability
 from dedup_core.model.people import fit_people
 from dedup_core.model.sample import PairSample, compare_nodes, sample_pairs
-from dedup_core.model.things import fit_to_gap, fit_to_winners, placed, starting_model
+from dedup_core.model.things import fit_to_gap, matching_copies, placed, starting_model
+from dedup_core.model.winners import fit_to_winners
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
 from dedup_core.storage.artifacts import Artifact
@@ -35,13 +36,16 @@ def fit_model(out: Artifact, nodes: Nodes, schema: Schema, labelled: pa.Table, *
         mixture = fit_people(sample, [field.role for field in schema.fields], counts)
         model = Model(0.0, np.zeros(mixture.powers.shape), mixture)
     else:
-        some = np.arange(min(nodes.count, _SELF_PAIRS))
-        model = placed(starting_model(schema, counts), sample, compare_nodes(some, some, nodes, schema, out), link=link)
+        model = starting_model(schema, counts)
     if link:
         sample = sample.allowing_for_duplicates(model.log_odds(sample.evidence))
-    if schema.name:
-        sizes = nodes.artifact.facts["by_source"]
-        model = fit_to_winners(model, sample, schema, sizes) if link else fit_to_gap(model, sample, schema)
+    if schema.fields and not schema.of_people:
+        near, some = sample.only(sample.distinct_near_pairs()), np.arange(min(nodes.count, _SELF_PAIRS))
+        copies = compare_nodes(some, some, nodes, schema, out)
+        if link:
+            model = matching_copies(fit_to_winners(model, near, schema, nodes.artifact.facts["by_source"]), copies)
+        else:
+            model = fit_to_gap(matching_copies(placed(model, near), copies), near, schema)
     model = taught(model, sample, features_of(schema), link=link)
     model.save(out)
     write_sketch(out, nodes)

@@ -1,0 +1,58 @@
+"""Fit a model of things to a link. There, a pair that beats its rivals is likely a match, however low it scores.
+
+The winners teach which features matter in these sources. How many records have a clear winner tells how far the
+sources overlap, and so how much a win is worth.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dedup_core.base.arrays import Floats, Ints, runs_of
+from dedup_core.model.features import features_of
+from dedup_core.model.model import Model
+from dedup_core.model.regression import Spread, corrected
+from dedup_core.model.sample import PairSample
+from dedup_core.records.profile.schema import Schema
+
+_FROM_WINNERS = Spread(slope=0.7, presence=0.4, scale=0.15, bias=2)
+_NO_CANDIDATE = -16.0
+_NEAR_MISSES = 0.9
+"""The quantile of the runners-up that a winner must pass."""
+_LOWEST_WINNER = -7.0
+_WINNING, _CONTESTING = 0.5, -8.0
+"""In log-odds above the near misses: what a winner keeps after rivalry, and what a loser needs to teach anything."""
+_CLEAR_SCORE, _CLEAR_LEAD = -3.5, 1.5
+_AT_HALF, _PER_LOG_ODDS = 2.0, 2.8
+"""What is added if half of the smaller source has a clear winner, and for each unit of the log-odds of having one."""
+_PRIOR_RECORDS = 30
+
+
+def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_source: list[int]) -> Model:
+    """`model` is the starting model, and `sample` holds only distinct near pairs."""
+    log_odds = model.log_odds(sample.evidence)
+    best, second = _two_best(sample, log_odds, but=int(np.argmax(sizes_by_source)))
+    if not len(best):
+        return model
+    trust = len(best) / (len(best) + _PRIOR_RECORDS)
+    lift = -trust * float(np.clip(np.quantile(second, _NEAR_MISSES), _LOWEST_WINNER, 0))
+    won = log_odds + lift + sample.rivalry(np.arange(len(log_odds)), log_odds + lift) > _WINNING
+    taken = np.append(sample.anchor[won], sample.other[won])
+    contested = np.isin(sample.anchor, taken) | np.isin(sample.other, taken)
+    contested = np.flatnonzero(contested & (log_odds + lift > _CONTESTING))
+    lifted = replace(model, bias=model.bias + lift)
+    fitted = corrected(lifted, features_of(schema), sample.evidence.of(contested), 1.0 * won[contested], _FROM_WINNERS)
+    # That gives the odds among the candidates of a record that has a match. Not every record has one.
+    clear = ((best > _CLEAR_SCORE) & (best - second > _CLEAR_LEAD)).mean()
+    shift = _AT_HALF + _PER_LOG_ODDS * np.log((clear + 0.01) / (1.05 - clear))
+    return replace(fitted, bias=fitted.bias + trust * float(shift))
+
+
+def _two_best(sample: PairSample, log_odds: Floats, *, but: int) -> tuple[Floats, Floats]:
+    """For each anchor outside the source `but`, the log-odds of its best two candidates in that source."""
+    ends: Ints = np.append(sample.anchor, sample.other)
+    chosen = (np.append(*sample.sources[::-1]) == but) & np.isin(ends, sample.anchor)
+    ends, scores = ends[chosen], np.maximum(np.tile(log_odds, 2)[chosen], _NO_CANDIDATE)
+    order = np.lexsort((-scores, ends))
+    runs, ranked = runs_of(ends[order]), np.append(scores[order], _NO_CANDIDATE)
+    return ranked[runs[:-1]], np.where(np.diff(runs) > 1, ranked[runs[:-1] + 1], _NO_CANDIDATE)
