@@ -270,7 +270,8 @@ def _likeness(words: Phrases, a: int, b: int, related: Flags, costs: Floats, row
             # A slip seldom hits the first letter.
             meant = established or (short[0] != long[0] and len(long) < 7 and not of_names)
             likeness = max(likeness, (1 - edits / len(long)) * (0.6 if meant else 1))
-    if of_names or (short[0] == long[0] and len(short) > 3 and 3 * len(short) > 2 * len(long) and not established):
+    respelled = short[0] == long[0] and len(short) > 3 and 3 * len(short) > 2 * len(long) and not established
+    if of_names or respelled or min(short[0], long[0]) >= 128:  # A Han character has an old and a new form.
         ours, theirs = (
             words.sounds[words.sound_starts[a] : words.sound_ends[a]],
             words.sounds[words.sound_starts[b] : words.sound_ends[b]],

@@ -10,8 +10,8 @@ from anyascii import anyascii
 from dedup_core.base.text.rewrite import each_distinct, substitute
 
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U0002ffff]")
-_SILENT_LETTERS = {"ا": "a", "ع": "a", "א": "a", "ע": "a", "っ": ""}
-"""Letters that carry a vowel, which the library leaves out; and the kana that doubles the next consonant."""
+_SILENT_LETTERS = {"ا": "a", "ع": "a", "א": "a", "ע": "a", "っ": "", "ー": ""}
+"""Letters that carry a vowel, which the library leaves out; and the kana that only lengthen a sound."""
 _IN_CONTEXT = {
     r"\bال(?=\w{3})": "ال ",  # The article.
     r"\Bو": "u",
@@ -28,6 +28,16 @@ _IN_CONTEXT = {
     r"ה\b": "a",
     "(?<=[ᄀ-ᄊᄌ-ᄒ])ᅳ(?![ᆨ-ᆮᆰ-ᇂ])": "",  # Korean puts this vowel between the consonants of a foreign word.
     "(?<!ᆯ)ᄅ": "r",
+    "[しち]\u3099(?=[ゃゅょぇ])": "j",
+    "う\u3099": "v",
+    "ふ(?=[ぁぃぇぉ])": "f",
+    "て\u3099ぃ": "di",
+    "てぃ": "ti",
+    "し(?=[ゃゅょぇ])": "sh",
+    "ち(?=[ゃゅょぇ])": "ch",
+    "(?<=[しち\u3099])ゃ": "a",
+    "(?<=[しち\u3099])ゅ": "u",
+    "(?<=[しち\u3099])ょ": "o",
 }
 """Letters whose sound depends on their neighbours. The library takes each letter alone."""
 _ANY_IN_CONTEXT = re.compile("|".join(f"({pattern})" for pattern in _IN_CONTEXT))

@@ -10,7 +10,7 @@ from dedup_core.base.text.fold import fold
 from dedup_core.base.text.rewrite import substitute, without
 from dedup_core.base.text.words import replace_words
 
-UNSPACED_FORMS = "(株式|有限|合同|合資|合名)[会會]社|(股份)?有限(责任|責任)?公司"
+UNSPACED_FORMS = "(株式|有限|合同|合資|合名)[会會]社|(股份)?有限(责任|責任)?公司|(かふ\u3099しき|ゆうけ\u3099ん)か\u3099?いしゃ"
 _BRACKETED_FORMS = r"[㈱㈲㈾㈴㈜]|[(（][株有資名주][)）]|주식회사|유한회사|\bS\.?p\.?A\b|\bS\.P\.A\b"
 
 

@@ -58,11 +58,10 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
     first = group.members[0]
     name = first.name if first.name not in taken else f"{first.name} ({first.source})"
     origins = {member.source: member.origin for member in group.members}
-    foreign = any(member.column.share(r".*[^\x00-\x7f].*") > _SOME_FOREIGN for member in group.members)
-    by_sound = group.is_name and (foreign or group.role is Role.FULL_NAME or full_name_share(first.column) > MANY)
     two_scripts = group.is_name and all(
         any(member.column.share(script) > _SOME_FOREIGN for member in group.members) for script in (_LATIN, _NOT_LATIN)
     )
+    by_sound = group.is_name and (two_scripts or group.role is Role.FULL_NAME or full_name_share(first.column) > MANY)
     field = Field(name=name, role=group.role, origins=origins, romanised=True, by_sound=by_sound, two_scripts=two_scripts)
     values = pa.concat_arrays([field.clean(source, sample) for source, sample in samples.items()])
     beside = pa.concat_tables(samples.values(), promote_options="default").columns

@@ -95,7 +95,7 @@ def _worded_role(column: Column) -> Role:
         )
     if column.mean_words < 6 and column.legal_form_share > SOME:
         return Role.ORGANISATION
-    if full_name_share(column) > NEARLY_ALL:
+    if full_name_share(column) > NEARLY_ALL or (column.share_written_as_people > MOST and column.mean_words < 5):
         return Role.FULL_NAME
     if column.mean_words < 1.5 and column.given_name_share > max(KNOWN_NAMES, column.family_name_share):
         return Role.GIVEN_NAME
