@@ -227,6 +227,21 @@ class _Inventor:
         price = f"{float(row['price']) * self.pick([1, self.random.uniform(0.85, 1.15)]):.2f}"
         return row | {"title": title, "price": price}
 
+    def offers(self) -> Iterator[Row]:
+        """Devices that little but a model code tells apart."""
+        brand, good, series = self.pick(self.brands[:12]), self.pick(_GOODS[:3]), self.fake.lexify("?").upper()
+        while True:
+            yield {"title": f"{brand} {good} {series}{self.random.randint(10, 999)}"}
+
+    def copy_of_offer(self, row: Row) -> Row:
+        """As one of many sellers would word it."""
+        brand, *good, code = row["title"].split()
+        if self.sometimes(0.2):
+            code = f"{code[0]}{self.pick('- ')}{code[1:]}"
+        patter = self.random.choices(self.words, [1 / rank for rank in range(3, 703)], k=self.random.randint(0, 9))
+        patter += self.random.sample([*_SIZES, *_VARIANTS["colour"]], self.random.randint(0, 2))
+        return {"title": " ".join([brand, code, *good * self.sometimes(0.8), *dict.fromkeys(patter)])}
+
     def publications(self) -> Iterator[Row]:
         def phrase(count: int) -> str:
             return " ".join(self.random.sample(self.words, count))
@@ -330,6 +345,7 @@ MAKERS: dict[str, _Maker] = {
         _Inventor.copy_of_publication,
         ("title authors journal year volume pages doi", "title authors year", "title authors journal year pages"),
     ),
+    "offers": (_Inventor.offers, _Inventor.copy_of_offer, ("title",)),
     "works": (_Inventor.works, _Inventor.copy_of_work, ("title year", "title year genre studio")),
     "people": (_Inventor.people, _Inventor.copy_of_person, ("name",)),
 }
@@ -340,6 +356,8 @@ def invent(kind: str, columns: str, *, things: int = 1000, seed: int = 0) -> pd.
     """A table with `id`, the `columns`, and the true `entity`. Things that these columns cannot tell apart are one."""
     inventor, (make, copy, _), names = _Inventor(seed), MAKERS[kind], columns.split()
     copied, similar = inventor.random.uniform(0.1, 0.4), inventor.random.uniform(0.2, 0.5)
+    if kind == "offers":
+        things, copied, similar = things // 6, 0.95, 0.8
     incidental = ("price", "sku", "phone", "website", "zip", *["city"] * (kind != "places"))
     telling = [name for name in names if name not in incidental]
     originals: dict[tuple[str, ...], Row] = {}

@@ -45,7 +45,7 @@ def fit_model(out: Artifact, nodes: Nodes, schema: Schema, labelled: pa.Table, *
         if link:
             model = matching_copies(fit_to_winners(model, near, schema, nodes.artifact.facts["by_source"]), copies)
         else:
-            model = fit_to_gap(matching_copies(placed(model, near), copies), near, schema)
+            model = fit_to_gap(matching_copies(placed(model, near, schema), copies), near, schema)
     model = taught(model, sample, features_of(schema), link=link)
     model.save(out)
     write_sketch(out, nodes)

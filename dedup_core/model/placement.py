@@ -8,7 +8,7 @@ overtakes the first, as for a local false discovery rate (Efron 2004).
 
 import numpy as np
 
-from dedup_core.base.arrays import Floats
+from dedup_core.base.arrays import Flags, Floats
 from dedup_core.model.model import probability
 
 _EDGES = np.arange(-14.0, 17.0)
@@ -18,7 +18,9 @@ _FEWEST_MATCHES = 0.02
 """A second mode holds at least this many pairs for each node."""
 _MISFIT = 0.25
 """How far, as a log, a count may stray from the fit besides its sampling noise."""
-_SURE, _SURE_PER_NODE, _STRICTEST, _LENIENCY = 1.0, 0.04, 1.7, 3.5
+_SURE, _SURE_PER_NODE, _STRICTEST, _LENIENCY = 1.0, 0.04, 1.7, 4.5
+_SURE_PER_EQUAL = 4
+"""Among true copies some have the very same name. At most this many sure pairs count for each that has."""
 _WITHIN_BIN = 0.4
 """The crossing is found as the first whole bin past it, so it lies about this much lower."""
 _NEGLIGIBLE = 0.02
@@ -36,7 +38,7 @@ _DECAY, _BEND, _MIDDLE, _WIDTH, _SHARE = (
 )
 
 
-def threshold_of(log_odds: Floats, pairs_per_node: float, node_count: int) -> float:
+def threshold_of(log_odds: Floats, same_name: Flags, pairs_per_node: float, node_count: int, field_count: int) -> float:
     """The log-odds at which a pair is as likely a match as not, given those of a sample of near neighbours.
 
     Each pair of the sample stands for `pairs_per_node` of the table's pairs for each node.
@@ -52,7 +54,8 @@ def threshold_of(log_odds: Floats, pairs_per_node: float, node_count: int) -> fl
     errors = np.log1p((misses + matches) * counts.sum()) - np.log1p(counts)
     misfit = (errors**2 / (_MISFIT**2 + 1 / (counts + 1))).sum(axis=1, keepdims=True)
     per_node = pairs_per_node * node_count / (node_count + 3 * _PRIOR_NODES)
-    likely, sure = (log_odds > 0).sum() * per_node, (log_odds > _SURE).sum() * per_node
+    likely, equal = (log_odds > 0).sum() * per_node, (same_name & (log_odds > -1)).sum() * per_node
+    sure = min((log_odds > _SURE).sum() * per_node + equal / 4, _SURE_PER_EQUAL * equal)
     misfit += sum(((value - usual) / spread) ** 2 for value, usual, spread in _priors(crossing, likely))
     found = (matches * (edges >= crossing)).sum(axis=1, keepdims=True) * counts.sum() * pairs_per_node
     crossing = np.clip(crossing, _LOWEST, np.where(found < _FEWEST_MATCHES, _WITHOUT_MODE, _HIGHEST))
@@ -61,7 +64,8 @@ def threshold_of(log_odds: Floats, pairs_per_node: float, node_count: int) -> fl
         # Within an empty gap, the side nearer to the starting model's own verdict is the safer.
         fitted = min(0, np.quantile(log_odds[log_odds > fitted], _NEGLIGIBLE))
     # A catalogue's sizes and flavours make a mode too. Only sure matches show that a low one is of dirty copies.
-    least = _STRICTEST - _LENIENCY * np.log1p(sure / _SURE_PER_NODE)
+    # And the more fields there are, the more of them a near miss agrees on.
+    least = _STRICTEST + np.log(field_count) - _LENIENCY * np.log1p(sure / _SURE_PER_NODE)
     return round(float(np.average([max(fitted, least), _WITHOUT_MODE / 2], weights=[node_count, _PRIOR_NODES])), 2)
 
 

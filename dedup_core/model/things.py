@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from dedup_core.model.aspects import Aspect
 from dedup_core.model.counts import Counts
 from dedup_core.model.features import Evidence, features_of
+from dedup_core.model.levels import STEPS
 from dedup_core.model.model import Model, probability
 from dedup_core.model.placement import threshold_of
 from dedup_core.model.regression import Spread, corrected
@@ -23,9 +25,11 @@ def starting_model(schema: Schema, counts: Counts) -> Model:
     return StartingModel.shipped().for_table(schema, terms_of(schema, counts))
 
 
-def placed(model: Model, near: PairSample) -> Model:
+def placed(model: Model, near: PairSample, schema: Schema) -> Model:
     """The model, moved so that even odds are where this table's matches begin. `near` holds distinct near pairs."""
-    threshold = threshold_of(model.log_odds(near.evidence), near.reach / max(1, near.node_count), near.node_count)
+    longer = [feature.aspect for feature in features_of(schema)].index(Aspect.LONGER)
+    same_name, per_node = near.evidence.levels[longer] == STEPS, near.reach / max(1, near.node_count)
+    threshold = threshold_of(model.log_odds(near.evidence), same_name, per_node, near.node_count, len(schema.fields))
     return replace(model, bias=model.bias - threshold, strictness=threshold)
 
 
