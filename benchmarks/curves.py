@@ -16,7 +16,17 @@ from dedup_core.base.roles import Kind, Role
 from dedup_core.model.aspects import Aspect
 from dedup_core.model.levels import STEPS, Level
 from dedup_core.model.model import probability
-from dedup_core.model.starting_model import ALONE, BIAS, CURVE_SIZE, KNOTS, NAME, OTHER_THINGS, TWO_SCRIPTS, biases_of, curve_names
+from dedup_core.model.starting_model import (
+    ALONE,
+    BIAS,
+    CURVE_SIZE,
+    KNOTS,
+    NAME,
+    OTHER_THINGS,
+    TWO_SCRIPTS,
+    biases_of,
+    curve_names,
+)
 
 KINDS = [*map(str, Kind), OTHER_THINGS]
 _CURVES, _BIASES = [*map(str, curve_names())], [BIAS, ALONE, TWO_SCRIPTS]
@@ -39,7 +49,7 @@ SPREAD = {"step": 0.5, "kind": 0.15, "table": 0.2, "bias": 0.3}
 """The priors' standard deviations: of a rise, of a kind about the others, and of a table's and a kind's intercept."""
 _USUAL_RISE = 0.15
 _MATCHES_PER_FAMILY = 400
-_SAME_IDENTIFIER = 1.5
+_SAME_IDENTIFIER = 2.0
 _SOLE_DIFFERENCES = (-5, -2.5, -1.1)
 """Added to what is fitted for a contradiction, for a sequel or longer code, and for one word in place of another.
 
@@ -152,7 +162,10 @@ def _prior(table_count: int) -> tuple[Floats, Floats, Floats]:
         return np.append(np.tile([first, *[rise] * (CURVE_SIZE - 2), rarity], len(_CURVES)), biases)
 
     step, kind = SPREAD["step"], SPREAD["kind"]
-    shared, own = spelled(0.1, step, step / 5, [5, 2, 3]), spelled(0.05, kind, kind / 5, [SPREAD["bias"]] * len(_BIASES))
+    shared, own = (
+        spelled(0.02, step, step / 5, [5, 2, 3]),
+        spelled(0.01, kind, kind / 5, [SPREAD["bias"]] * len(_BIASES)),
+    )
     usual = spelled(0, _USUAL_RISE, 0, [-4, 0, 0])
     # Real tables hold few conflicts that decide, so their weight is left freer, and expected to be large.
     conflicts: Ints = np.flatnonzero(np.isin(_CURVES, _CONFLICTS))[:, None] * CURVE_SIZE + np.array([1, 2])
@@ -160,6 +173,9 @@ def _prior(table_count: int) -> tuple[Floats, Floats, Floats]:
     # Between scripts, sound is nearly all the evidence.
     sound = _CURVES.index(f"{NAME}: {Aspect.SOUND}") * CURVE_SIZE + np.arange(1, len(KNOTS))
     usual[sound], shared[sound] = 1, 4 * step
+    # Places that lie far apart are two, whatever their names.
+    coordinates = _CURVES.index(Role.LATITUDE) * CURVE_SIZE + np.array([1, 2])
+    usual[coordinates], shared[coordinates] = 1.2, step / 2
     # Few sets have these at all.
     identifiers = np.flatnonzero(np.isin(_CURVES, _IDENTIFIERS)) * CURVE_SIZE + len(KNOTS)
     usual[identifiers], shared[identifiers] = _SAME_IDENTIFIER, step / 4

@@ -155,6 +155,18 @@ class _Inventor:
             address = re.sub(r" (Street|Road|Avenue)$", "", address)
         return row | {"address": address}
 
+    def settlements(self) -> Iterator[Row]:
+        """Namesakes, and near namesakes, that lie far apart."""
+        name = self.fake.city()
+        while True:
+            north, east = self.random.uniform(30, 55), self.random.uniform(-10, 30)
+            yield {"name": self.misspelt(name), "latitude": f"{north:.4f}", "longitude": f"{east:.4f}"}
+
+    def copy_of_settlement(self, row: Row) -> Row:
+        spread = self.pick([1e-4, 0.003, 0.02])
+        moved = {name: f"{self.random.gauss(float(row[name]), spread):.4f}" for name in ("latitude", "longitude")}
+        return moved | {"name": self.misspelt(row["name"])}
+
     def organisations(self) -> Iterator[Row]:
         def phone() -> str:
             return self.fake.numerify("%##-%##-####")
@@ -335,6 +347,7 @@ MAKERS: dict[str, _Maker] = {
         ),
     ),
     "places": (_Inventor.places, _Inventor.copy_of_place, ("address city zip", "address city", "address")),
+    "settlements": (_Inventor.settlements, _Inventor.copy_of_settlement, ("name latitude longitude",)),
     "products": (
         _Inventor.products,
         _Inventor.copy_of_product,
@@ -358,7 +371,7 @@ def invent(kind: str, columns: str, *, things: int = 1000, seed: int = 0) -> pd.
     copied, similar = inventor.random.uniform(0.1, 0.4), inventor.random.uniform(0.2, 0.5)
     if kind == "offers":
         things, copied, similar = things // 6, 0.95, 0.8
-    incidental = ("price", "sku", "phone", "website", "zip", *["city"] * (kind != "places"))
+    incidental = ("price", "sku", "phone", "website", "zip")
     telling = [name for name in names if name not in incidental]
     originals: dict[tuple[str, ...], Row] = {}
     while len(originals) < things:

@@ -4,7 +4,7 @@ Each word gets a quality from 0 to 1: how well the other phrase explains it. In 
 joined to others or split, misspelt, abbreviated, spelled by its sound, as an acronym, or in another field.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -47,17 +47,18 @@ class Alignment(NamedTuple):
     longer_code: Flags
     """Whether a code of one is the other's with letters added, as "7700t" is."""
 
+    @classmethod
+    def empty(cls, pairs: int) -> Self:
+        explained, rarest_left, words_left, first_word = np.zeros((4, 2, pairs), np.float32)
+        shared, rarest_shared, rarest_code, sound = np.zeros((4, pairs), np.float32)
+        classes = np.zeros((2, pairs), np.int64), np.zeros(pairs, np.int64)
+        by_end, flags = (explained, rarest_left, words_left, first_word), np.zeros(pairs, np.bool_)
+        return cls(*by_end, *classes, shared, rarest_shared, rarest_code, sound, flags)
+
 
 def align_words(phrases: Phrases, records: Vectors, left: Ints, right: Ints, field: Field) -> Alignment:
     """Align pairs of phrases. `records` holds the tokens of the whole record of each."""
-    count = len(left)
-    found = Alignment(
-        *np.zeros((4, 2, count), np.float32),
-        np.zeros((2, count), np.int64),
-        np.zeros(count, np.int64),
-        *np.zeros((4, count), np.float32),
-        np.zeros(count, np.bool_),
-    )
+    found = Alignment.empty(len(left))
     known = (frozen(records.offsets), frozen(records.ids), frozen(related_names()), frozen(COSTS))
     least = _LEAST_SOUND_OF_NAMES if field.by_sound else _LEAST_SOUND
     _align(found, phrases, *known, frozen(left), frozen(right), least, field.two_scripts)

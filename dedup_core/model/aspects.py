@@ -77,7 +77,8 @@ def levels_of(aspect: Aspect, found: Alignment, *, of_address: bool = False) -> 
             return np.where(sole, _VERDICT_LEVELS[np.select([conflict, sequel, both], [0, 1, 2], 3)], 0)
         case Aspect.SOUND:
             # Words that are in another order count as they do one by one.
-            return graded(np.maximum(found.sound, (1 + found.explained.min(axis=0)) / 2 * (found.explained.min(axis=0) > 0.5)))
+            explained = found.explained.min(axis=0)
+            return graded(np.maximum(found.sound, (1 + explained) / 2 * (explained > 0.5)))
     # The "2a" of a flat is a number like any other.
     classes = _CLASSES[aspect] | (CODE | MEASURES) * (of_address and aspect is Aspect.NUMBERS)
     ours, theirs = found.classes_left & classes

@@ -142,7 +142,9 @@ class Comparer:
             levels[number, unequal] = (levels[number] + levels_of(Aspect.SHORTER, found))[unequal] // 2
 
 
-def _measure(text: pa.Array, hashes: Hashes, role: Role, counts: Counts, *, of_people: bool) -> Callable[[Ints, Ints], Levels]:
+def _measure(
+    text: pa.Array, hashes: Hashes, role: Role, counts: Counts, *, of_people: bool
+) -> Callable[[Ints, Ints], Levels]:
     measure = measure_of(role)
     if role is Role.YEAR and not of_people:
         return _by_years(pc.if_else(pc.equal(text, ""), None, text).cast(pa.float32()).to_numpy(zero_copy_only=False))
@@ -169,7 +171,9 @@ def _by_words(vectors: Vectors) -> Callable[[Ints, Ints], Levels]:
 
 def _by_years(years: Floats) -> Callable[[Ints, Ints], Levels]:
     """A year of birth is mistyped, but that of a thing is off by the time between its editions. NaN sorts last."""
-    levels = np.array([Level.EQUAL, Level.VARIANT, Level.SIMILAR, Level.FAINT, Level.DIFFERENT, Level.MISSING], np.uint8)
+    levels = np.array(
+        [Level.EQUAL, Level.VARIANT, Level.SIMILAR, Level.FAINT, Level.DIFFERENT, Level.MISSING], np.uint8
+    )
     return lambda left, right: levels[np.searchsorted([0, 1, 3, 8, np.inf], np.abs(years[left] - years[right]))]
 
 

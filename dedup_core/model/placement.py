@@ -24,7 +24,8 @@ _SURE_PER_EQUAL = 4
 _WITHIN_BIN = 0.4
 """The crossing is found as the first whole bin past it, so it lies about this much lower."""
 _NEGLIGIBLE = 0.02
-_PRIOR_NODES = 30
+_PRIOR_NODES, _UNSEEN = 30, 0.4
+"""A table of fewer nodes shows little, and gets about this threshold."""
 # Every candidate fit: the decay and bend of the near misses, and the middle, width and share of the matches.
 _DECAY, _BEND, _MIDDLE, _WIDTH, _SHARE = (
     axis.reshape(-1, 1)
@@ -66,7 +67,7 @@ def threshold_of(log_odds: Floats, same_name: Flags, pairs_per_node: float, node
     # A catalogue's sizes and flavours make a mode too. Only sure matches show that a low one is of dirty copies.
     # And the more fields there are, the more of them a near miss agrees on.
     least = _STRICTEST + np.log(field_count) - _LENIENCY * np.log1p(sure / _SURE_PER_NODE)
-    return round(float(np.average([max(fitted, least), _WITHOUT_MODE / 2], weights=[node_count, _PRIOR_NODES])), 2)
+    return round(float(np.average([max(fitted, least), _UNSEEN], weights=[node_count, _PRIOR_NODES])), 2)
 
 
 def _priors(crossing: Floats, likely: float) -> list[tuple[Floats, float, float]]:

@@ -1,6 +1,7 @@
 """The scorer that the learned model gives."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -40,9 +41,14 @@ class Scorer:
 
     def contradict(self, left: Ints, right: Ints) -> Flags:
         """Which pairs differ on something that tells entities apart, and do not merely lack evidence."""
-        features, levels = self.comparer.features, self.comparer.compare(left, right).levels
-        damning = np.zeros((len(features), LEVEL_COUNT), np.bool_)
-        for row, feature in enumerate(features):
+        levels = self.comparer.compare(left, right).levels
+        return np.asarray(np.take_along_axis(self._contradictions, levels, axis=1).any(axis=0))
+
+    @cached_property
+    def _contradictions(self) -> Flags:
+        """By feature and level."""
+        damning = np.zeros((len(self.comparer.features), LEVEL_COUNT), np.bool_)
+        for row, feature in enumerate(self.comparer.features):
             if mixture := self.model.mixture:
                 personal = feature.role in PERSONAL and feature.role is not Role.EMAIL
                 damning[row, : Level.SIMILAR] = personal & (mixture.flat[row, : Level.SIMILAR, 0] < _SELDOM)
@@ -50,7 +56,7 @@ class Scorer:
                 damning[row, CONFLICT] = True
             elif feature.role is Role.VARIANT:
                 damning[row, Level.DIFFERENT : Level.EQUAL] = True
-        return np.asarray(np.take_along_axis(damning, levels, axis=1).any(axis=0))
+        return damning
 
     def score(self, left: Ints, right: Ints) -> Floats:
         return self.log_odds(left, right)

@@ -23,7 +23,7 @@ _LOWEST_WINNER = -7.0
 _WINNING, _CONTESTING = 0.5, -8.0
 """In log-odds above the near misses: what a winner keeps after rivalry, and what a loser needs to teach anything."""
 _CLEAR_SCORE, _CLEAR_LEAD = -3.5, 1.5
-_AT_HALF, _PER_LOG_ODDS = 2.0, 2.8
+_AT_HALF, _PER_LOG_ODDS = 2.5, 2.8
 """What is added if half of the smaller source has a clear winner, and for each unit of the log-odds of having one."""
 _PRIOR_RECORDS = 30
 
@@ -38,13 +38,13 @@ def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_so
     lift = -trust * float(np.clip(np.quantile(second, _NEAR_MISSES), _LOWEST_WINNER, 0))
     won = log_odds + lift + sample.rivalry(np.arange(len(log_odds)), log_odds + lift) > _WINNING
     taken = np.append(sample.anchor[won], sample.other[won])
-    contested = np.isin(sample.anchor, taken) | np.isin(sample.other, taken)
-    contested = np.flatnonzero(contested & (log_odds + lift > _CONTESTING))
+    of_winners = np.isin(sample.anchor, taken) | np.isin(sample.other, taken)
+    contested = np.flatnonzero(of_winners & (log_odds + lift > _CONTESTING))
     lifted = replace(model, bias=model.bias + lift)
     fitted = corrected(lifted, features_of(schema), sample.evidence.of(contested), 1.0 * won[contested], _FROM_WINNERS)
     # That gives the odds among the candidates of a record that has a match. Not every record has one.
     clear = ((best > _CLEAR_SCORE) & (best - second > _CLEAR_LEAD)).mean()
-    shift = _AT_HALF + _PER_LOG_ODDS * np.log((clear + 0.01) / (1.05 - clear))
+    shift = _AT_HALF + _PER_LOG_ODDS * np.log((clear + 0.01) / (1.12 - clear))
     return replace(fitted, bias=fitted.bias + trust * float(shift))
 
 

@@ -34,6 +34,8 @@ _CONTRASTS = (
     "january february march april june july august september october november december spring summer autumn winter",
 )
 _SEQUELS = "2 3 4 5 6 7 8 9 mini max plus pro lite ultra xl"
+_NUMERIC_CODE = r"^(\d{5,}|(1[0-7]|2[1-9]|[03-9]\d)\d\d)$"
+"""A long number that is no year names a model or a branch."""
 _FIRST_CONTRAST = 6
 _FIRST_UNIT = _FIRST_CONTRAST + len(_CONTRASTS)
 CONTRASTS = (1 << _FIRST_UNIT) - (1 << _FIRST_CONTRAST)
@@ -56,6 +58,7 @@ def classes_of(words: pa.Array) -> Ints:
     ending = pc.index_in(pc.struct_field(parts, "unit"), endings).fill_null(-1).to_numpy()
     numbered = with_digit.to_numpy(zero_copy_only=False)
     found[numbered] = of_ending[ending] | found[numbered] & SEQUEL
+    found[pc.match_substring_regex(words, _NUMERIC_CODE).to_numpy(zero_copy_only=False)] = CODE
     return found
 
 

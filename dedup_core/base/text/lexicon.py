@@ -69,6 +69,13 @@ _INSTITUTIONS = (
 INSTITUTIONS = frozenset(_INSTITUTIONS.split())
 """Words that make a name an organisation's, and that are hardly anyone's family name."""
 
+_LEADING_FORMS = (
+    "ооо,оао,зао,пао,ао,ип,شركه,موسسه,ooo,oao,zao,pao,jsc,ojsc,cjsc,pjsc,llc,uab,limited liability company,"
+    "joint stock company,open joint stock company,closed joint stock company,public joint stock company"
+)
+LEADING_FORMS = frozenset(_LEADING_FORMS.split(","))
+"""The legal forms that may also come before a name."""
+
 SEXES = _abbreviations(
     "m male man masculino hombre homme mannlich h м муж мужскои ذكر 男, "
     "f female woman femenino feminino mujer femme weiblich w ж жен женскии انثي 女"
@@ -77,12 +84,21 @@ SEXES = _abbreviations(
 
 @cache
 def legal_forms() -> frozenset[str]:
-    """One-word legal forms of companies, such as "ltd" and "gmbh". Without its dots, "S.p.A." is a word."""
+    """Legal forms of companies, such as "ltd" and "sa de cv". Without its dots, "S.p.A." is a word."""
     from cleanco.termdata import terms_by_type
 
     terms = [term.replace(".", "") for terms in terms_by_type.values() for term in terms]
-    terms += ["comp", "corpn", "lllp", "ооо", "оао", "зао", "пао", "ао", "ип", "شركة", "مؤسسة"]
-    return frozenset(term for term in fold(pa.array(terms)).to_pylist() if len(term) > 1 and " " not in term) - {"spa"}
+    terms += [
+        "comp",
+        "corpn",
+        "lllp",
+        "sa de cv",
+        "aktiengesellschaft",
+        "kabushiki kaisha",
+        "sociedad anonima",
+        "societe anonyme",
+    ]
+    return frozenset(term for term in fold(pa.array(terms)).to_pylist() if len(term) > 1) - {"spa"} | LEADING_FORMS
 
 
 @cache

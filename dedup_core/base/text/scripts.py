@@ -22,8 +22,7 @@ _IN_CONTEXT = {
     "ν?τζ": "j",
     "(?<![αεηιουω])ντ": "d",
     "γκ": "g",
-    r"וו|\bו": "v",
-    "ו": "o",
+    "וו": "v",
     "ב": "b",
     r"ה\b": "a",
     "(?<=[ᄀ-ᄊᄌ-ᄒ])ᅳ(?![ᆨ-ᆮᆰ-ᇂ])": "",  # Korean puts this vowel between the consonants of a foreign word.

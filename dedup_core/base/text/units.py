@@ -29,6 +29,7 @@ _MULTIPLES: dict[str, dict[float, str]] = {
     "v": {1: "v volt volts"},
     "mah": {1: "mah"},
     "rpm": {1: "rpm"},
+    "bit": {1: "bit"},
     "pk": {1: "pk pack packs ct count pcs pc piece pieces"},
 }
 _FACTORS = {

@@ -30,7 +30,10 @@ _REMARK = r"""\([^)]*\)|\[[^\]]*\]|"[^"]*"|(^|\s)[\d/.#*-]*\d[\d/.#*-]*(\s|$)"""
 _AND = r"\s+(?:&|\+|and|und|et)\s+"
 _SYLLABLE = "[ᄀ-ᄒ][ᅡ-ᅵ][ᆨ-ᇂ]?"
 _KOREAN_FAMILY_NAME = normalize(
-    "NFD", "|".join("김이박최정강조윤장임한오서신권황안송전홍유류고문양손배백허남심노하곽성차주우구민진지엄채원천방공현함변염여추도소석선설")
+    "NFD",
+    "|".join(
+        "김이박최정강조윤장임한오서신권황안송전홍유류고문양손배백허남심노하곽성차주우구민진지엄채원천방공현함변염여추도소석선설"
+    ),
 )
 """Korean also spells foreign names, which start otherwise and have no such order."""
 _FAMILY_FIRST = (

@@ -10,7 +10,9 @@ from dedup_core.base.text.fold import fold
 from dedup_core.base.text.rewrite import substitute, without
 from dedup_core.base.text.words import replace_words
 
-UNSPACED_FORMS = "(株式|有限|合同|合資|合名)[会會]社|(股份)?有限(责任|責任)?公司|(かふ\u3099しき|ゆうけ\u3099ん)か\u3099?いしゃ"
+UNSPACED_FORMS = (
+    "(株式|有限|合同|合資|合名)[会會]社|(股份)?有限(责任|責任)?公司|(かふ\u3099しき|ゆうけ\u3099ん)か\u3099?いしゃ"
+)
 _BRACKETED_FORMS = r"[㈱㈲㈾㈴㈜]|[(（][株有資名주][)）]|주식회사|유한회사|\bS\.?p\.?A\b|\bS\.P\.A\b"
 
 
@@ -29,6 +31,6 @@ def organisation_names(text: pa.Array) -> pa.Array:
 
 @cache
 def _legal_forms() -> str:
-    forms = sorted(lexicon.legal_forms())
-    leading = [form for form in forms if not form.isascii()]  # As in Russian and Arabic.
+    forms = sorted(lexicon.legal_forms(), key=lambda form: (-len(form), form))
+    leading = [form for form in forms if form in lexicon.LEADING_FORMS or not form.isascii()]
     return f"^({'|'.join(leading)}) |( ({'|'.join(forms)}))+$|{UNSPACED_FORMS}"

@@ -74,6 +74,11 @@ class Column:
     def digit_share(self) -> float:
         return self.share(r".*\d.*")
 
+    @property
+    def numbered(self) -> bool:
+        """Whether more values hold a digit than people's names do, in which one stray remark is no sign."""
+        return self.digit_share > SOME + 1 / max(2, len(self.values))
+
     @cached_property
     def given_name_share(self) -> float:
         """The share of values that start with a common given name."""

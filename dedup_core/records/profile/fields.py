@@ -62,7 +62,9 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
         any(member.column.share(script) > _SOME_FOREIGN for member in group.members) for script in (_LATIN, _NOT_LATIN)
     )
     by_sound = group.is_name and (two_scripts or group.role is Role.FULL_NAME or full_name_share(first.column) > MANY)
-    field = Field(name=name, role=group.role, origins=origins, romanised=True, by_sound=by_sound, two_scripts=two_scripts)
+    field = Field(
+        name=name, role=group.role, origins=origins, romanised=True, by_sound=by_sound, two_scripts=two_scripts
+    )
     values = pa.concat_arrays([field.clean(source, sample) for source, sample in samples.items()])
     beside = pa.concat_tables(samples.values(), promote_options="default").columns
     placeholders = find_placeholders(values, field.role, beside)

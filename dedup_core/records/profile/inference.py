@@ -96,7 +96,7 @@ def _kind_of_name(column: Column, *, personal: bool) -> Role:
         return Role.ORGANISATION
     if holds_addresses(column):
         return Role.ADDRESS
-    if column.mean_words > _LONGEST_NAME or column.digit_share > SOME:
+    if column.mean_words > _LONGEST_NAME or column.numbered:
         return Role.CATEGORY if column.few_values else Role.TITLE
     # Shops are often named after someone, but only people's names both start and end as such.
     if people > MOST and (column.family_name_share > _KNOWN_FAMILY or column.given_name_share > _KNOWN_GIVEN):

@@ -89,7 +89,6 @@ def find_subjects(sources: list[dict[Column, Role]], fixed: Set[Column], kind: K
 def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]) -> None:
     """Change the roles to suit the subject. Any other person is compared as a list of words."""
     people = subject.kind is Kind.PEOPLE
-    towns = subject.kind is Kind.PLACES and subject.party is not None and subject.party.role is not Role.ADDRESS
     varied = not all(column.few_values for column in subject.columns)
     for column, role in roles.items():
         if column in fixed:
@@ -100,8 +99,6 @@ def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]
             roles[column] = Role.LIST
         elif role is Role.VARIANT and subject.kind in (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES):
             roles[column] = Role.CATEGORY
-        elif role is Role.PLACE and towns:
-            roles[column] = Role.VARIANT  # Towns of one name differ only in their region.
         elif people and role in (Role.EMAIL, Role.PHONE) and varied and column.few_values:
             roles[column] = Role.CATEGORY  # An agent's or a branch's.
         elif people and role is Role.TITLE and column.header.words in ("title", "titel"):
