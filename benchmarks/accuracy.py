@@ -1,6 +1,6 @@
 """Print pairwise accuracy, with no config and no labels, on each set in a folder.
 
-    python -m benchmarks.accuracy --data DIR [--left-out] [--shapes SHAPE ...]
+    python -m benchmarks.accuracy --data DIR... [--left-out] [--shapes SHAPE ...]
 
 `benchmarks/sets.py` says what a set is.
 """
@@ -47,15 +47,15 @@ def _print_row(name: str, figures: dict[str, float]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--data", type=Path, nargs="+", required=True, metavar="DIR")
     parser.add_argument("--sets", nargs="+", metavar="SET", help="only these sets")
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=SHAPES, help="only these shapes")
     parser.add_argument("--left-out", action="store_true", help="fit the starting model without each set's family")
     parser.add_argument("--without", nargs="+", default=[], metavar="SET", help="sets that no such fit may learn from")
     options = parser.parse_args()
-    folders = {path.name: path for path in sets_in(options.data)}
+    folders = {path.name: path for path in sets_in(*options.data)}
     if not folders or set(options.sets or ()) - folders.keys():
-        parser.error(f"the sets in {options.data} are: {', '.join(folders) or 'none (no NAME/truth.csv)'}")
+        parser.error(f"the sets are: {', '.join(folders) or 'none (no NAME/truth.csv)'}")
     sets, models = [LabelledSet.read(folders[name]) for name in options.sets or folders], {}
     if options.left_out:
         examples = examples_in(path for name, path in folders.items() if name not in options.without)

@@ -50,10 +50,15 @@ SPREAD = {"step": 0.5, "kind": 0.15, "table": 0.2, "bias": 0.3}
 _USUAL_RISE = 0.15
 _MATCHES_PER_FAMILY = 400
 _SAME_IDENTIFIER = 2.0
-_SOLE_DIFFERENCES = (-5, -2.5, -1.1)
-"""Added to what is fitted for a contradiction, for a sequel or longer code, and for one word in place of another.
+_PENALTIES = {
+    f"{NAME}: {Aspect.SOLE_DIFFERENCE}": (-5, -2.5, -1.3),
+    f"{Role.ADDRESS}: {Aspect.SHORTER}": (-0.8, -0.4),
+    Role.PLACE: (-1.4,),
+}
+"""Added to the lowest points of what is fitted: for a contradiction, a sequel and one word for another, and for
+another address or town.
 
-Some truths take a pack of two for a pack of ten, but a false merge costs a user more.
+Some truths take a pack of two for a pack of ten, or a chain's branches for one, but a false merge costs a user more.
 """
 _INVENTED_WEIGHT = 3
 _MOST_PAIRS = 1500
@@ -137,7 +142,8 @@ def curves_of(numbers: Floats) -> dict[str, dict[str, list[float]]]:
     for kind, own in zip(KINDS, numbers[: len(KINDS) * _WIDTH].reshape(len(KINDS), _WIDTH), strict=True):
         steps = own[: -len(_BIASES)].reshape(-1, CURVE_SIZE)
         values = np.array([_steps_to_curve(name) @ rises for name, rises in zip(_CURVES, steps, strict=True)])
-        values[_CURVES.index(f"{NAME}: {Aspect.SOLE_DIFFERENCE}"), : len(_SOLE_DIFFERENCES)] += _SOLE_DIFFERENCES
+        for name, penalties in _PENALTIES.items():
+            values[_CURVES.index(name), : len(penalties)] += penalties
         lists = [*own[-len(_BIASES) :, None].round(2).tolist(), *values.round(2).tolist()]
         curves[kind] = dict(zip([*_BIASES, *_CURVES], lists, strict=True))
     return curves

@@ -1,6 +1,6 @@
 """Fit the starting model of things, and write it into the package.
 
-    python -m benchmarks.fit --data DIR [--without SET ...]
+    python -m benchmarks.fit --data DIR... [--without SET ...]
 
 It learns from the sets of things in DIR, from each link also as one table, and from some invented tables.
 """
@@ -37,11 +37,11 @@ def models_without_each_family(examples: list[Examples], families: Iterable[str]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--data", type=Path, nargs="+", required=True, metavar="DIR")
     parser.add_argument("--without", nargs="+", default=[], metavar="SET", help="sets that may not be learned from")
     options = parser.parse_args()
     curves = curves_of(
-        fit_numbers(examples_in(path for path in sets_in(options.data) if path.name not in options.without))
+        fit_numbers(examples_in(path for path in sets_in(*options.data) if path.name not in options.without))
     )
     text = _HEADING.format(knots=", ".join(f"{knot:g}" for knot in KNOTS))
     for kind, own in curves.items():

@@ -64,8 +64,8 @@ class LabelledSet:
         return LabelledSet(f"{self.name}+stacked", {"records": table}, self.truth.assign(source="records"))
 
 
-def sets_in(folder: Path) -> list[Path]:
-    return sorted(path.parent for path in folder.glob("*/truth.csv"))
+def sets_in(*folders: Path) -> list[Path]:
+    return [path.parent for folder in folders for path in sorted(folder.glob("*/truth.csv"))]
 
 
 def invented_sets() -> Iterator[LabelledSet]:

@@ -4,13 +4,16 @@ import pandas as pd
 import pytest
 
 from benchmarks.invented import invent
-from dedup_core import dedupe
+from dedup_core import dedupe, link
 from tests.matching.tables import merged, table
 
 PEOPLE = "first_name,last_name,dob,street,city,phone,email"
 CONTACTS, SHOPS, GOODS = "name,phone,email", "company,address,city,phone,website", "product,brand,price"
 PAPERS, HOMES = "title,authors,journal,year,pages,doi", "address,city,postcode"
+WORKS, TOWNS = "title,year,genre", "name,latitude,longitude"
 STRANGERS = {
+    WORKS: "Salt and Iron,1971,Western / A Quiet Orchard,1995,Comedy / Night Ferry,2012,Thriller",
+    TOWNS: "Brindle,53.7130,-2.6100 / Kessa,36.2010,9.1120 / Norlite,61.0440,14.5320",
     PEOPLE: "Ines,Marlow,1960-02-14,7 Pier Road,Bath,305-771-2048,imarlow@example.org / "
     "Tobin,Quist,1971-11-23,92 Kiln Lane,York,418-226-9930,tq@example.net / "
     "Mirel,Sandu,1990-06-17,15 Moor Street,Hull,,mirel@example.com",
@@ -54,6 +57,9 @@ SAME = {
         "Moss on old roofs,Crane E,Urban Botany,2011,30-41,10.7/ub.55 / "
         "Moss on old roofs.,Edith Crane,Urban Bot,2011,30,doi:10.7/UB.55",
     ),
+    "an article": (WORKS, "The Harbour Lights,1988,Drama / Harbour Lights,1988,Drama"),
+    "one town": (TOWNS, "Alderney,49.7140,-2.1980 / ALDERNEY,49.7151,-2.2003"),
+    "legal form first": (SHOPS, "JSC Volga Castings,,Samara,, / Volga Castings Joint Stock Company,,Samara,,"),
     "unit of a house": (HOMES, "61 West Fell Avenue Apartment 4B,Leeds,LS4 2EE / 61 W Fell Ave #4B,Leeds,LS4 2EE"),
 }
 APART = {
@@ -75,6 +81,7 @@ APART = {
         SHOPS,
         f"Tarn Property Trust 4,{OFFICE},tarn.example / Tarn Property Trust 5,{OFFICE},tarn.example",
     ),
+    "one name in two cities": (SHOPS, "Fell Bakery,,Leeds,, / Fell Bakery,,Truro,,"),
     "directions": (SHOPS, "Eastern Fell College,,Leeds,, / Western Fell College,,Leeds,,"),
     "extensions": (SHOPS, "Fell Hotel Spa,,,512-660-1873 x12, / Fell Hotel Garage,,,512-660-1873 x47,"),
     "capacities": (GOODS, "Halden Memory Stick 8 GB,Halden,6.00 / Halden Memory Stick 16 GB,Halden,6.00"),
@@ -82,6 +89,12 @@ APART = {
     "flavours": (GOODS, "Tamlin Mango Yoghurt 450g,Tamlin,1.60 / Tamlin Cherry Yoghurt 450g,Tamlin,1.60"),
     "other brand": (GOODS, "Tamlin Brown Lentils 500g,Tamlin,1.90 / Dunmore Brown Lentils 500g,Dunmore,2.40"),
     "other model": (GOODS, "Halden HX-220 Kettle,Halden,31.00 / Halden HX-240 Kettle,Halden,33.00"),
+    "a longer code": (GOODS, "Halden HX-220 Kettle,Halden,31.00 / Halden HX-220T Kettle,Halden,31.00"),
+    "the larger model": (GOODS, "Halden Vireo Phone,Halden,300.00 / Halden Vireo Phone Pro,Halden,320.00"),
+    "a sequel": (WORKS, "Harbour Lights,1988,Drama / Harbour Lights II,1989,Drama"),
+    "a remake": (WORKS, "Harbour Lights,1958,Drama / Harbour Lights,2004,Drama"),
+    "distant namesakes": (TOWNS, "Alderney,49.7140,-2.1980 / Alderney,44.6640,-63.5700"),
+    "a mailbox that is a given name": (CONTACTS, "Piet Aalto,,piet@example.org / Piet Wick,,piet@example.net"),
     "parts": (
         PAPERS,
         "Moss on old roofs: part I,Crane E,Urban Botany,2011,30-41, / "
@@ -153,6 +166,33 @@ def test_an_explanation_adds_up_and_names_the_contradiction():
         explained.log_odds, abs=1e-3
     )
     assert min(explained.fields, key=lambda field: field.share).level == "a contradiction"
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "민스크 / 보스턴 / 프랑크푸르트 / 카사블랑카 / 몬테비데오",
+        "Μινσκ / Μπόστον / Φρανκφούρτη / Καζαμπλάνκα / Μοντεβιδέο",
+        "ミンスク / ボストン / フランクフルト / カサブランカ / モンテビデオ",
+    ],
+)
+def test_names_alone_link_between_scripts(written):
+    latin = table("name / Minsk / Boston / Frankfurt / Casablanca / Montevideo")
+    assert merged(link(latin, table(f"name / {written}"))) == [[row, row + 5] for row in range(1, 6)]
+
+
+def test_a_link_goes_by_the_name_that_both_sources_use():
+    firms = invent("organisations", "company", things=300, seed=7).drop_duplicates("entity")["company"].to_numpy()[:300]
+    register = pd.DataFrame({"company name": [f"{name} Ltd" for name in firms[150:]], "brand": firms[:150]})
+    assert link(register, pd.DataFrame({"name": firms[:150]})).summary["duplicates"] >= 140
+
+
+def test_one_persons_own_records_do_not_make_their_name_common():
+    people = invent("people", "name", things=300, seed=7).drop_duplicates("entity")["name"].tolist()
+    rows = [(name, f"box{at}@example.org") for at, name in enumerate(people[:100])]
+    rows += [(name, f"user{at}@{home}.example") for at, name in enumerate(people[100:160]) for home in ("one", "two")]
+    rows += [("Ysolde Varnhagen", f"{box}@example.net") for box in ("yv", "kestrel", "mimi77", "ops", "qq", "zed")]
+    assert [*range(221, 227)] in merged(dedupe(pd.DataFrame(rows, columns=["name", "email"])))
 
 
 def test_output_keeps_the_script():

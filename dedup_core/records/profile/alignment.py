@@ -1,6 +1,5 @@
 """Line the columns of all sources up into fields, by name first and then by content."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,7 +13,7 @@ from dedup_core.records.clean.dates import writes_day_first
 from dedup_core.records.clean.names import NamePart
 from dedup_core.records.clean.values import clean_values, writes_decimal_commas
 from dedup_core.records.profile.column import Column
-from dedup_core.records.profile.headers import header_words
+from dedup_core.records.profile.headers import Header, header_words
 from dedup_core.records.profile.schema import Origin
 from dedup_core.records.profile.shapes import full_name_share
 
@@ -30,7 +29,6 @@ _FIRST_ROWS = 0.4
 _ALIKE, _SAME_NAME, _SAME_ROLE, _OTHER_ROLE = 0.4, 0.2, 0.5, -0.1
 """The overlap of words at which two columns are one field, and what is added to it."""
 _MAGNITUDE, _CLEARLY_MORE = 20, 1.25
-_SAYS_NOTHING = re.compile(r"(col|column|field|unnamed|var|[cfv])?\d*")
 _FREE_FORM = {Role.TITLE, Role.ORGANISATION, Role.TEXT, Role.LIST, Role.PLACE, Role.CATEGORY, Role.CODE}
 
 
@@ -179,8 +177,9 @@ def align(candidates: list[Candidate]) -> list[Group]:
     named: dict[object, Group] = {}
     seen: Counter[tuple[str, str]] = Counter()
     for candidate in candidates:
-        name = header_words(candidate.name).replace(" ", "")
-        key = candidate if _SAYS_NOTHING.fullmatch(name) else (name, seen[candidate.source, name])
+        header = Header(header_words(candidate.name))
+        name = header.words.replace(" ", "")
+        key = candidate if header.says_nothing else (name, seen[candidate.source, name])
         named.setdefault("name" if candidate.is_name else key, Group()).members.append(candidate)
         seen[candidate.source, name] += 1
     groups = list(named.values())

@@ -42,7 +42,7 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Hint.ACTIVITY, r"date (joined|added|registered)|(join|registration) date|opt(ed)? ?(in|out)|lead score"),
     (Hint.TIMESTAMP, r"timestamp|(created|updated|modified|inserted|loaded|(im|ex)ported)( ?(at|on|date|time|utc))*$"),
     (Hint.TIMESTAMP, r"erstellt|geändert|creado|créé|создания|изменения|обновления|إنشاء|تحديث|创建|更新"),
-    (Role.CATEGORY, r"(type|status|verified|flag)$|^(is|has) \w+|time ?zone"),
+    (Role.CATEGORY, r"(type|status|verified|flag|genres?|category)$|^(is|has) \w+|time ?zone"),
     (Role.CODE, r"^ip( ?addr\w*)?$"),
     (Role.VARIANT, r"^((product|item|variant|pack|package|option) )?(size|colou?r|edition|flavou?r|scent|variant)$"),
     (Role.VARIANT, r"^(größe|farbe|auflage|taille|couleur|talla|tamaño|edición|размер|цвет|مقاس|لون|尺码|颜色)$"),
@@ -93,7 +93,7 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
         r"地址|住所|所在地|주소",
     ),
     (Role.PLACE, r"city|town|suburb|village|county|state|province|region|country|district|neighbou?rhood|locality"),
-    (Role.PLACE, r"municipality|ciudad|municipio|ville|pays|país|stadt|ort|land|città|cidade"),
+    (Role.PLACE, r"municipality|(country|state)code|ciudad|municipio|ville|pays|país|stadt|ort|land|città|cidade"),
     (Role.PLACE, r"город|область|регион|страна|مدينة|محافظة|منطقة|قرية|بلد|城市|省份?|国家|籍贯"),
     (Role.LIST, r"(co ?)?authors?|editors?|inventors?|tags|keywords|members|cast|auteurs?|autor(es|en)?"),
     (Role.LIST, r"авторы?|مؤلف|作者"),
@@ -155,6 +155,11 @@ class Header:
         """
         kept = self.hint in (Hint.ASSOCIATE, Role.ORGANISATION)
         return " ".join(re.sub(_NAMING, "", self.words if kept else self._found[1]).split())
+
+    @property
+    def says_nothing(self) -> bool:
+        """Whether it only numbers the column."""
+        return bool(re.fullmatch(r"(col|column|field|unnamed|var|[cfv])?[ \d]*", self.words))
 
     @property
     def of_subject(self) -> bool:
