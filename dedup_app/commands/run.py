@@ -88,7 +88,8 @@ def run(
 
 
 def carry_out(request: AnyRequest, progress: Watcher, *, direct: bool, has_ui: bool) -> Summary:
-    Thread(target=_warm_up).start()
+    if not request.no_export:  # Else a delta version would have no use for them.
+        Thread(target=_warm_up).start()
     return _run_directly(request, progress) if direct else _run_flow(request, progress, has_ui)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Bytes, Hashes, Ints, frozen, kernel
+from dedup_core.base.arrays import Bytes, Hashes, Ints, frozen, kernel, order_of
 from dedup_core.base.hashing import buffers_of, octets_of, text_from
 from dedup_core.base.parallel import each_column
 
@@ -29,6 +29,27 @@ def take_values(values: pa.Array | pa.ChunkedArray, positions: Ints) -> pa.Array
             offsets, data = buffers_of(values)
             return text_between(data, offsets[:-1].take(positions), offsets[1:].take(positions))
     return values.take(positions)
+
+
+def take_either(table: pa.Table, others: pa.Table, positions: Ints) -> pa.Table:
+    """Rows of two tables of one schema, where `~n` is row `n` of the others. It is quickest if they come in runs.
+
+    >>> take_either(pa.table({"x": ["a", "b"]}), pa.table({"x": ["c"]}), np.array([0, ~0, 1]))["x"].to_pylist()
+    ['a', 'c', 'b']
+    """
+    is_other = positions < 0
+    if len(positions) < _FEWEST_ROWS:
+        both = pa.concat_tables([table.take(positions[~is_other]), others.take(~positions[is_other])])
+        return both.take(order_of(order_of(is_other.astype(np.int64))))
+    joined = np.where(is_other, len(table) + ~positions, positions)
+
+    def take_column(number: int) -> pa.Array | pa.ChunkedArray:
+        ours, theirs = table[number], others[number]
+        if ours.type == pa.large_string() and not (ours.null_count or theirs.null_count):
+            return text_from(*_copy_runs(*buffers_of(ours), *buffers_of(theirs), frozen(positions)))
+        return take_values(pa.chunked_array([*ours.chunks, *theirs.chunks], ours.type), joined)
+
+    return pa.Table.from_arrays(each_column(take_column, range(table.num_columns), len(positions)), schema=table.schema)
 
 
 def text_between(data: Bytes, starts: Ints, ends: Ints) -> pa.Array:
@@ -62,3 +83,22 @@ def _copy(data: Bytes, octets: Hashes, starts: Ints, ends: Ints, letters: Bytes,
             letters[target + at] = data[source + at]
     offsets[len(starts)] = size
     return offsets
+
+
+@kernel
+def _copy_runs(
+    offsets: Ints, data: Bytes, other_offsets: Ints, other_data: Bytes, positions: Ints
+) -> tuple[Ints, Bytes]:
+    ends = np.zeros(len(positions) + 1, np.int64)
+    for at, row in enumerate(positions):
+        size = offsets[row + 1] - offsets[row] if row >= 0 else other_offsets[~row + 1] - other_offsets[~row]
+        ends[at + 1] = ends[at] + size
+    letters, first = np.empty(ends[-1], np.uint8), 0
+    for stop in range(1, len(positions) + 1):
+        if stop == len(positions) or positions[first] < 0 or positions[stop] != positions[stop - 1] + 1:
+            row, target = positions[first], letters[ends[first] : ends[stop]]
+            source = data[offsets[row] :] if row >= 0 else other_data[other_offsets[~row] :]
+            for at in range(len(target)):
+                target[at] = source[at]
+            first = stop
+    return ends, letters

@@ -134,9 +134,12 @@ class Rows:
         for number in np.unique(numbers).tolist():
             part = self.parts[number]
             positions = rows[numbers == number] - part.first_row
-            own, source = self.originals(number).take(positions), self.sources[part.source]
+            own, source = (
+                self.artifact.take(self.artifact.facts["tables"][number], positions),
+                self.sources[part.source],
+            )
             values = [as_text(own[name] if name in source.columns else pa.nulls(len(own))) for name in names]
-            ids = as_text(self.identity(number)["record_id"].take(positions))
+            ids = as_text(self.artifact.take(f"identity-{number}", positions, ["record_id"])["record_id"])
             pieces.append(pa.record_batch([_text([source.name] * len(own)), ids, *values], schema=schema))
         return pa.Table.from_batches(pieces, schema).take(np.argsort(np.argsort(numbers, kind="stable")))
 

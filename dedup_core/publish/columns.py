@@ -61,7 +61,7 @@ class Columns:
         types: dict[str, list[pa.DataType]] = {}
         holders: dict[str, list[int]] = {}
         for number, source in enumerate(rows.sources):
-            for field in rows.originals(a_part_of[number]).select(source.columns).schema:
+            for field in rows.schema(a_part_of[number]).empty_table().select(source.columns).schema:
                 types.setdefault(field.name, []).append(field.type)
                 holders.setdefault(field.name, []).extend([number] if field.name != source.id_column else [])
         published = free_names(types, OURS)

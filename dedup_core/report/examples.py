@@ -60,7 +60,7 @@ def _in_company(
 ) -> pa.Table:
     members = clusters.read(f"members-{part}", ["size", "confidence"])
     members = members.append_column("entity", ids.read(f"ids-{part}")["entity"])
-    members = members.append_column("key", rows.identity(part)["key"])
+    members = members.append_column("key", rows.artifact.read(f"identity-{part}", ["key"])["key"])
     members = members.append_column("row", [rows.parts[part].first_row + np.arange(len(members))])
     members = members.filter(column(members, "size") > 1)
     strength = np.nan_to_num(strength_of(column(members, "confidence")), nan=np.inf)

@@ -106,7 +106,7 @@ def _completed(table: pa.Table, rows: Rows, number: int, stored: pa.Table) -> pa
     known = np.unique(places[places >= 0])
     parts = rows.part_of(known)
     tables = rows.artifact.facts["tables"]
-    pieces = [rows.artifact.take(tables[p], known[parts == p] - rows.parts[p].first_row) for p in np.unique(parts)]
+    pieces = [rows.artifact.take_once(tables[p], known[parts == p] - rows.parts[p].first_row) for p in np.unique(parts)]
     kept = pa.concat_tables([*pieces, blank]).take(np.where(places >= 0, np.searchsorted(known, places), len(known)))
     return pa.table(table.columns + kept.select(lacking).columns, table.column_names + lacking)
 

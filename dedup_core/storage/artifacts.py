@@ -139,7 +139,11 @@ class Artifact[F = Any]:
         return self._despite_changes(read)
 
     def take(self, name: str, rows: Ints, columns: Sequence[str] | None = None) -> pa.Table:
-        """A few rows of a table. No more than a column of the others is held, and none is kept."""
+        """Some rows of a table."""
+        return self.read(name, columns).take(rows)
+
+    def take_once(self, name: str, rows: Ints, columns: Sequence[str] | None = None) -> pa.Table:
+        """As `take`, from a table that will not be read again. No more than a column is held, and none is kept."""
 
         def read() -> pa.Table:
             if self._layout.get("patched", {}).get(name):

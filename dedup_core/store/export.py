@@ -74,7 +74,9 @@ def export(store: str, report_of: Callable[[Version], bytes] = report_page) -> l
             if strangers := [name for name in present if name not in ours]:
                 raise InputError(f"{store}/{strangers[0]}: dedup did not write this file; move it away and run again")
             content = partial(_write, version=version, check=cache(Artifact.require_complete), report_of=report_of)
-            writes = [partial(_export_file, *item, version, stamps.get(item[0]), content) for item in origins.items()]
+            # A delta version's report is mostly Python's work, which goes well beside Arrow's.
+            first = sorted(origins.items(), key=lambda item: item[0] != REPORT_FILE)
+            writes = [partial(_export_file, *item, version, stamps.get(item[0]), content) for item in first]
             outcomes = list(map_ahead(files.despite_conflicts, writes))
             moved += [url for _, url in outcomes if url]
             if all(done for done, _ in outcomes) and _is_current(version):

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dedup_core.base.arrays import Flags, Ints, find, offsets_of, order_of
-from dedup_core.base.take import take
+from dedup_core.base.arrays import Flags, Ints, offsets_of, order_of
+from dedup_core.base.take import take_either
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,9 @@ class Interleaving:
         kept = np.diff(self.offsets - np.searchsorted(self.removed, self.offsets))
         return kept + np.bincount(self.parts, minlength=len(kept))
 
-    def keeps(self, rows: Ints) -> Flags:
-        return find(self.removed, rows) < 0
-
     def of_base(self, rows: Ints) -> Ints:
-        """Where some of the base's rows are in the result, if it `keeps` them."""
-        return rows - np.searchsorted(self.removed, rows) + np.searchsorted(self.before, rows, side="right")
+        """Where some of the base's rows are in the result, or -1 for those that it leaves out."""
+        return self._base_places[rows]
 
     def of_own(self, rows: Ints) -> Ints:
         return self._places[rows]
@@ -59,19 +56,23 @@ class Interleaving:
         inside: Flags = self.parts[self._ranks[own_rows]] == part
         return inside
 
-    def merge(self, part: int, base: pa.Table, own: pa.Table, first: int = 0) -> pa.Table:
-        """A part of the result, from that of the base and the own rows from the `first` on."""
+    def merge(self, part: int, base: pa.Table, own: pa.Table, first: int = 0, rows: Ints | None = None) -> pa.Table:
+        """A part of the result or some `rows` of it, from that part of the base and the own rows from `first` on."""
         start, stop = self.offsets[part : part + 2]
-        kept = np.delete(np.arange(stop - start), self.removed[(self.removed >= start) & (self.removed < stop)] - start)
-        if not (here := self.parts == part).any() and len(kept) == len(base):
-            return base
-        places = np.searchsorted(kept, self.before[here] - start)
-        both = pa.concat_tables([base, take(own, self.order[here] - first)])
-        return take(both, np.insert(kept, places, len(base) + np.arange(len(places))))
+        removed = self.removed[(self.removed >= start) & (self.removed < stop)] - start
+        here, kept = self.parts == part, np.delete(np.arange(stop - start), removed)
+        positions = np.insert(kept, np.searchsorted(kept, self.before[here] - start), ~(self.order[here] - first))
+        return take_either(base, own, positions if rows is None else positions[rows])
 
     @cached_property
     def _ranks(self) -> Ints:
         return order_of(self.order)
+
+    @cached_property
+    def _base_places(self) -> Ints:
+        places = np.full(self.offsets[-1], -1)
+        places[np.delete(np.arange(len(places)), self.removed)] = np.delete(np.arange(self.sizes.sum()), self._places)
+        return places
 
     @cached_property
     def _places(self) -> Ints:

@@ -43,20 +43,21 @@ class Splice:
 
     def nodes_now(self, stored: Ints) -> Ints:
         """The number that each of some nodes of the base has now, in the working set or not; -1 if it is gone."""
-        hidden = find(self.nodes.removed, stored)
-        return np.where(hidden < 0, self.nodes.of_base(stored), self._hidden_now[hidden])
+        numbers = self.nodes.of_base(stored)
+        numbers[numbers < 0] = self._hidden_now[np.searchsorted(self.hidden_nodes, stored[numbers < 0])]
+        return numbers
 
     @cached_property
     def taken_entities(self) -> Hashes:
         """The base's entities that the working set stands for, sorted."""
         return np.unique(Rows(self.base.rows).beside(self.base.ids, "ids", "entity", self.rows.removed).to_numpy())
 
-    def by_row(self, part: int, base: pa.Table, own: Artifact, name: str) -> pa.Table:
-        """A part of a table that is stored beside the rows, from the base's part."""
+    def by_row(self, part: int, base: pa.Table, own: Artifact, name: str, chosen: Ints | None = None) -> pa.Table:
+        """A part of a table that is stored beside the rows, or `chosen` rows of it, from the base's part."""
         source, rows = Rows(self.base.rows).parts[part].source, Rows(self.working.rows)
         numbers = [number for number, one in enumerate(rows.parts) if one.source == source]
         table = pa.concat_tables(own.read(f"{name}-{number}", base.column_names) for number in numbers)
-        return self.rows.merge(part, base, table, rows.parts[numbers[0]].first_row)
+        return self.rows.merge(part, base, table, rows.parts[numbers[0]].first_row, chosen)
 
     def own_by_node(self, artifact: Artifact, name: str, columns: list[str] | None = None) -> pa.Table:
         """All of a table that is stored beside the working set's nodes."""
@@ -68,10 +69,9 @@ class Splice:
 
     @cached_property
     def _hidden_now(self) -> Ints:
-        """With one more for the position -1."""
         hashes = column(Nodes(self.base.cleaned).take(self.nodes.removed, ["hash"]), "hash")
         numbers = np.append(self.nodes.of_own(np.arange(len(self._own_hashes))), -1)
-        return np.append(numbers[find(self._own_hashes, hashes)], -1)
+        return numbers[find(self._own_hashes, hashes)]
 
 
 def sources_of(rows: Rows) -> Ints:

@@ -61,9 +61,6 @@ class View[F](Artifact[F]):
         table = self._table(kind, int(number or 0), columns)
         return table if columns is None else table.select(columns)
 
-    def take(self, name: str, rows: Ints, columns: Columns = None) -> pa.Table:
-        return self.read(name, columns).take(rows)
-
     def _facts(self) -> object:
         return self.summary[self.stage]
 
@@ -82,14 +79,18 @@ class RowsView(View[facts.ReadFacts]):
     def schema(self, name: str) -> pa.Schema:
         return Rows(self.stored).schema(self.facts["tables"].index(name))
 
-    def _table(self, kind: str, part: int, columns: Columns) -> pa.Table:
+    def take(self, name: str, rows: Ints, columns: Columns = None) -> pa.Table:
+        kind, _, part = name.partition("-")
+        return self._table(kind, int(part), columns, rows)
+
+    def _table(self, kind: str, part: int, columns: Columns, rows: Ints | None = None) -> pa.Table:
         name = self.stored.facts["tables"][part] if kind == "rows" else f"{kind}-{part}"
-        table = self.splice.by_row(part, self.stored.read(name, columns), self.own, kind)
+        table = self.splice.by_row(part, self.stored.read(name, columns), self.own, kind, rows)
         if kind != "identity" or "input_row" not in table.column_names:
             return table
         placed = self.splice.working.placed
         base = placed.read(f"listed-{part}") if placed.facts["listed"] else self.stored.read(name, ["input_row"])
-        input_rows = self.splice.rows.merge(part, base, placed.read("own", ["input_row"]))
+        input_rows = self.splice.rows.merge(part, base, placed.read("own", ["input_row"]), rows=rows)
         return with_columns(table, input_row=input_rows["input_row"])
 
 
@@ -144,7 +145,7 @@ class PairsView(View[facts.ScoreFacts]):
         own = _renumbered(self.splice.own_by_node(self.own, kind), _NODE_ENDS, nodes.of_own)
         # A pair with one end in the working set is a weak one, and that end has not changed unless it is gone.
         base = self.stored.read(f"{kind}-{part}")
-        base = base.filter(nodes.keeps(column(base, "left")) | nodes.keeps(column(base, "right")))
+        base = base.filter(np.maximum(*(nodes.of_base(column(base, end)) for end in _NODE_ENDS)) >= 0)
         pairs = pa.concat_tables([_renumbered(base, _NODE_ENDS, self.splice.nodes_now), own])
         left, right, offsets = column(pairs, "left"), column(pairs, "right"), offsets_of(nodes.sizes)
         kept = np.flatnonzero((left >= offsets[part]) & (left < offsets[part + 1]) & (right >= 0))
@@ -196,5 +197,5 @@ def _renumbered(table: pa.Table, names: Sequence[str], number_of: Callable[[Ints
 
 def _both(numbering: Interleaving, names: Sequence[str], base: pa.Table, own: pa.Table) -> pa.Table:
     """Two tables that refer to rows or nodes, as one. No row of the base's refers to a kept and a removed one."""
-    base = base.filter(numbering.keeps(column(base, names[0])))
+    base = base.filter(numbering.of_base(column(base, names[0])) >= 0)
     return pa.concat_tables([_renumbered(base, names, numbering.of_base), _renumbered(own, names, numbering.of_own)])

@@ -148,7 +148,7 @@ def _matched(base: Base, new: pa.Table) -> Ints:
 
 def _take_nodes(part: int, nodes: Nodes, wanted: Ints, columns: list[str]) -> pa.Table:
     start, stop = np.searchsorted(wanted, nodes.offsets[part : part + 2])
-    return nodes.artifact.take(f"nodes-{part}", wanted[start:stop] - nodes.offsets[part], columns)
+    return nodes.artifact.take_once(f"nodes-{part}", wanted[start:stop] - nodes.offsets[part], columns)
 
 
 def _rows_of(part: int, nodes: Nodes, wanted: Ints) -> Ints:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dedup_core.base.arrays import column, offsets_of
+from dedup_core.base.arrays import column, find, offsets_of
 from dedup_core.inputs.rows import UNLISTED, Rows
 from dedup_core.publish.deltas.parts import Base, WorkingSet, whole
 from dedup_core.publish.deltas.splice import Splice, sources_of
@@ -27,7 +27,7 @@ def whole_facts(
     kept = {name: count - ids["records"][name] + ids["kept"].get(name, 0) for name, count in records.items()}
     entities = parent.facts(facts.IDENTIFY)["entities"] + ids["entities"] - before.ids.facts["entities"]
     suggested = column(whole(base.clusters, "suggestions", base.clusters.facts["groups"], ["left_row"]), "left_row")
-    suggestions = after.clusters.facts["suggestions"] + int(splice.rows.keeps(suggested).sum())
+    suggestions = after.clusters.facts["suggestions"] + int((find(splice.rows.removed, suggested) < 0).sum())
     lasting = (facts.PROFILE, facts.LEARN, facts.SEARCH_RULES, facts.REPORT)
     return {name: parent.facts(name) for name in lasting} | {
         facts.READ: read,

@@ -106,10 +106,10 @@ def take_ids(
 def _take_part(number: int, rows: Rows, wanted: Ints) -> tuple[pa.Table, pa.Table]:
     positions = wanted[rows.part_of(wanted) == number] - rows.parts[number].first_row
     names = rows.artifact.facts["tables"][number], f"identity-{number}"
-    values, identity = (rows.artifact.take(name, positions) for name in names)
+    values, identity = (rows.artifact.take_once(name, positions) for name in names)
     return values, identity
 
 
 def _take_claims(group: int, ids: Artifact[IdentifyFacts], keys: Hashes) -> pa.Table:
     held = column(ids.read(f"awake-{group}", ["key"]), "key")
-    return ids.take(f"awake-{group}", np.flatnonzero(WordList(keys).find(held) >= 0))
+    return ids.take_once(f"awake-{group}", np.flatnonzero(WordList(keys).find(held) >= 0))
