@@ -94,7 +94,7 @@ def sample_pairs(nodes: Nodes, schema: Schema, counted: Artifact, labelled: pa.T
     anchors = range(min(nodes.count, _ANCHORS * min(2, nodes.count // max(1, searched))))
     count = min(100, _NEAR_PAIRS // max(1, len(anchors)))
     anchor, neighbour = nearest(anchors, count, nodes, schema, counted, across_sources=link, among=searched)
-    first, second = _random_pairs(nodes, len(anchors), link)
+    first, second = _random_pairs(nodes, len(anchors) * schema.of_people, link)  # Only the mixture needs them.
     frequent = FrequentPeople.load(counted)
     distant = ~np.isin(first * nodes.count + second, anchor * nodes.count + neighbour)
     distant &= ~frequent.are_one(first, second)
