@@ -8,7 +8,6 @@ import numpy as np
 
 from dedup_core.base.errors import Damaged, DedupError, InputError
 from dedup_core.inputs.rows import Rows
-from dedup_core.publish.deltas.parts import DELTA
 from dedup_core.storage import files
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.code_version import code_version
@@ -146,8 +145,7 @@ def _same(version: Version, other: Version) -> bool:
 
 def _results(version: Version) -> dict[str, str]:
     """The artifacts that make a version what it is."""
-    own = ((key, name) for key, name in version.artifacts.items() if DELTA not in key)
-    return {key: name for key, name in own if name.partition("/")[0] not in (MOVES, COMPARE)}
+    return {key: name for key, name in version.artifacts.items() if name.partition("/")[0] not in (MOVES, COMPARE)}
 
 
 def _has_sound_moves(version: Version) -> bool:

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 from dedup_core.publish import tables
-from dedup_core.publish.deltas.parts import DELTA
 from dedup_core.query.summary import summarise
-from dedup_core.storage.facts import IDENTIFY, LEARN, READ, SPLICE, TABULATE, ChangeFacts, StageName
+from dedup_core.storage.artifacts import Artifact
+from dedup_core.storage.facts import IDENTIFY, LEARN, READ, SPLICE, TABULATE, ChangeFacts
 from dedup_core.store.export import exported_files
 from dedup_core.store.guards import changed_sources
 from dedup_core.store.job import Job
@@ -28,7 +27,7 @@ def describe(
         seconds[activity.name] += activity.seconds
         computed[activity.name] += activity.computed
     stages = [name for name in seconds if name in STAGE_NAMES]
-    tabulated = version.artifact(StageName[Any](DELTA + SPLICE) if version.base else TABULATE)
+    tabulated: Artifact = version.artifact(SPLICE) if version.base else version.artifact(TABULATE)
     return summarise(version) | {
         "store": job.store,
         "dry_run": dry_run,

@@ -89,10 +89,8 @@ def check_count(changed: int, parent: Version) -> None:
 
 def check_reach(reached: Artifact[facts.ReachFacts], base: Rows) -> None:
     _refuse(not reached.facts["closed"], "the changes reach records that no scored pair leads to")
-    _refuse(
-        reached.facts["taken"] > min(MOST_TAKEN * base.count, _MOST_ROWS),
-        "the changes since the last full version reach much of it",
-    )
+    most = min(MOST_TAKEN * base.count, _MOST_ROWS)
+    _refuse(reached.facts["taken"] > most, "the changes since the last full version reach much of it")
 
 
 def check_changes(before: Rows, after: Rows, parent: Version) -> None:
@@ -107,10 +105,8 @@ def check_outcome(job: Job, splice: Splice, parent: Version) -> None:
     most = min(MOST_CHANGED, MOST_CHANGED if limit is None else limit) * parent.facts(facts.IDENTIFY)["entities"]
     _refuse(working.ids.facts["disturbed"] + working.ids.facts["changes"]["gone"] > most, "many entities change")
     if may_show_drift(max(working.reached.facts["taken"], working.rows.facts["rows"]), base.rows.facts["rows"]):
-        schema = Schema.load(base.profiled)
-        _refuse(
-            values_changed(base.learned, _Sampled(base.cleaned, splice), schema, schema), "the records have drifted"
-        )
+        schema, nodes = Schema.load(base.profiled), _Sampled(base.cleaned, splice)
+        _refuse(values_changed(base.learned, nodes, schema, schema), "the records have drifted")
 
 
 def _refuse(holds: bool, reason: str) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 
 from dedup_core.inputs.changes import Changes
 from dedup_core.inputs.rows import Rows
-from dedup_core.publish.deltas.parts import DELTA, Base, WorkingSet
+from dedup_core.publish.deltas.parts import Base, WorkingSet
 from dedup_core.publish.deltas.splice import Splice
 from dedup_core.stages.block import block
 from dedup_core.stages.changes import read_changes
@@ -90,11 +90,10 @@ def _resolve(
 ) -> Version:
     """Run the usual stages as if the parent had held the taken records and no others."""
     assert job.pin.known and job.pin.update
+    known = {"rows": before.rows.name, "recognised": before.register.name, "is_working_set": True}
     own = job.pinning(
-        known=job.pin.known.model_copy(
-            update={"rows": before.rows.name, "recognised": before.register.name, "is_working_set": True}
-        ),
-        update=job.pin.update.model_copy(update={"rows": before.rows.name}),
+        known=job.pin.known.model_copy(update=known),
+        update=Update(rows=before.rows.name, changes=job.pin.update.changes),
         lineage=Lineage(ids=before.ids.name, rows="", clusters="", base=None),
         compared=(),
     )
@@ -113,7 +112,7 @@ def _resolve(
     moves = moves_between(job.store, (rows, ids), (before.rows, before.ids))
     blocked = index.facts | {"possible_pairs": parent.facts(BLOCK)["possible_pairs"]}
     summary = whole_facts(parent, splice, before, given)
-    named = after.named() | {MOVES: moves.name, DELTA + SPLICE: step(spliced, job, base, after, summary).name}
+    named = after.named() | {MOVES: moves.name, SPLICE: step(spliced, job, base, after, summary).name}
     return Version(
         store=job.store,
         number=parent.number + 1,

@@ -50,7 +50,6 @@ def reach(
     """The rows that are named, those that a named or a new record has a kept pair with, and all that are tied to these.
 
     So the only kept pairs that lead out of the working set are weak ones between nodes that are as they were.
-
     `changed` are the changes to the base, and `edit` those to the records that it lacks. This holds a few numbers for
     each row of the base.
     """
@@ -137,9 +136,8 @@ def _matched(base: Base, new: pa.Table) -> Ints:
         return members
     members, positions = np.divmod(np.unique(members * len(new) + positions[entries]), len(new))
     needed, places = np.unique(members, return_inverse=True)
-    table = pa.concat_tables(
-        [new, *fan_out(_take_nodes, nodes.parts, nodes, needed, new.column_names)]
-    ).combine_chunks()
+    stored = fan_out(_take_nodes, nodes.parts, nodes, needed, new.column_names)
+    table = pa.concat_tables([new, *stored]).combine_chunks()
     hashes, others = column(table, "hash"), len(new) + places
     lower = np.where(hashes[positions] < hashes[others], positions, others)
     kept, _ = matcher_of(base.profiled).scorer(table, base.learned).plausible(lower, positions + others - lower)
@@ -147,17 +145,19 @@ def _matched(base: Base, new: pa.Table) -> Ints:
 
 
 def _take_nodes(part: int, nodes: Nodes, wanted: Ints, columns: list[str]) -> pa.Table:
-    start, stop = np.searchsorted(wanted, nodes.offsets[part : part + 2])
-    return nodes.artifact.take_once(f"nodes-{part}", wanted[start:stop] - nodes.offsets[part], columns)
+    return nodes.artifact.take_once(f"nodes-{part}", _positions(part, nodes, wanted), columns)
 
 
 def _rows_of(part: int, nodes: Nodes, wanted: Ints) -> Ints:
+    members, positions = nodes.members(part), _positions(part, nodes, wanted)
+    starts, stops = (np.searchsorted(column(members, "position"), positions + end) for end in (0, 1))
+    return column(members, "row")[spans(starts, stops - starts)]
+
+
+def _positions(part: int, nodes: Nodes, wanted: Ints) -> Ints:
+    """Within a part, of those of some ascending nodes that it has."""
     start, stop = np.searchsorted(wanted, nodes.offsets[part : part + 2])
-    members = nodes.members(part)
-    firsts, lasts = (
-        np.searchsorted(column(members, "position"), wanted[start:stop] - nodes.offsets[part] + end) for end in (0, 1)
-    )
-    return column(members, "row")[spans(firsts, lasts - firsts)]
+    return wanted[start:stop] - int(nodes.offsets[part])
 
 
 def _alike(part: int, nodes: Nodes, new: pa.Table) -> Ints:
