@@ -97,7 +97,7 @@ def show(name: str, measured: Measured) -> None:
         slowest = sorted(summary["seconds"].items(), key=lambda stage: -stage[1])[:3]
         details = "{records:,} records, {entities:,} entities, {pairs_compared:,} pairs; ".format(**summary)
         details += ", ".join(f"{stage} {took:.1f}" for stage, took in slowest)
-    print(f"| {name} | {measured} | {measured.cpu_seconds:.1f} CPU s | {details} |", flush=True)
+    print(f"| {name} | {measured} | {details} |", flush=True)
 
 
 def time_shape(name: str, rows: int, folder: Path) -> None:

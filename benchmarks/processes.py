@@ -29,7 +29,7 @@ class Measured(NamedTuple):
     """Of the command and the children that it waited for. Unlike `seconds`, it says something on a busy machine."""
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.peak_bytes / 1e9:.1f} GB"
+        return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} CPU s, {self.peak_bytes / 1e9:.1f} GB"
 
 
 def measure(command: list[str | Path], folder: Path, **variables: str) -> Measured:

@@ -22,7 +22,7 @@ LEAST_COMPRESSED_BYTES = 1 << 14
 
 _CELL = pa.list_(pa.large_binary())
 _SCHEMA, _ROWS = b"dedup.schema", b"dedup.rows"
-_TEXT_BYTES_KEPT = 500_000_000
+_TEXT_BYTES_KEPT = 400_000_000
 
 _kept_text: LRUCache[bytes, pa.Array] = LRUCache(_TEXT_BYTES_KEPT, getsizeof=lambda text: text.get_total_buffer_size())
 """Several stages read the same text, which is slow to decompress. Its key is a hash of the pieces, so none is stale."""
