@@ -16,6 +16,7 @@ x-credentials: &credentials # Passed on from the shell that starts the services.
   AWS_SESSION_TOKEN:
   AWS_DEFAULT_REGION:
   AWS_ENDPOINT_URL:
+  AWS_ENDPOINT_URL_S3:
 
 services:
   server:

@@ -4,7 +4,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from dedup_core.config.settings import Config
 from tests.cli.command import EXAMPLE, dedup, run_directly
 
 
@@ -61,8 +60,3 @@ def test_a_table_without_ids_gets_a_config_and_leaves_no_files(folder):
     pd.read_csv("base.csv").drop(columns="id").to_csv("base.csv", index=False)
     assert "id" not in tomllib.loads(init("base.csv"))
     assert sorted(path.name for path in folder.iterdir()) == ["base.csv", "dedup.toml"]
-
-
-def test_the_manual_lists_every_section():
-    manual = (EXAMPLE.parents[1] / "docs/configuration.md").read_text("utf-8")
-    assert [name for name in Config.model_fields if f"`{name}" not in manual] == []

@@ -15,6 +15,8 @@ class Block(NamedTuple):
     language: str
     code: str
     line: int
+    output: str | None
+    """The `text` block that follows at once."""
 
 
 def _tokens(page):
@@ -23,11 +25,18 @@ def _tokens(page):
 
 def blocks(page):
     """The blocks of code, except those that follow `<!-- not run: REASON -->`."""
+    tokens = [None, *_tokens(page), None]
     return [
-        Block(token.info, token.content, token.map[0] + 1)
-        for before, token in pairwise(_tokens(page))
+        Block(token.info, token.content, token.map[0] + 1, after.content if after and after.info == "text" else None)
+        for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
         if token.type in ("fence", "code_block") and not before.content.startswith("<!-- not run: ")
     ]
+
+
+def table_rows(page, heading):
+    """The cells of the table whose first column has this heading."""
+    table = re.search(rf"^\| {heading} \|.*\n.*\n((?:\|.*\n)+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [line.strip("|").split("|") for line in table[1].splitlines()]
 
 
 def links(page):

@@ -39,7 +39,6 @@ def rows_of(path):
 
 
 def test_totals_per_donor():
-    assert Path("examples/ledger/dedup.toml").read_text() in [block.code for block in RECIPES]
     follow("ledger")
     gifts = defaultdict(list)
     for row in rows_of("donors/entities.csv"):

@@ -17,10 +17,12 @@ from dedup_flows.deduplicate import deduplicate
 from dedup_flows.match import match
 from dedup_flows.update import update
 from dedup_tasks import scheduler, steps
-from deployments.stack import Services
+from deployments.stack import Ports, Services, settings_for
 from tests.cli.command import BASE, dedup, environment, error_of, run_directly
 from tests.production.rig import free_ports
 from tests.s3 import s3, s3_endpoint  # noqa: F401
+
+DEPLOYMENTS = Path(__file__).parents[2] / "deployments"
 
 
 @pytest.fixture(autouse=True)
@@ -84,8 +86,14 @@ def test_prune_leaves_a_database_copy_that_is_under_way(monkeypatch):
     assert [outcome.stopped for outcome in outcomes] == [True]
 
 
+def test_compose_passes_on_every_aws_variable_that_the_stack_exports():
+    services = yaml.safe_load((DEPLOYMENTS / "compose.yaml").read_text())["services"]
+    exported = {name for name in settings_for(Ports()) if name.startswith("AWS_")}
+    assert exported <= services["worker"]["environment"].keys() & services["dask-worker"]["environment"].keys()
+
+
 def test_the_automation_for_stuck_runs_watches_our_flows_and_no_other():
-    text = (Path(__file__).parents[2] / "deployments/stuck-runs.yaml").read_text()
+    text = (DEPLOYMENTS / "stuck-runs.yaml").read_text()
     watched = AutomationCore.model_validate(yaml.safe_load(text)).trigger.match_related
     flow = {"prefect.resource.id": "prefect.flow.1", "prefect.resource.role": "flow"}
     found = [
