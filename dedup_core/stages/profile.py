@@ -1,5 +1,6 @@
 """The profile stage: from a sample of each source to the schema."""
 
+from collections.abc import Collection
 from functools import partial
 
 from dedup_core.base.errors import InputError
@@ -82,8 +83,13 @@ def _check_names(rows: Rows, config: Config) -> None:
     for key, names in (mentions | {"must_agree": hard.must_agree, "always_match": hard.always_match}).items():
         known = columns if key == "rename" else columns + list(renames.values())
         for name in names:
-            if name not in known:
+            if name not in (_as_typed(known) if key == "columns" else known):
                 raise InputError(f"config: {key}: no input has a column {name!r}; {suggest(name, known)}")
+
+
+def _as_typed(names: Collection[str]) -> set[str]:
+    """`--columns` drops the spaces around a name, and a spreadsheet's header may have some."""
+    return {*names, *map(str.strip, names)}
 
 
 class _Source:
@@ -144,7 +150,7 @@ class _Source:
         if names & {*self.config.ignore}:
             return "ignored in the config"
         if self.config.columns:
-            return None if names & {*self.config.columns} else "not among the chosen columns"
+            return None if _as_typed(names) & {*self.config.columns} else "not among the chosen columns"
         if self._chosen_role(column):
             return None
         return reason_to_ignore(column, self.facts.rows, alone=len(self.rows.sources) == 1)

@@ -92,6 +92,12 @@ def test_options_override_the_config_file_and_leave_the_rest_of_it(folder):
     assert "born" not in summary["fields"]
 
 
+def test_columns_names_a_header_that_ends_in_a_space(folder):
+    (folder / "base.csv").write_text(BASE.replace("email,", "email ,"))
+    summary = run_directly("base.csv", "--out", "store", "--columns", "name, email")
+    assert [unused["column"] for unused in summary["unused_columns"]] == ["born"]
+
+
 def test_labels_and_link_reach_the_pipeline(folder):
     (folder / "labels.csv").write_text("left_id,right_id,match\n3,4,yes\n")
     run_directly("base.csv", "--out", "store", "--labels", "labels.csv")
