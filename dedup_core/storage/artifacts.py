@@ -154,10 +154,12 @@ class Artifact[F = Any]:
 
     def schema(self, name: str) -> pa.Schema:
         """A table's columns and their types. Only a patch has to be read for them."""
-        patched = self.manifest.get("patched", {}).get(name)
-        return self._despite_changes(
-            lambda: (self.read(name) if patched else self.table_file(name, whole=False)).schema
-        )
+
+        def read() -> pa.Schema:
+            patched = self._layout.get("patched", {}).get(name)
+            return (self.read(name) if patched else self.table_file(name, whole=False)).schema
+
+        return self._despite_changes(read)
 
     def read_batch(self, name: str, number: int) -> pa.RecordBatch:
         """One record batch of a table, without fetching the others."""

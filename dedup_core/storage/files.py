@@ -266,7 +266,11 @@ def _create(url: str, content: bytes) -> bool:
 
 @contextmanager
 def _uploading(url: str, **condition: str) -> Iterator[BinaryIO]:
+    from botocore.handlers import add_expect_header
+
     filesystem, path = locate(url)
+    # No timeout covers the wait for "100 Continue", so a server that fell silent would hold the upload for good.
+    filesystem.s3.meta.events.unregister("before-call.s3", add_expect_header)
     upload = filesystem.open(path, "wb", **condition)
     try:
         yield upload

@@ -49,6 +49,9 @@ def all_gone(processes):
 class Relay:
     """A TCP relay to an HTTP endpoint, which can refuse connections for a while."""
 
+    swallowed = 0
+    """So many of the next connections are accepted, and never answered."""
+
     def __init__(self, endpoint):
         self._target, [self._port], self._writers = urlsplit(endpoint), free_ports(1), set()
         self.endpoint = f"http://127.0.0.1:{self._port}"
@@ -80,6 +83,10 @@ class Relay:
             self._writers.pop().transport.abort()
 
     async def _relay(self, reader, writer):
+        if self.swallowed:
+            self.swallowed -= 1
+            self._writers.add(writer)
+            return
         far_reader, far_writer = await asyncio.open_connection(self._target.hostname, self._target.port)
         self._writers |= {writer, far_writer}
         await asyncio.gather(self._pipe(reader, far_writer), self._pipe(far_reader, writer))

@@ -13,12 +13,13 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from threading import Event
+from threading import Event, Thread
 from types import SimpleNamespace
 from unittest import mock
 
 import pandas as pd
 import pytest
+from s3fs import S3FileSystem
 
 from dedup_core import open_index, open_result, update
 from dedup_core.stages.delta import limits
@@ -26,7 +27,7 @@ from dedup_core.storage import files
 from dedup_core.store.prune import prune
 from dedup_core.store.versions import read_version
 from tests.cli.command import EXAMPLE, ended, environment, printed, spawn
-from tests.production.rig import FULL, Relay, await_progress, on_request
+from tests.production.rig import FULL, Relay, await_progress, eventually, on_request
 from tests.s3 import s3, s3_endpoint  # noqa: F401
 from tests.updates.tables import SMALL_TABLES_TOO, stranger
 
@@ -209,6 +210,17 @@ def test_s3_refuses_connections_for_ten_seconds(anywhere, undisturbed, s3_endpoi
         outage.result()
     assert process.returncode == 0, complaints
     assert_ends_well(anywhere, undisturbed)
+
+
+def test_an_upload_to_a_server_that_falls_silent_is_tried_again(s3, s3_endpoint, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(S3FileSystem, "read_timeout", 1)
+    with Relay(s3_endpoint) as relay:
+        monkeypatch.setenv("AWS_ENDPOINT_URL_S3", relay.endpoint)
+        S3FileSystem.clear_instance_cache()
+        relay.swallowed = 1
+        Thread(target=files.write_bytes, args=[f"{s3}/file", b"content"], daemon=True).start()
+        eventually(lambda: not relay.swallowed and files.stamp(f"{s3}/file"), seconds=60)
+    S3FileSystem.clear_instance_cache()
 
 
 @on_request
