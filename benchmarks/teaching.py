@@ -1,6 +1,6 @@
 """Let the truth answer dedup's own questions and spot checks, on each set in a folder.
 
-    python -m benchmarks.teaching --data DIR [--plans 10x5 50x1] [--wrong 0.1] [--checks 20] [--shapes SHAPE ...]
+    python -m benchmarks.teaching --data DIR... [--plans 10x5 50x1] [--wrong 0.1] [--checks 20] [--shapes SHAPE ...]
 
 A plan of 10x5 is five rounds of ten answers, with a run after each. F1 is over all pairs, the answered ones too.
 """
@@ -78,7 +78,7 @@ def _print_row(name: str, figures: pd.Series) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--data", type=Path, nargs="+", required=True, metavar="DIR")
     parser.add_argument("--sets", nargs="+", metavar="SET", help="only these sets")
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=["plain"])
     parser.add_argument("--plans", nargs="*", default=["10x5", "50x1"], metavar="COUNTxROUNDS")
@@ -86,7 +86,7 @@ def main() -> None:
     parser.add_argument("--checks", type=int, default=20, metavar="N", help="spot checks of each set")
     options = parser.parse_args()
     rows = []
-    for folder in [options.data / name for name in options.sets] if options.sets else sets_in(options.data):
+    for folder in (path for path in sets_in(*options.data) if not options.sets or path.name in options.sets):
         for shape in options.shapes:
             if shaped := reshaped(LabelledSet.read(folder), shape):
                 rows.append(pd.Series(measure(shaped, options.plans, options.wrong, options.checks)))

@@ -15,7 +15,7 @@ from dedup_core.model.sample import PairSample
 SLIPS = 0.05
 """The share of answers that are taken to be slips, or exceptions that hold no lesson for other pairs."""
 
-_FOR_THINGS = Spread(slope=1.5, presence=0.5, scale=0.2, bias=2.5)
+_FOR_THINGS = Spread(slope=1.5, presence=0.5, scale=0.2, bias=2.5, weight=0.4)
 _FOR_PEOPLE = Spread(slope=1.2, presence=0.4, scale=0.01, bias=1.5)
 """Their model was fitted to this very table, and so is seldom far off."""
 _ABSURD = 12

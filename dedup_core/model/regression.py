@@ -24,10 +24,13 @@ class Spread(NamedTuple):
     scale: float
     """Of the factor on the model's own log-odds."""
     bias: float
+    weight: float = 0.001
+    """Of the factor on what each feature adds already, which lets a large weight be undone."""
 
     def precisions(self, features: int) -> Floats:
         """One for each of the `terms_of_correction`."""
-        return np.repeat([spread**-2.0 for spread in self], [features, features, 1, 1])
+        spreads = np.array([self.slope, self.presence, self.weight, self.scale, self.bias])
+        return np.repeat(spreads**-2.0, [features, features, features, 1, 1])
 
 
 def corrected(
@@ -43,21 +46,22 @@ def corrected(
     """The likeliest correction to the model, given which pairs match. `offsets` add to their log-odds."""
     matrix, log_odds = terms_of_correction(model, features, evidence), model.log_odds(evidence).astype(np.float64)
     *own, scale, bias = regress(matrix, answers, log_odds + offsets, spread.precisions(len(features)), slips=slips)
-    slopes, presences = np.reshape(own, (2, -1, 1))
+    slopes, presences, factors = np.reshape(own, (3, -1, 1))
     scale = 1 + max(scale, -0.8)
     weights = (
-        scale * model.weights + slopes * _likeness(features) + presences * (np.arange(LEVEL_COUNT) != Level.MISSING)
+        (scale + factors) * model.weights + slopes * _likeness(features) + presences * (np.arange(LEVEL_COUNT) != Level.MISSING)
     )
     by_rarity = None if model.by_rarity is None else scale * model.by_rarity
     return replace(model, bias=float(scale * model.bias + bias), weights=weights, by_rarity=by_rarity)
 
 
 def terms_of_correction(model: Model, features: list[Feature], evidence: Evidence) -> Floats:
-    """For each pair: each feature's likeness, whether each is present, the model's own log-odds, and 1."""
+    """For each pair: each feature's likeness, presence and weight, then the model's own log-odds, and 1."""
     # The mixture for people is no sum of weights, so only what is added to it can be scaled.
     added = replace(model, mixture=None).log_odds(evidence)
     slopes = np.take_along_axis(_likeness(features), evidence.levels, axis=1)
-    return np.vstack([slopes, evidence.levels != Level.MISSING, added, np.ones(len(added))]).T
+    weights = np.take_along_axis(model.weights, evidence.levels, axis=1)
+    return np.vstack([slopes, evidence.levels != Level.MISSING, weights, added, np.ones(len(added))]).T
 
 
 def _likeness(features: list[Feature]) -> Floats:

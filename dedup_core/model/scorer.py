@@ -20,6 +20,8 @@ from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import LearnFacts, ProfileFacts
 
 _SELDOM = 0.1
+_DECISIVE = -4
+"""Answers may teach that a kind of conflict weighs less than this, and so is no contradiction in their table."""
 FLOOR = -5.0
 """Pairs below these log-odds, a score of 0.007, are not kept. No threshold moves it, so changing one reuses them."""
 
@@ -53,7 +55,7 @@ class Scorer:
                 personal = feature.role in PERSONAL and feature.role is not Role.EMAIL
                 damning[row, : Level.SIMILAR] = personal & (mixture.flat[row, : Level.SIMILAR, 0] < _SELDOM)
             elif feature.aspect is Aspect.SOLE_DIFFERENCE:
-                damning[row, CONFLICT] = True
+                damning[row, CONFLICT] = self.model.weights[row, CONFLICT] < _DECISIVE
             elif feature.role is Role.VARIANT:
                 damning[row, Level.DIFFERENT : Level.EQUAL] = True
         return damning

@@ -25,6 +25,8 @@ _WINNING, _CONTESTING = 0.5, -8.0
 _CLEAR_SCORE, _CLEAR_LEAD = -3.5, 1.5
 _AT_HALF, _PER_LOG_ODDS = 2.5, 2.8
 """What is added if half of the smaller source has a clear winner, and for each unit of the log-odds of having one."""
+_FEW, _DOUBT = 0.3, 3.0
+"""Under this share, near namesakes without a rival are many of the winners, and up to this much is taken off."""
 _PRIOR_RECORDS = 30
 
 
@@ -43,8 +45,10 @@ def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_so
     lifted = replace(model, bias=model.bias + lift)
     fitted = corrected(lifted, features_of(schema), sample.evidence.of(contested), 1.0 * won[contested], _FROM_WINNERS)
     # That gives the odds among the candidates of a record that has a match. Not every record has one.
+    # Where a source holds duplicates, a good runner-up may be a match too, and takes nothing from the best.
+    second = np.minimum(second, _CLEAR_SCORE + sample.rivalry_limits.min() - _CLEAR_LEAD)
     clear = ((best > _CLEAR_SCORE) & (best - second > _CLEAR_LEAD)).mean()
-    shift = _AT_HALF + _PER_LOG_ODDS * np.log((clear + 0.01) / (1.12 - clear))
+    shift = _AT_HALF + _PER_LOG_ODDS * np.log((clear + 0.01) / (1.12 - clear)) - _DOUBT * max(0, 1 - clear / _FEW)
     return replace(fitted, bias=fitted.bias + trust * float(shift))
 
 
