@@ -51,7 +51,7 @@ _USUAL_RISE = 0.15
 _MATCHES_PER_FAMILY = 400
 _SAME_IDENTIFIER = 2.0
 _PENALTIES = {
-    f"{NAME}: {Aspect.SOLE_DIFFERENCE}": (-5, -2.5, -1.3),
+    f"{NAME}: {Aspect.SOLE_DIFFERENCE}": (-5, -3.7, -1.6),
     f"{Role.ADDRESS}: {Aspect.SHORTER}": (-0.8, -0.4),
     Role.PLACE: (-1.4,),
 }
