@@ -55,11 +55,8 @@ class Setting:
     options: list[str]
 
     def dedup(self, *command: str, store: str = "store") -> Time:
-        before = os.times()
         measured = measure([DEDUP, *command, "--out", store, "--json", *self.options], self.folder)
-        after = os.times()
-        cpu = after.children_user + after.children_system - before.children_user - before.children_system
-        return Time(measured.seconds, cpu, bool(json.loads(measured.stdout)["base"]))
+        return Time(measured.seconds, measured.cpu_seconds, bool(json.loads(measured.stdout)["base"]))
 
     def copy(self) -> Path:
         shutil.rmtree(self.folder / "copy", ignore_errors=True)
@@ -91,11 +88,18 @@ def set_up(rows: int, spare: int, folder: Path, options: list[str]) -> Setting:
     return Setting(people[:rows], people[rows:], folder, options)
 
 
+def compile_kernels(folder: Path) -> None:
+    """Else the first run would include that work, and flatter every share of it."""
+    small = set_up(100_000, REQUESTS, folder, ["--direct"])
+    small.dedup("run", "first.csv")
+    small.change(small.table, 100, whole=False)
+    small.dedup(*COMMANDS["update"])
+
+
 def commands(setting: Setting, first: Time) -> None:
     unexported, count = setting.dedup("run", "first.csv", "--no-export", store="unexported"), len(setting.table) // 100
     print(f"first run --no-export: {unexported}")
     setting.change(setting.table, 100, whole=False)
-    setting.on_a_copy(*COMMANDS["update"], "--no-export")  # Kernels that only updates use are compiled once.
     print(f"update --no-export of 100: {setting.on_a_copy(*COMMANDS['update'], '--no-export')}")
     setting.change(setting.table, count, whole=True)
     update = setting.on_a_copy(*COMMANDS["update"], "--no-export")
@@ -182,6 +186,7 @@ def main() -> None:
     given = parser.parse_args()
     parts, spare = given.parts or ["commands", "service", "nights"], max(given.nights * given.rows // 100, REQUESTS)
     with tempfile.TemporaryDirectory() as folder:
+        compile_kernels(Path(folder, "small"))
         setting = set_up(given.rows, spare, Path(folder, "customers"), [] if given.prefect else ["--direct"])
         print(f"first run: {(first := setting.dedup('run', 'first.csv'))}")
         if "commands" in parts:
