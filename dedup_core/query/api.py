@@ -307,7 +307,7 @@ def _resolve(
         listed = np.concatenate(
             [np.arange(own.rows) < len(frame) for own, frame in zip(rows.sources, local, strict=True)]
         )
-        entities = result.entities if listed.all() else result.entities[listed]
+        entities = result.entities if listed.all() else result.entities[listed].reset_index(drop=True)
         result.entities = like_inputs(entities, local, rows.sources, renamed)
     return result
 

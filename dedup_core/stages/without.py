@@ -75,7 +75,7 @@ def regroup(out: Artifact, fresh: Artifact[ClusterFacts], parts: list[pa.Table])
             suggestions += len(pairs)
         elif not table.startswith("members-"):
             out.write(table, fresh.read(table))
-    return fresh.facts | {"entities": len(clusters), "suggestions": suggestions}
+    return fresh.facts | {"entities": len(clusters), "suggestions": suggestions, "regrouped": True}
 
 
 def _remains(rows: Rows, part: int, erased: Hashes) -> Flags:

@@ -192,6 +192,8 @@ class ClusterFacts(TypedDict):
     model: str
     clustered: int
     """The nodes whose clusters could not be recalled from the parent version."""
+    regrouped: NotRequired[bool]
+    """Whether the members were put back as an earlier version had them, whatever their scores say."""
 
 
 class StoredLineage(TypedDict):

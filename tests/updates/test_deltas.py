@@ -10,7 +10,7 @@ import pytest
 
 from dedup_app.review.publishing import plan
 from dedup_app.review.session import ReviewSession
-from dedup_core import Result, dedupe, open_index, open_result, update
+from dedup_core import Result, dedupe, link, open_index, open_result, update
 from dedup_core.publish import tables
 from dedup_core.stages.delta import limits
 from dedup_core.stages.delta.fill import filled_in
@@ -140,6 +140,8 @@ def test_pruning_keeps_the_base_and_erasing_leaves_nothing(chain):
     assert dedup("erase", chain, "new2").returncode == 0
     content = b"".join(path.read_bytes() for path in Path(chain).rglob("*") if path.is_file())
     assert [stranger(n)["last_name"].encode() in content for n in (1, 2)] == [True, False]
+    # The model that the erasure learned has yet to decide on the whole table.
+    assert [update(chain, delete=[one], export=False).version.base for one in ("new1", "again")] == [None, 6]
 
 
 def test_a_damaged_delta_is_named_and_can_be_rolled_back(chain):
@@ -286,3 +288,54 @@ def test_frames_without_ids_take_the_same_path_and_keep_their_index(tmp_path):
     pd.testing.assert_frame_equal(result.entities[frame.columns], frame)
     assert result.entities["entity_id"][7] == result.entities["entity_id"][999]
     assert dedupe(pd.concat([frame, frame[:1]]), store=tmp_path).summary["records"] == 301
+
+
+def test_a_frame_that_only_lists_the_records_in_another_order_gets_its_own_rows_back(tmp_path):
+    dedupe(CUSTOMERS[:300], store=tmp_path)
+    update(tmp_path, new := pd.DataFrame([stranger(1)], index=[999]))
+    frame = pd.concat([CUSTOMERS[:100], new, CUSTOMERS[100:300]])
+    result = dedupe(frame, store=tmp_path)
+    pd.testing.assert_series_equal(result.entities["record_id"], frame["id"], check_names=False)
+    assert (result.version.base, len(result.moves)) == (1, 0)
+    assert dedupe(frame, store=tmp_path).version.number == result.version.number
+
+
+def test_golden_rules_that_go_by_input_order_follow_the_whole_table(tmp_path):
+    settings = {"config": {"output": {"golden": {"note": "first"}}}, "store": tmp_path}
+    frame = CUSTOMERS[:300].assign(note="old")
+    dedupe(frame, **settings)
+    result = dedupe(pd.concat([frame[5:6].assign(id="twin", note="new"), frame]), **settings)
+    entity = result.entities["entity_id"].iloc[0]
+    assert (result.version.base, result.golden.set_index("entity_id")["note"][entity]) == (1, "new")
+    assert open_index(tmp_path).entity(entity).golden["note"] == "new"
+
+
+def test_each_source_may_change_by_a_share_of_its_own_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_CHANGED", 0.04)
+    link(CUSTOMERS[:400], CUSTOMERS[400:450], store=tmp_path)
+    assert update(tmp_path, {"left": pd.DataFrame(map(stranger, range(5)))}).version.base == 1
+    assert not update(tmp_path, delete=[("right", one) for one in CUSTOMERS["id"][400:403]]).version.base
+
+
+def test_a_delta_does_not_write_back_to_tables_of_two_databases(store):
+    Path("dedup.toml").write_text('write_back = { column = "who" }')
+    with closing(sqlite3.connect("crm.db", autocommit=True)) as database:
+        CUSTOMERS[:100].to_sql("ours", database, index=False)
+        CUSTOMERS[100:200].to_sql("theirs", database, index=False)
+    arguments = ("ours=sqlite:///crm.db#ours", "--out", "crm", "--config", "dedup.toml", "--format", "csv")
+    for _ in range(2):  # The second run reads the ids that the first wrote.
+        run_directly("theirs=sqlite:///crm.db#theirs", *arguments)
+    with closing(sqlite3.connect(shutil.copy("crm.db", "other.db"), autocommit=True)) as database:
+        database.execute("DELETE FROM theirs WHERE rowid = 1")
+    assert "exactly one database" in error_of(
+        dedup("run", "theirs=sqlite:///other.db#theirs", *arguments, "--direct"), 2
+    )
+
+
+def test_a_link_gives_its_frames_back_without_a_record_that_was_added_to_the_first(tmp_path):
+    frames = CUSTOMERS[:100], CUSTOMERS[100:200]
+    link(*frames, store=tmp_path)
+    open_index(tmp_path).add(stranger(1), source="left")
+    result = link(*frames, store=tmp_path)
+    assert result.summary["records"] == 201
+    pd.testing.assert_series_equal(result.entities["record_id"], CUSTOMERS["id"][:200], check_names=False)

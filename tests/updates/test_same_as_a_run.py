@@ -85,6 +85,7 @@ def test_a_chain_of_delta_versions_gives_what_whole_updates_do(tmp_path, deltas,
     config = {"layout": {"part_rows": int(random.choice([130, 330]))}}
     if kind == "people" and not linked:
         config["hard_rules"] = {"always_match": ["email"]}
+    config["output"] = {"golden": {frame.columns[1]: "first", frame.columns[2]: "last"}}
     if kind == "things":  # Nearest neighbours would call for the whole table.
         config["blocking"] = {"rules": ["value(artist)", "prefix3(title)"]}
     whole = (link if linked else dedupe)(*frames.values(), config=config, store=tmp_path / "whole")

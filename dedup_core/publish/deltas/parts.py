@@ -57,6 +57,7 @@ class WorkingSet(NamedTuple):
     """Its `taken` are the rows of the base that the set stands for, be they changed, deleted or as they were."""
     placed: Artifact[facts.PlaceFacts]
     rows: Artifact[facts.ReadFacts]
+    """In the order that they have in the whole table."""
     register: Artifact[facts.RecogniseFacts]
     decided: Artifact[facts.DecisionFacts]
     cleaned: Artifact[facts.CleanFacts]

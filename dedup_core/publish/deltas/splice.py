@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Hashes, Ints, column, find, offsets_of, order_of
+from dedup_core.base.arrays import Hashes, Ints, column, find, offsets_of
 from dedup_core.inputs.rows import Rows
 from dedup_core.publish.deltas.interleaving import Interleaving
 from dedup_core.publish.deltas.parts import Base, WorkingSet, rows_in, whole
@@ -22,13 +22,12 @@ class Splice:
     @cached_property
     def rows(self) -> Interleaving:
         stored, placed = Rows(self.base.rows), self.working.placed.read("own")
-        order = order_of(column(placed, "rank"))
-        before, sources = column(placed, "before")[order], sources_of(Rows(self.working.rows))[order]
+        before, sources = column(placed, "before"), sources_of(Rows(self.working.rows))
         # The end of a source is also the start of the next.
         lasts = np.searchsorted([part.source for part in stored.parts], sources, side="right") - 1
         offsets = offsets_of(np.array([part.size for part in stored.parts]))
         parts = np.minimum(stored.part_of(before), lasts)
-        return Interleaving(offsets, rows_in(self.working.reached), order, before, parts)
+        return Interleaving(offsets, rows_in(self.working.reached), np.arange(len(before)), before, parts)
 
     @cached_property
     def nodes(self) -> Interleaving:

@@ -47,6 +47,13 @@ def differences(job: Job, given: Rows, base: Base, working: WorkingSet | None, p
         return refusal
 
 
+def has_same_order(given: Rows, current: Rows) -> bool:
+    """For a version that has just the input's records, and those in no input: whether each lies as the input has it."""
+    sizes = zip(current.sources, given.sources, strict=True)
+    listed = np.concatenate([np.arange(own.rows) < other.rows for own, other in sizes])
+    return all(np.array_equal(of(current)[listed], of(given)) for of in (Rows.all_names, Rows.input_rows))
+
+
 def _changes(job: Job, given: Rows, base: Base, working: WorkingSet | None, parent: Version) -> Changes:
     stored = [Rows(base.rows), *([Rows(working.rows)] if working else [])]
     if _shape(given) != _shape(stored[0]):

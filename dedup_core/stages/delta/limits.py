@@ -9,13 +9,15 @@ import pyarrow as pa
 from dedup_core.base.arrays import column, order_of
 from dedup_core.base.parallel import map_ahead
 from dedup_core.base.take import take
+from dedup_core.base.text.words import WordList
 from dedup_core.inputs.rows import Rows
 from dedup_core.model.drift import may_show_drift, values_changed
 from dedup_core.publish.deltas.parts import Base, WorkingSet
-from dedup_core.publish.deltas.splice import Splice
+from dedup_core.publish.deltas.splice import Splice, sources_of
 from dedup_core.publish.plan import measures_values
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
+from dedup_core.stages.delta.reach import unmatched
 from dedup_core.storage import facts
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.store.job import Job
@@ -61,6 +63,7 @@ def check_settings(job: Job, parent: Version, full: Version) -> None:
     _refuse(config.matcher != "learned", f"[{config.matcher}] takes no deltas")
     _refuse(bool(job.pin.restores), "it is a rollback")
     _refuse(not job.pin.learned or job.pin.trial_labels, "the model is learned again")
+    _refuse("regrouped" in full.facts(facts.CLUSTER), "an erasure or a rollback had kept earlier entities")
     _refuse(not same_settings, "the settings have changed")
     _refuse(bool(full.facts(facts.SEARCH_RULES)["neighbours"]), "any record may be among another's nearest neighbours")
     _refuse(bool(job.pin.decisions) and not has_ids, "a decision on a record without an id may pass to any other")
@@ -83,8 +86,8 @@ def intact_base(parent: Version, full: Version, *, exports: bool) -> Base:
 
 
 def check_count(changed: int, parent: Version) -> None:
-    smallest = min(source["rows"] for source in parent.facts(facts.READ)["sources"])
-    _refuse(changed > MOST_CHANGED * smallest, f"over {MOST_CHANGED:.0%} of a source has changed")
+    """Spares the search for a working set that `check_changes` would refuse."""
+    _check_share(changed, parent.facts(facts.READ)["rows"])
 
 
 def check_reach(reached: Artifact[facts.ReachFacts], base: Rows) -> None:
@@ -94,8 +97,12 @@ def check_reach(reached: Artifact[facts.ReachFacts], base: Rows) -> None:
 
 
 def check_changes(before: Rows, after: Rows, parent: Version) -> None:
-    applied = after.artifact.facts.get("applied", {"changed": 0, "deleted": 0})
-    check_count(applied["changed"] + 2 * applied["deleted"] + after.count - before.count, parent)
+    """Given the working set before and after them."""
+    added_or_edited = unmatched(after, before)
+    deleted = WordList(after.all_names()).find(before.all_names()) < 0
+    owners = np.append(sources_of(after)[added_or_edited], sources_of(before)[deleted])
+    for number, source in enumerate(parent.facts(facts.READ)["sources"]):
+        _check_share(int((owners == number).sum()), source["rows"])
     _refuse(any(after.schema(part) != before.schema(part.source) for part in after.parts), "the columns have changed")
 
 
@@ -107,6 +114,10 @@ def check_outcome(job: Job, splice: Splice, parent: Version) -> None:
     if may_show_drift(max(working.reached.facts["taken"], working.rows.facts["rows"]), base.rows.facts["rows"]):
         schema, nodes = Schema.load(base.profiled), _Sampled(base.cleaned, splice)
         _refuse(values_changed(base.learned, nodes, schema, schema), "the records have drifted")
+
+
+def _check_share(changed: int, records: int) -> None:
+    _refuse(changed > MOST_CHANGED * records, f"over {MOST_CHANGED:.0%} of a source has changed")
 
 
 def _refuse(holds: bool, reason: str) -> None:

@@ -3,7 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Ints, column, offsets_of, order_of
+from dedup_core.base.arrays import Ints, column, offsets_of, with_columns
+from dedup_core.base.take import take
 from dedup_core.base.text.words import WordList
 from dedup_core.inputs.rows import UNLISTED, Rows
 from dedup_core.publish.claims import look_up
@@ -12,7 +13,7 @@ from dedup_core.publish.deltas.splice import sources_of
 from dedup_core.stages.delta.reach import Edit
 from dedup_core.stages.stage import stage
 from dedup_core.storage.artifacts import Artifact
-from dedup_core.storage.facts import PLACE, PlaceFacts, ReachFacts, ReadFacts
+from dedup_core.storage.facts import PLACE, READ, PlaceFacts, ReachFacts, ReadFacts
 from dedup_core.store.job import Job
 
 _LAST = np.iinfo(np.int64).max
@@ -30,7 +31,8 @@ def place_as_before(
     input_rows = stored.beside(listed, "listed", "input_row", new) if listed else before.input_rows()[fresh]
     known = pa.table({"before": new, "rank": np.full(len(new), _LAST), "input_row": input_rows})
     if earlier:
-        known = pa.concat_tables([known, earlier.placed.read("own")])
+        placed = with_columns(earlier.placed.read("own"), rank=np.arange(len(former)))
+        known = pa.concat_tables([known, placed.select(known.column_names)])
     found = WordList(np.append(names[fresh], former)).find(after.all_names())
     sources, own = sources_of(after), after.input_rows()
     untaken = np.diff(_starts(stored) - np.searchsorted(rows_in(reached), _starts(stored)))
@@ -70,11 +72,27 @@ def place_as_listed(
     return {"listed": True}
 
 
+@stage(READ, "Putting the records in order")
+def in_order(out: Artifact, job: Job, read: Artifact[ReadFacts], placed: Artifact[PlaceFacts]) -> ReadFacts:
+    """The working set in the order of the whole table, on which a golden rule may depend."""
+    rows, order = Rows(read), column(placed.read("own"), "row")
+    for source, start in enumerate(_starts(rows)[:-1]):
+        parts = {number: part for number, part in enumerate(rows.parts) if part.source == source}
+        for name, part_of in (("rows", rows.originals), ("identity", rows.identity)):
+            table = pa.concat_tables(map(part_of, parts))
+            for number, part in parts.items():
+                out.write(f"{name}-{number}", take(table, order[part.first_row :][: part.size] - start))
+    return read.facts | {"tables": [f"rows-{number}" for number in range(len(rows.parts))]}
+
+
 def _write(out: Artifact, stored: Rows, sources: Ints, precedes: Ints, ranks: Ints, input_rows: Ints) -> None:
-    """Write `own`: for each record, the row of the base that it comes `before`, and its `rank` in the working set."""
+    """Write `own`: the working set's rows in their order, each with the row of the base that it comes `before`.
+
+    `ranks` orders those that come before the same one.
+    """
     precedes = np.minimum(precedes, _starts(stored)[sources + 1])
     order = np.lexsort((ranks, precedes, sources))
-    out.write("own", pa.table({"before": precedes, "rank": order_of(order), "input_row": input_rows}))
+    out.write("own", pa.table({"row": order, "before": precedes[order], "input_row": input_rows[order]}))
 
 
 def _starts(rows: Rows) -> Ints:

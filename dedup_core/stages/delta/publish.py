@@ -12,9 +12,9 @@ from dedup_core.stages.changes import read_changes
 from dedup_core.stages.clean import clean
 from dedup_core.stages.decisions import decisions
 from dedup_core.stages.delta import limits
-from dedup_core.stages.delta.differences import differences
+from dedup_core.stages.delta.differences import differences, has_same_order
 from dedup_core.stages.delta.limits import NotLocal
-from dedup_core.stages.delta.place import place_as_before, place_as_listed
+from dedup_core.stages.delta.place import in_order, place_as_before, place_as_listed
 from dedup_core.stages.delta.reach import chained, reach
 from dedup_core.stages.delta.summary import spliced, whole_facts
 from dedup_core.stages.delta.take import Taken, register_for, take_ids, take_rows
@@ -25,11 +25,12 @@ from dedup_core.stages.tabulate import tabulate
 from dedup_core.stages.unlisted import has_unlisted
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.code_version import code_version
-from dedup_core.storage.facts import BLOCK, MOVES, RECOGNISE, SPLICE, ReachFacts, ReadFacts
+from dedup_core.storage.facts import BLOCK, MOVES, READ, RECOGNISE, SPLICE, ReachFacts, ReadFacts
 from dedup_core.store.job import Job
 from dedup_core.store.moves import moves_between
 from dedup_core.store.pin import Lineage, Update
 from dedup_core.store.versions import Version, base_of, read_version
+from dedup_core.write_back.request import check_write_back
 
 
 def delta_version(job: Job, step: Step, *, exports: bool) -> Version | None:
@@ -49,6 +50,7 @@ def delta_version(job: Job, step: Step, *, exports: bool) -> Version | None:
         return None
     changes = job.pin.update.changes if job.pin.update else Changes()
     if given:
+        check_write_back(job, Rows(given))
         find = partial(differences, job, Rows(given), base, earlier, parent)
         if isinstance(found := step.uncached("differences", find, reads_records=True), NotLocal):
             raise found
@@ -58,7 +60,7 @@ def delta_version(job: Job, step: Step, *, exports: bool) -> Version | None:
     reached = _reached(job, step, parent, base, earlier, whole_input=bool(given))
     before = step(take_rows, job, base, earlier, reached)
     after = updated_rows(job, step, before, changes)
-    if after == before and same_decisions:
+    if after == before and same_decisions and (not given or has_same_order(Rows(given), Rows(parent.artifact(READ)))):
         return parent if earlier else None
     limits.check_changes(Rows(before), Rows(after), parent)
     if given:
@@ -75,11 +77,12 @@ def _reached(
 ) -> Artifact[ReachFacts]:
     assert job.pin.update
     changed, edit = step(read_changes, job, base.rows, job.pin.update.changes), None
+    # Of these differences from the base, some may be the earlier working set's.
+    former = earlier.reached.facts["taken"] + earlier.rows.facts["rows"] if earlier else 0
+    limits.check_count(changed.facts["added"] + changed.facts["changed"] + changed.facts["deleted"] - former, parent)
     if earlier or has_unlisted(job):  # Then the base lacks some records, or has them as they no longer are.
         others = earlier.rows if earlier else step(take_rows, job, base, None, None)
         edit = others, updated_rows(job, step, others, job.pin.update.changes)
-    else:
-        limits.check_count(changed.facts["added"] + changed.facts["changed"] + changed.facts["deleted"], parent)
     reached = step(reach, job, base, earlier, changed, edit, whole_input)
     limits.check_reach(reached, Rows(base.rows))
     return reached
@@ -98,6 +101,7 @@ def _resolve(
         compared=(),
     )
     rows, register = known_rows(own, step)
+    rows = step(in_order, own, rows, before.placed)
     decided = step(decisions, own, rows)
     cleaned = step(clean, own, rows, base.profiled, decided)
     if base.blocks.facts["refined_blocks"] and step(chained, own, base, (before.rows, rows), cleaned).facts["nodes"]:

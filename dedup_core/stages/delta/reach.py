@@ -72,8 +72,7 @@ def reach(
     # A stranger under the former id of a record that has another now would be given that record's key.
     keys = np.concatenate([column(identity, "key") for *_, identity in records])
     holders = rows.find_keys(keys if rows.rekeyed else keys[:0])
-    closed = bool(np.isin(holders[holders >= 0], taken).all()) and _has_whole_entities(base, taken)
-    return {"taken": len(taken), "closed": closed}
+    return {"taken": len(taken), "closed": bool(np.isin(holders[holders >= 0], taken).all())}
 
 
 @stage(CHAINS, "Checking the largest blocks")
@@ -101,16 +100,20 @@ def _named(job: Job, base: Base, changed: Artifact[ChangeFacts], *, whole_input:
     return named[named >= 0]
 
 
+def unmatched(rows: Rows, others: Rows) -> Flags:
+    """Which records the others lack, or have with other values."""
+
+    def states(of: Rows) -> Hashes:
+        return combine(of.all_names(), column(whole(of.artifact, "identity", len(of.parts), ["content"]), "content"))
+
+    return WordList(states(others)).find(states(rows)) < 0
+
+
 def _only_in(rows: Rows, others: Rows) -> Iterator[_Records]:
-    """The records that the others lack, or have with other values."""
-
-    def states(rows: Rows, part: int) -> Hashes:
-        return combine(rows.names(part), column(rows.identity(part), "content"))
-
-    known = WordList(np.concatenate([states(others, part) for part in range(len(others.parts))]))
-    for number, part in enumerate(rows.parts):
-        lacking = np.flatnonzero(known.find(states(rows, number)) < 0)
-        yield part.source, rows.originals(number).take(lacking), rows.identity(number).take(lacking)
+    lacking = unmatched(rows, others)
+    for part in rows.parts:
+        own = np.flatnonzero(lacking[part.first_row :][: part.size])
+        yield part.source, rows.originals(part).take(own), rows.identity(part).take(own)
 
 
 def _as_nodes(job: Job, base: Base, records: list[_Records]) -> pa.Table:
@@ -192,14 +195,3 @@ def _ties(job: Job, base: Base, rows: Ints) -> tuple[Ints, Flags]:
         components.join(left, right)
         touched[others] = True
     return components.labels(), touched
-
-
-def _has_whole_entities(base: Base, taken: Ints) -> bool:
-    """After an erasure, an entity may hold records that no pair ties together."""
-    rows = Rows(base.rows)
-    entities = np.unique(rows.beside(base.ids, "ids", "entity", taken).to_numpy())
-    return sum(fan_out(_count_members, range(len(rows.parts)), base.ids, entities)) == len(taken)
-
-
-def _count_members(part: int, ids: Artifact, entities: Hashes) -> int:
-    return int(np.count_nonzero(WordList(entities).find(column(ids.read(f"ids-{part}"), "entity")) >= 0))
