@@ -31,10 +31,13 @@ _S3_OPTIONS = {
 _DELETIONS_AT_ONCE = 10
 _PAUSES_AFTER_CONFLICTS = (0.1, 0.2, 0.5, 1, 2, 5)
 _MEMORY_LOCK = threading.RLock()
+_DISK = LocalFileSystem()
 
 
 def locate(url: str) -> tuple[AbstractFileSystem, str]:
     """The file system that holds `url`, and the path within it. Credentials come from the environment alone."""
+    if url.startswith("/"):  # A run locates a thousand files, and fsspec's parsing took a twelfth of a small one.
+        return _DISK, _DISK._strip_protocol(url)
     protocol, _ = split_protocol(url)
     filesystem, path = url_to_fs(url, **(_S3_OPTIONS if protocol == "s3" else {}))
     return filesystem, path
