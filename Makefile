@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo stack test lint lock
+.PHONY: demo stack test pytest lint lock
 
 demo: $(READY)
 	$(BIN)/dedup run examples/customers.csv --out result
@@ -10,8 +10,12 @@ demo: $(READY)
 stack: $(READY)
 	$(BIN)/python -m deployments.stack
 
-test: lint
-	$(BIN)/pytest -n 2 --dist loadfile
+test: $(READY)
+	$(MAKE) --no-print-directory --jobs=2 lint pytest
+
+# In their own order, the files end in short ones. xdist's order would leave the few slow tests of production to the last.
+pytest: $(READY)
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(READY)
 	$(BIN)/ruff check .

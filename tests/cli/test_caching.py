@@ -19,7 +19,7 @@ def test_a_rerun_computes_nothing_and_a_new_threshold_only_what_follows_scoring(
     first = run(EXAMPLE, "--out", "store")
     assert first["cached"] == []
 
-    again = run(EXAMPLE, "--out", "store")
+    again = run_directly(EXAMPLE, "--out", "store")  # `test_run` has the flow find nothing to do.
     assert (again["computed"], again["version"], again["new_version"]) == ([], 1, False)
 
     stricter = run(EXAMPLE, "--out", "store", "--threshold", "0.9999")

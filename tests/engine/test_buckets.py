@@ -1,4 +1,4 @@
-"""A table in 16 buckets, on workers that share only S3, gives the one-bucket result, and no task holds much of it."""
+"""A table in many buckets, on workers that share only S3, gives the one-bucket result, and no task holds much."""
 
 import os
 from pathlib import Path
@@ -21,7 +21,7 @@ from tests.engine.outcomes import assert_same_result, customers
 from tests.production.rig import FULL, free_ports
 from tests.s3 import s3, s3_endpoint  # noqa: F401
 
-ROWS, PARTS = (100_000, 16) if FULL else (4000, 4)
+ROWS, PARTS, BUCKETS = (100_000, 16, 16) if FULL else (4000, 4, 8)
 SAMPLING = () if FULL else ("profile", "learn", "search_rules")
 """These stages hold samples of a fixed size, which is more than a third of a small table."""
 
@@ -54,17 +54,17 @@ def client(tmp_path, s3_endpoint):  # noqa: F811
             yield client
 
 
-def test_sixteen_buckets_on_separate_workers(client, s3):  # noqa: F811
+def test_many_buckets_on_separate_workers(client, s3):  # noqa: F811
     frame, store, step = customers(ROWS), open_store(f"{s3}/store", create=True), Watched(client)
-    config = parse_config({"layout": {"buckets": 16, "shards": 3, "part_rows": ROWS // PARTS}})
-    for first in range(0, ROWS, ROWS // 16):
-        files.write_bytes(f"{s3}/in/{first:06}.parquet", frame[first : first + ROWS // 16].to_parquet(index=False))
+    config = parse_config({"layout": {"buckets": BUCKETS, "shards": 3, "part_rows": ROWS // PARTS}})
+    for first in range(0, ROWS, ROWS // BUCKETS):
+        files.write_bytes(f"{s3}/in/{first:06}.parquet", frame[first : first + ROWS // BUCKETS].to_parquet(index=False))
     job = start(store, find_sources([f"{s3}/in"], store=store), config)
     result = Result(commit(job, resolve(job, step)))
     whole = dedupe(frame, config={"layout": {"buckets": 1}})
 
     assert len(client.workers - {os.getpid()}) == 2
-    assert sum(map(bool, result.version.facts("block")["slots"])) == 16
+    assert sum(map(bool, result.version.facts("block")["slots"])) == BUCKETS
     assert_same_result(result, Result(whole.version))
     assert {stage for stage, _ in step.peaks} == {stage.name for stage in STAGES} - {"number"}
     seen_holding = {stage for (stage, _), peak in step.peaks.items() if peak > ROWS / 50}

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from dedup_core.base.errors import InputError
 from dedup_core.inputs import decoding
 from dedup_core.inputs.small import read_text_table
+from tests.production.rig import FULL
 
 HEADER = ["id", "name", "zip", "note"]
 PEOPLE = [
@@ -151,12 +152,10 @@ def test_a_file_without_a_header_keeps_its_first_row(desk):
     assert desk.values(path, header_row=0)[0] == {"column_1": "Orla", "column_2": "orla@example.org"}
 
 
-CELLS = st.text(
-    st.sampled_from("ab1 ,;|\t\n\r\"'\\") | st.characters(codec="utf-8", exclude_categories=["Cc"]), max_size=8
-)
+CELLS = st.text(st.sampled_from("ab1 ,;|\t\n\r\"'\\") | st.characters(exclude_categories=["Cc", "Cs"]), max_size=8)
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=300 if FULL else 60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.integers(2, 4).flatmap(lambda width: st.lists(st.tuples(*[CELLS] * width), min_size=1, max_size=8)))
 def test_every_row_of_any_table_comes_out_once_and_unchanged(desk, rows):
     path = desk.save("a.csv", written([list("wxyz")[: len(rows[0])], *rows]))

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from dedup_core.inputs import decoding, json_records
 from dedup_core.inputs.sources import frame_source
 from dedup_core.inputs.text import as_text
+from tests.production.rig import FULL
 
 CONTACTS = [
     {"id": 9007199254740993, "born": "1984-03-09", "phones": ["555-0141", "555-0142"], "home": {"town": "Leeds"}},
@@ -114,7 +115,7 @@ JSON = st.recursive(
 )
 
 
-@settings(max_examples=100, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=200 if FULL else 40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(JSON, min_size=1, max_size=5))
 def test_any_json_values_read_the_same_in_any_order(desk, values):
     records = [{"id": number, "value": value} for number, value in enumerate(values)]

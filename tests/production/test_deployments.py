@@ -83,7 +83,7 @@ def test_the_schedule_publishes_to_s3_and_lookups_find_its_entities(production, 
     nightly = server.deployment("nightly")
     [schedule] = nightly["schedules"]
     assert schedule["active"]
-    soon = (datetime.now(UTC) + timedelta(seconds=15)).isoformat()
+    soon = (datetime.now(UTC) + timedelta(seconds=10)).isoformat()
     path = f"/deployments/{nightly['id']}/schedules/{schedule['id']}"
     server.call("PATCH", path, {"schedule": {"interval": 24 * 3600, "anchor_date": soon}})
     server.call("POST", f"/deployments/{nightly['id']}/schedule")  # The server's own round comes once a minute.

@@ -78,7 +78,7 @@ def night(undisturbed):
             assert rows == {1: 800, 2: 1000}[version.number]
             for name, content in exports(store).items():
                 assert content in (undisturbed.before[name], undisturbed.after[name])
-            if over.wait(0.5):
+            if over.wait(0.5 if files.local_path(store) else 3):  # moto is slow to serve a round.
                 return
 
     return second_night
@@ -89,7 +89,7 @@ def store(request, tmp_path):
     return str(tmp_path / "store") if request.param == "disk" else f"{request.getfixturevalue('s3')}/store"
 
 
-@pytest.mark.parametrize("seed", range(20 if FULL else 3))
+@pytest.mark.parametrize("seed", range(20) if FULL else (0, 2))  # Halfway, and while it starts.
 def test_kill_9_of_the_flow(night, store, seed, tmp_path):
     moment = random.Random(seed)
     with night(store) as arguments:
@@ -103,7 +103,8 @@ def test_kill_9_of_the_flow(night, store, seed, tmp_path):
         assert ended(process).returncode == -signal.SIGKILL
         eventually(lambda: all_gone([server]))
         assert not list(tmp_path.glob("dedup-prefect-*"))
-        assert len(run_flow(*arguments)["cached"]) >= min(lines - 1, 10)
+        again = run_flow if lines else run_directly  # A flow that had not begun left nothing for the next.
+        assert len(again(*arguments)["cached"]) >= min(lines - 1, 10)
 
 
 @pytest.mark.parametrize("words", ["Reading records", pytest.param("Building the block index", marks=on_request)])
@@ -185,9 +186,10 @@ def test_a_full_disk(night, undisturbed, share):
         shutil.rmtree(folder)
 
 
-def test_two_runs_race_with_the_same_input(night, store):
+@pytest.mark.parametrize("how", [["--direct"], pytest.param([], marks=on_request)], ids=["direct", "flow"])
+def test_two_runs_race_with_the_same_input(night, store, how):
     with night(store) as arguments:
-        racers = [spawn("run", *arguments, "--json") for _ in range(2)]
+        racers = [spawn("run", *arguments, *how, "--json") for _ in range(2)]
         assert [printed(ended(racer))["version"] for racer in racers] == [2, 2]
 
 

@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from dedup_app.review.server import listening
 from dedup_core.store.decision_log import read_log
 from dedup_core.store.versions import read_version
-from tests.cli.command import run_flow, spawn
+from tests.cli.command import run_directly, spawn
 from tests.review.stores import CAUTIOUS, CUSTOMERS, HEADER, PLAIN, entity_of, run, table, verdicts
 from tests.s3 import s3, s3_endpoint  # noqa: F401
 
@@ -177,7 +177,7 @@ def test_a_second_tab_cannot_reverse_an_answer_unawares(page, store):
     assert verdicts(store)[answered] == "same"
 
 
-def test_a_page_that_is_open_on_s3_while_a_flow_publishes_refuses_an_answer_on_old_values(browser, tmp_path, s3):  # noqa: F811
+def test_a_page_that_is_open_on_s3_while_a_run_publishes_refuses_an_answer_on_old_values(browser, tmp_path, s3):  # noqa: F811
     rows = "1,Orla Venn,,\n2,{},,\n3,Tobin Quist,,\n4,Robin Quest,,\n"
     store = run(tmp_path, f"{s3}/store", PLAIN, records=HEADER + rows.format("Orla Vance")).store
     (tmp_path / "dedup.toml").write_text(
@@ -188,7 +188,7 @@ def test_a_page_that_is_open_on_s3_while_a_flow_publishes_refuses_an_answer_on_o
             with visiting(browser, server.stdout.readline().split()[-1]) as page:
                 page.goto("?left=1&right=2")
                 (tmp_path / "records.csv").write_text(HEADER + rows.format("Mirel Sandu"))
-                run_flow(tmp_path / "records.csv", "--out", store, "--config", tmp_path / "dedup.toml")
+                run_directly(tmp_path / "records.csv", "--out", store, "--config", tmp_path / "dedup.toml")
                 key(page, "s")
                 assert status(page).startswith("Nothing was saved: a record changed")
                 expect(page.get_by_text("Mirel Sandu")).to_be_visible()

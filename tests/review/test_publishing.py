@@ -10,6 +10,7 @@ import pytest
 from dedup_core.storage import files
 from dedup_core.store.commit import HeldBack, held
 from dedup_core.store.versions import read_version
+from tests.production.rig import FULL
 from tests.review.stores import (
     CAUTIOUS,
     CUSTOMERS,
@@ -57,7 +58,7 @@ def act_at_random(client, rng, before):
     return client.post(client.base_url.join(action)), removed, meant
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(5 if FULL else 1))
 def test_the_bulk_of_an_entity_keeps_its_id_and_no_entity_changes_unannounced(tmp_path, seed):
     rng, first = random.Random(seed), run(tmp_path, settings=CAUTIOUS, records=FEW_CUSTOMERS)
     with reviewing(first.store) as client:

@@ -64,11 +64,13 @@ def test_a_link_that_finds_nothing_is_doubted():
 
 
 def test_answers_that_are_all_no_undo_false_merges_beyond_their_own(doubtful):
-    before = open_result(doubtful[0] / "store")
+    names = NAMESAKES.rename_axis("id")
+    threshold = open_result(doubtful[0] / "store").questions(20)["score"].median()  # Whatever the model, some merge.
+    before = dedupe(names, threshold=threshold)
     asked = before.questions(20)
-    assert asked["score"].min() < 0.5 < asked["score"].max()
-    after = dedupe(NAMESAKES.rename_axis("id"), labels=asked.assign(match="no"))
-    assert after.summary["duplicates"] < (before.summary["duplicates"] - (asked["score"] > 0.5).sum()) / 2
+    assert asked["score"].min() < threshold < asked["score"].max()
+    after = dedupe(names, threshold=threshold, labels=asked.assign(match="no"))
+    assert after.summary["duplicates"] < (before.summary["duplicates"] - (asked["score"] >= threshold).sum()) / 2
 
 
 def test_the_next_question_follows_from_the_answers(tmp_path):

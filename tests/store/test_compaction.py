@@ -18,6 +18,7 @@ from dedup_core.store.leases import take_lease
 from dedup_core.store.versions import read_version
 from tests.cli.command import dedup, run_directly
 from tests.engine.outcomes import customers
+from tests.production.rig import FULL
 from tests.release.stores import unpack
 
 PEOPLE = customers(3000, 1).fillna("")
@@ -125,7 +126,7 @@ def test_a_compaction_can_be_killed_at_any_moment(anywhere):
     expected = answers(night(store, 1))
     with another_job(store):
         version = night(store, 2).version
-    for moment in (1, 2, 3, 5, 8, 13):
+    for moment in (1, 2, 3, 5, 8, 13) if FULL or files.local_path(store) else (2, 8):
         with killed_at(moment):
             compact(version)
         assert answers(open_result(store, 1)) == expected

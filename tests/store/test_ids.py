@@ -8,6 +8,7 @@ from dedup_core.storage import files
 from dedup_core.store.decide import decide
 from dedup_core.store.decision_log import Decision, Record, append, new_entry
 from dedup_core.store.versions import read_version
+from tests.production.rig import FULL
 from tests.store.runs import Store
 
 ANY_LOSS = {"guards": {"allow_missing": True}}
@@ -125,7 +126,7 @@ def test_damaged_ids_are_made_again_or_the_run_stops(store):
         store.run("a b c d e")
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(10 if FULL else 1))
 def test_random_histories_keep_every_promise_in_any_row_order_and_layout(tmp_path, seed):
     rng = random.Random(seed)
     whole = Store(f"{tmp_path.as_posix()}/whole", **ANY_LOSS)

@@ -10,6 +10,7 @@ from dedup_core.store.commit import rollback
 from dedup_core.store.export import BEHIND_FILE, export
 from dedup_core.store.versions import read_version
 from tests.cli.command import dedup, run_directly
+from tests.production.rig import FULL
 from tests.store.runs import Store
 
 
@@ -22,7 +23,7 @@ def follow(store, held):
     assert held == {row["record_id"]: row["entity_id"] for row in store.table("entities")}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(10 if FULL else 1))
 def test_moves_lead_through_any_runs_and_rollbacks(tmp_path, seed):
     chance, held = random.Random(seed), {}
     store = Store(tmp_path, layout={"part_rows": 4}, guards={"allow_missing": True})
