@@ -10,6 +10,8 @@ from dedup_core.base.take import take_values
 from dedup_core.publish.columns import Column
 from dedup_core.publish.members import Members
 
+_STOP, _NINE = b".9"
+
 
 def fold(text: pa.Array) -> pa.Array:
     """Text without its case and spacing.
@@ -87,7 +89,7 @@ def _fold_ascii(offsets: Ints, data: Bytes) -> tuple[Ints, Bytes]:
 
 @kernel
 def _spell_out(offsets: Ints, data: Bytes, values: Ints, runs: Ints) -> Ints:
-    """For each run of values: the longest that holds the first one's characters, in their order."""
+    """For each run of values: the longest that holds the first one's characters in order, but for full stops."""
     winners = np.empty(len(runs) - 1, np.int64)
     for run in range(len(winners)):
         best = short = values[runs[run]]
@@ -97,6 +99,8 @@ def _spell_out(offsets: Ints, data: Bytes, values: Ints, runs: Ints) -> Ints:
                 for at in range(offsets[value], offsets[value + 1]):
                     if wanted < offsets[short + 1] and data[at] == data[wanted]:
                         wanted += 1
+                        if wanted < offsets[short + 1] and data[wanted] == _STOP and data[at] > _NINE:  # Not "1.5".
+                            wanted += 1
                 if wanted == offsets[short + 1]:
                     best = value
         winners[run] = best
