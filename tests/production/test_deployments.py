@@ -1,5 +1,6 @@
 """The deployments, on the stack of `make stack`: a real Prefect server and worker, a Dask cluster and S3."""
 
+import html
 import io
 import shutil
 from datetime import UTC, datetime, timedelta
@@ -56,10 +57,13 @@ class Server:
     def artifacts(self, run):
         return self.call("POST", "/artifacts/filter", {"artifacts": {"flow_run_id": {"any_": [run]}}})
 
+    def logs(self, run):
+        return self.call("POST", "/logs/filter", {"logs": {"flow_run_id": {"any_": [run]}}})
+
     def all_about(self, run):
         """As text, everything that the server keeps on a run."""
         of_run = {"flow_runs": {"id": {"any_": [run]}}}
-        logs = eventually(lambda: self.call("POST", "/logs/filter", {"logs": {"flow_run_id": {"any_": [run]}}}))
+        logs = eventually(lambda: self.logs(run))
         tasks, events = self.call("POST", "/task_runs/filter", of_run), self.call("POST", "/events/filter", {})
         return str([self.call("GET", f"/flow_runs/{run}"), tasks, logs, events, self.artifacts(run)])
 
@@ -109,11 +113,18 @@ def test_the_schedule_publishes_to_s3_and_lookups_find_its_entities(production, 
     found = pd.read_csv(io.BytesIO(production.s3.cat_file("dedup/found.csv")))
     assert found["entity_id"].tolist() == pd.read_csv(tmp_path / "entities.csv")["entity_id"][:3].tolist()
 
-    asked = {"parameters": {"delete": "s3://dedup/queries.csv"}}
+    copies = pd.read_csv(EXAMPLE, dtype=str).iloc[[500] * 60].assign(id=range(60))  # So large an entity is doubted.
+    production.s3.pipe_file("dedup/copies.csv", copies.to_csv(index=False).encode())
+    asked = {"parameters": {"inputs": ["s3://dedup/copies.csv"], "delete": "s3://dedup/queries.csv"}}
     updates = server.call("GET", "/deployments/name/dedup-update/update")
     update = server.call("POST", f"/deployments/{updates['id']}/create_flow_run", asked)
     assert server.end_of(update["id"])["name"] == "Completed"
-    assert len(pd.read_csv(io.BytesIO(production.s3.cat_file("dedup/store/entities.csv")))) == 997
+    assert len(pd.read_csv(io.BytesIO(production.s3.cat_file("dedup/store/entities.csv")))) == 1000 - 3 + 60
+    [summary] = (artifact["data"] for artifact in server.artifacts(update["id"]) if artifact["type"] == "markdown")
+    assert "| Caution | One entity holds 6" in summary
+    assert "`" not in summary
+    assert "`dedup review s3://dedup/store`" in html.unescape(summary)
+    eventually(lambda: any("One entity holds 6" in log["message"] for log in server.logs(update["id"])))
 
 
 def test_bad_input_is_not_retried_and_its_values_stay_out_of_prefect(production, server):

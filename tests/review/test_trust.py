@@ -63,6 +63,23 @@ def test_a_link_that_finds_nothing_is_doubted():
     assert "hardly overlap" in cautions[0]
 
 
+def test_rows_that_might_be_about_another_column_say_how_to_choose_it():
+    people = PEOPLE.drop_duplicates("entity")[:150].reset_index()
+    table = pd.DataFrame(
+        {"name": people["first_name"] + " " + people["last_name"], "company": SURNAMES.to_numpy()[:150] + " Ltd"}
+    )[["company", "name"]]
+
+    def outcome(**options):
+        summary = dedupe(table, **options).summary
+        return summary["matched"].split(",")[0], [each for each in summary["cautions"] if "might be about" in each]
+
+    kind, [caution] = outcome()
+    other, column = {"people": ("organisations", "company"), "organisations": ("people", "name")}[kind]
+    assert f"might be about {column!r}" in caution
+    assert f"`--kind {other}`" in caution
+    assert outcome(kind=other) == (other, [])
+
+
 def test_answers_that_are_all_no_undo_false_merges_beyond_their_own(doubtful):
     names = NAMESAKES.rename_axis("id")
     threshold = open_result(doubtful[0] / "store").questions(20)["score"].median()  # Whatever the model, some merge.
