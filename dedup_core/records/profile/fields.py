@@ -105,7 +105,7 @@ def pair_swaps(fields: list[Field]) -> tuple[Field, ...]:
 
 def describe_matching(schema: Schema) -> str:
     """What was matched, as a phrase: "organisations, by legal name, address and zip code"."""
-    columns = list(dict.fromkeys(next(iter(field.origins.values())).column for field in schema.fields))
+    columns = list(dict.fromkeys(next(iter(field.origins.values())).column.strip() for field in schema.fields))
     if len(columns) > _MOST_NAMED:
         columns[_MOST_NAMED - 1 :] = [f"{len(columns) - _MOST_NAMED + 1} more columns"]
     listed = " and ".join(filter(None, (", ".join(columns[:-1]), *columns[-1:])))
