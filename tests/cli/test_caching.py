@@ -48,7 +48,9 @@ def test_changed_code_is_not_served_from_the_cache(folder):
 
 
 def test_an_edit_to_any_module_of_the_core_changes_the_code_version(folder):
-    shutil.copytree(Path(dedup_core.__file__).parent, folder / "dedup_core")
+    shutil.copytree(
+        Path(dedup_core.__file__).parent, folder / "dedup_core", ignore=shutil.ignore_patterns("__pycache__")
+    )
     script = """
 from pathlib import Path
 from dedup_core.storage.code_version import code_version
