@@ -3,17 +3,20 @@
 import re
 from math import isclose
 
-_VARYING = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d|\be[0-9a-f]{16}\b|[-+]?\d+\.\d+")
+_VARYING = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d|\be[0-9a-f]{16}\b")
+_SCORE = re.compile(r"[-+]?\d+\.\d+")
 _COUNT = re.compile(r"\d[\d,]*")
 _FIXED_COUNTS = 5
 """Numbers below this, such as versions, must be exact. Larger ones move a little with the model's weights."""
 
 
 def shows(shown, printed):
-    """Whether this was printed, but for `...`, layout, times, entity ids, scores and small changes in counts.
+    """Whether this was printed, but for `...`, layout, times, entity ids and small changes in scores and counts.
 
-    >>> shows("Version 1 ... Entities 639 Score 0.25", "Version 1  Records 1,000  Entities 641  Score 0.31")
+    >>> shows("Version 1 ... Entities 639 Score 0.25", "Version 1  Records 1,000  Entities 641  Score 0.27")
     True
+    >>> shows("equal +4.07", "equal -4.07")
+    False
     >>> [shows("Version 1 ... 639", wrong) for wrong in ("Version 2 of 639", "Version 1 of 700", "Version 1 639 more")]
     [False, False, False]
     """
@@ -34,6 +37,8 @@ def _matches(shown, printed):
 
 
 def _alike(shown, printed):
+    if _SCORE.fullmatch(shown) and _SCORE.fullmatch(printed):
+        return isclose(float(shown), float(printed), rel_tol=0.2, abs_tol=0.02)
     if not (_COUNT.fullmatch(shown) and _COUNT.fullmatch(printed)):
         return shown == printed
     expected, found = (int(word.replace(",", "")) for word in (shown, printed))
