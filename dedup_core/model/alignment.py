@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from dedup_core.base.arrays import Bytes, Flags, Floats, Ints, frozen, inner_kernel, kernel
-from dedup_core.base.text.sounds import COSTS
+from dedup_core.base.text.sounds import COSTS, COSTS_BETWEEN_SCRIPTS
 from dedup_core.base.text.vectors import TokenIds, Vectors
 from dedup_core.model.nicknames import related_names
 from dedup_core.model.phrases import Phrases
@@ -59,7 +59,8 @@ class Alignment(NamedTuple):
 def align_words(phrases: Phrases, records: Vectors, left: Ints, right: Ints, field: Field) -> Alignment:
     """Align pairs of phrases. `records` holds the tokens of the whole record of each."""
     found = Alignment.empty(len(left))
-    known = (frozen(records.offsets), frozen(records.ids), frozen(related_names()), frozen(COSTS))
+    costs = COSTS_BETWEEN_SCRIPTS if field.two_scripts else COSTS
+    known = (frozen(records.offsets), frozen(records.ids), frozen(related_names()), frozen(costs))
     least = _LEAST_SOUND_OF_NAMES if field.by_sound else _LEAST_SOUND
     _align(found, phrases, *known, frozen(left), frozen(right), least, field.two_scripts)
     return found
@@ -91,12 +92,15 @@ def _align(
         _find_acronyms(words, first, other, ours, theirs)
         _find_acronyms(words, other, first, theirs, ours)
         _find_alike(words, first, other, ours, theirs, related, costs, rows, least)
-        shared = _sum_up(out, 0, pair, words, first, ours, ids[offsets[b] : offsets[b + 1]])
-        out.shared[pair] = min(shared, _sum_up(out, 1, pair, words, other, theirs, ids[offsets[a] : offsets[a + 1]]))
         if two_scripts:
             spoken = words.sounds[words.sound_starts[first] : words.sound_ends[first + len(ours) - 1]]
             heard = words.sounds[words.sound_starts[other] : words.sound_ends[other + len(theirs) - 1]]
             out.sound[pair] = _sounds_alike(spoken, heard, costs, rows)
+            if len(ours) != len(theirs) and min(len(ours), len(theirs)) == 1:  # One script has no spaces.
+                _raise(ours, _by_sound(out.sound[pair]))
+                _raise(theirs, _by_sound(out.sound[pair]))
+        shared = _sum_up(out, 0, pair, words, first, ours, ids[offsets[b] : offsets[b + 1]])
+        out.shared[pair] = min(shared, _sum_up(out, 1, pair, words, other, theirs, ids[offsets[a] : offsets[a + 1]]))
 
 
 @kernel
@@ -147,6 +151,18 @@ def _sum_up(out: Alignment, side: int, pair: int, words: Phrases, first: int, ou
                 out.rarest_code[pair] = max(out.rarest_code[pair], weight * found)
     out.explained[side, pair] = explained / total
     return shared
+
+
+@inner_kernel
+def _by_sound(likeness: float) -> float:
+    """The quality of a word that sounds so alike."""
+    return 0.97 * (likeness - _LEAST_SOUND_OF_NAMES) / (1 - _LEAST_SOUND_OF_NAMES)
+
+
+@inner_kernel
+def _raise(qualities: Floats, least: float) -> None:
+    for at in range(len(qualities)):
+        qualities[at] = max(qualities[at], least)
 
 
 @inner_kernel
@@ -279,10 +295,7 @@ def _likeness(words: Phrases, a: int, b: int, related: Flags, costs: Floats, row
         )
         sound = _sounds_alike(ours, theirs, costs, rows)
         if sound >= least and (short[0] < 128 or long[0] < 128 or sound == 1):
-            likeness = max(
-                likeness,
-                0.97 * (sound - _LEAST_SOUND_OF_NAMES) / (1 - _LEAST_SOUND_OF_NAMES) * (0.8 if established else 1),
-            )
+            likeness = max(likeness, _by_sound(sound) * (0.8 if established else 1))
     return likeness
 
 

@@ -49,7 +49,9 @@ def corrected(
     slopes, presences, factors = np.reshape(own, (3, -1, 1))
     scale = 1 + max(scale, -0.8)
     weights = (
-        (scale + factors) * model.weights + slopes * _likeness(features) + presences * (np.arange(LEVEL_COUNT) != Level.MISSING)
+        (scale + factors) * model.weights
+        + slopes * _likeness(features)
+        + presences * (np.arange(LEVEL_COUNT) != Level.MISSING)
     )
     by_rarity = None if model.by_rarity is None else scale * model.by_rarity
     return replace(model, bias=float(scale * model.bias + bias), weights=weights, by_rarity=by_rarity)

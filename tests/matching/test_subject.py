@@ -6,7 +6,7 @@ import pytest
 from benchmarks import shapes
 from benchmarks.customers import generate
 from benchmarks.invented import invent
-from dedup_core import InputError, dedupe, open_index
+from dedup_core import InputError, dedupe, link, open_index
 from tests.matching.tables import groups, merged, table, unused
 
 PEOPLE = generate(600).drop(columns="entity")
@@ -106,3 +106,25 @@ def test_minhash_bands_find_the_copies_that_share_no_word():
     found = {(row + 1, len(titles) + row + 1) for row in range(100)} & {tuple(group) for group in merged(result)}
     assert len(found) > 90
     assert result.summary["pairs_compared"] < 0.02 * len(frame) ** 2 / 2
+
+
+def test_a_name_with_its_email_in_one_cell_is_both():
+    cells = "Owen Treloar <ot@example.org> / O. Treloar (work) <ot@example.org> / Nora Finch <nf@example.org>"
+    result = dedupe(table(f"uid / {cells} / Carl Webb <carl@example.net> / June Hale <jh@example.com>"))
+    assert result.summary["matched"] == "people, by uid"
+    assert merged(result) == [[1, 2]]
+
+
+def test_things_may_have_a_full_name():
+    funds = [
+        f"Tarn Index Fund {region} Small Companies {year}" for region in ("Asia", "Europe") for year in (2030, 2040)
+    ]
+    result = dedupe(pd.DataFrame({"full_name": [*funds, funds[0].upper()], "currency": ["EUR", "USD", *["EUR"] * 3]}))
+    assert not result.summary["matched"].startswith("people")
+    assert merged(result) == [[1, 5]]
+
+
+def test_a_model_names_a_product_that_has_only_a_make_beside_it():
+    models = pd.DataFrame({"make": ["Halden", "Kessa", "Oxbow"] * 20, "model": [f"LP-{n * 37}C" for n in range(9, 69)]})
+    listed = pd.DataFrame({"product": (models["make"] + " " + models["model"] + " printer")[:40]})
+    assert merged(link(models, listed)) == [[row, row + 60] for row in range(1, 41)]

@@ -18,6 +18,8 @@ _NEAR_SOUNDS = {
     0.4: "ck ch cs jz jg jh hg hk bv fp vo",
     0.55: "lr td kg bp ks ts dz ds tc mn",
 }
+_CONFUSED_BETWEEN_SCRIPTS = "lr bv fp fh sz jz"
+"""Japanese, Korean, Arabic or Hebrew has one letter for each two of these."""
 _CLASSES = "b bpf,k kg,s sczj,t td,l lr,m m,n n"
 """The consonants that survive a passage through another alphabet. The rest are written or not as it pleases."""
 
@@ -40,6 +42,14 @@ def _costs() -> Floats:
     return costs
 
 
+def _costs_between_scripts() -> Floats:
+    costs = _costs()
+    for first, second in _CONFUSED_BETWEEN_SCRIPTS.encode().split():
+        costs[first, second] = costs[second, first] = 0.2
+    costs[0, ord("u")] = 0.2  # A syllabary puts it after a consonant that has no vowel.
+    return costs
+
+
 def _classes() -> Bytes:
     table = np.zeros(256, np.uint8)
     table[list(b" 0123456789")] = list(b" 0123456789")
@@ -48,7 +58,7 @@ def _classes() -> Bytes:
     return table
 
 
-COSTS = _costs()
+COSTS, COSTS_BETWEEN_SCRIPTS = _costs(), _costs_between_scripts()
 """What it costs to write one sound for another, or in row 0 to leave one out."""
 _RULES, _CLASS_OF = _rules(), _classes()
 

@@ -45,6 +45,11 @@ _FAMILY_FIRST = (
 )
 
 
+def without_emails(text: pa.Array) -> pa.Array:
+    """The names in cells such as "Al Roe <al@example.org>"."""
+    return substitute(text, r"<[^<>]*@[^<>]*>|\S+@\S+", " ", needs="@")
+
+
 def without_honorifics(names: pa.Array) -> pa.Array:
     """Folded names without any leading "mr" or "sir"."""
     return substitute(names, _HONORIFICS, "")

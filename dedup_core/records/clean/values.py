@@ -27,6 +27,7 @@ from dedup_core.records.clean.names import (
     generation,
     part_of_names,
     whole_names,
+    without_emails,
     without_honorifics,
     without_suffix,
 )
@@ -55,7 +56,7 @@ def clean_values(
     """
     text = _without_error_values(first_letters(text, _LONGEST_VALUE))
     if name_part:
-        return part_of_names(text, name_part, family_first=family_first)
+        return part_of_names(without_emails(text), name_part, family_first=family_first)
     match cleaning := role.handling.cleaning:
         case "date_part":
             return each_distinct(fold(text), partial(_date_part, role=role))
@@ -87,7 +88,7 @@ def clean_values(
         case "family_name":
             return without_suffix(_names(text))
         case "full_name":
-            return whole_names(text, family_first=family_first)
+            return whole_names(without_emails(text), family_first=family_first)
         case "generation":
             return generation(fold(text))
         case "address":

@@ -93,9 +93,16 @@ def name_candidates(sources: list[list[Candidate]], kind: Kind | None) -> list[C
         for source in sources:
             _name_as_others_do(source, [other for other in candidates if other.is_name and other not in source])
         return candidates
+    sources = [[*source, *_emails_beside_names(source)] for source in sources]
+    candidates = [candidate for source in sources for candidate in source]
     if all(candidate.is_name or candidate.role in (Role.CATEGORY, Role.SEX) for candidate in candidates):
         return [replace(candidate, role=Role.FULL_NAME) if candidate.is_name else candidate for candidate in candidates]
     return [replace(candidate, is_name=False) for source in sources for candidate in split_full_names(source)]
+
+
+def _emails_beside_names(source: list[Candidate]) -> list[Candidate]:
+    both = [own for own in source if own.is_name and own.column.holds_names_with_emails]
+    return [Candidate(own.source, own.column, Role.EMAIL, f"{own.name} (email)") for own in both]
 
 
 def _name_as_others_do(source: list[Candidate], names: list[Candidate]) -> None:

@@ -13,7 +13,7 @@ from dedup_core.base.text import lexicon
 from dedup_core.base.text.fold import PUNCTUATED, fold
 from dedup_core.base.text.letters import first_letters
 from dedup_core.inputs.text import LIST_SEPARATOR
-from dedup_core.records.clean.names import given_first, without_suffix
+from dedup_core.records.clean.names import given_first, without_emails, without_suffix
 from dedup_core.records.clean.organisations import UNSPACED_FORMS
 from dedup_core.records.clean.values import clean_values
 from dedup_core.records.profile.headers import Header, header_words, headers_of
@@ -132,8 +132,12 @@ class Column:
         return bool(pc.match_substring(self._inspected, LIST_SEPARATOR).true_count)
 
     @cached_property
+    def holds_names_with_emails(self) -> bool:
+        return self.share(r"[^<>@]{3,100}<[^<>\s]+@[^<>\s]+>") > MOST
+
+    @cached_property
     def _names(self) -> list[list[str]]:
-        names = given_first(self._inspected, family_first=self.family_name_leads)
+        names = given_first(without_emails(self._inspected), family_first=self.family_name_leads)
         return [words for words in _split(without_suffix(names)) if words]
 
     @cached_property

@@ -98,7 +98,10 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.LIST, r"(co ?)?authors?|editors?|inventors?|tags|keywords|members|cast|auteurs?|autor(es|en)?"),
     (Role.LIST, r"авторы?|مؤلف|作者"),
     (Role.ORGANISATION, r"company|org|organi[sz]ation|business|employer|firma?|agency|institution|publisher"),
-    (Role.ORGANISATION, r"manufacturer|brand|vendor|supplier|account name|empresa|société|entreprise|unternehmen"),
+    (
+        Role.ORGANISATION,
+        r"manufacturer|^maker?$|brand|vendor|supplier|account name|empresa|société|entreprise|unternehmen",
+    ),
     (
         Role.ORGANISATION,
         r"azienda|компани[яи]|организаци[яи]|бренд|شركة|مؤسسة|公司|企业|品牌|会社|社名|商号|企業|法人|회사|상호",

@@ -33,7 +33,10 @@ def _hints_beside(column: Column, columns: list[Column]) -> set[Role | Hint | No
 
 def _named_role(column: Column, beside: set[Role | Hint | None]) -> Role | None:
     """The role that the header names, unless the values contradict it. `beside` is what the other headers say."""
-    if column.hint is Hint.NAME:
+    if column.holds_names_with_emails and column.hint is not Role.EMAIL:
+        return Role.FULL_NAME
+    # A fund or a school has a "full name" too.
+    if column.hint is Hint.NAME or (column.hint is Role.FULL_NAME and not _may_name_people(column)):
         # Where the person is named elsewhere, a "campaign name" is not theirs.
         named = Role.FULL_NAME in beside or {Role.GIVEN_NAME, Role.FAMILY_NAME} <= beside
         return _kind_of_name(column, personal=bool(beside & _PERSONAL) and not named)
@@ -51,6 +54,10 @@ def _named_role(column: Column, beside: set[Role | Hint | None]) -> Role | None:
     if role is Role.TITLE and full_name_share(column) > NEARLY_ALL and column.given_name_share > _KNOWN_GIVEN:
         return Role.FULL_NAME
     return role if _fits(column, role) else None
+
+
+def _may_name_people(column: Column) -> bool:
+    return column.mean_words <= _LONGEST_NAME and max(column.digit_share, column.institution_share) < MOST
 
 
 def _fits(column: Column, role: Role) -> bool:

@@ -138,6 +138,8 @@ def _parties(roles: dict[Column, Role]) -> list[Party]:
     for column, role in roles.items():
         if role in _PERSON_PARTS or (role is Role.FULL_NAME and column.hint not in (None, Hint.ASSOCIATE)):
             people.setdefault(column.header.qualifier, Party([], Role.FULL_NAME)).columns.append(column)
+        elif role is Role.CODE and "model" in column.header.words.split():
+            parties.append(Party([column], Role.TEXT))  # It names a product that has no better name.
         elif role in _CLAIMS:
             parties.append(Party([column], role))
     if people:

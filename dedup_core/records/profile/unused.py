@@ -36,7 +36,7 @@ def _holds_moments(column: Column) -> bool:
 
 def _identifies_rows(column: Column, table_rows: int, alone: bool) -> bool:
     if column.hint is Hint.ROW_ID:
-        return column.distinct > NEARLY_ALL * column.count
+        return column.distinct > NEARLY_ALL * column.count and column.share(r"\S+( \S+)?") > MOST
     # A row of totals has no id.
     if column.distinct < column.count or column.count < 0.99 * len(column.text) - 1:
         return False
