@@ -23,13 +23,12 @@ from dedup_core.model.starting_model import (
     KNOTS,
     NAME,
     OTHER_THINGS,
-    TWO_SCRIPTS,
     biases_of,
     curve_names,
 )
 
 KINDS = [*map(str, Kind), OTHER_THINGS]
-_CURVES, _BIASES = [*map(str, curve_names())], [BIAS, ALONE, TWO_SCRIPTS]
+_CURVES, _BIASES = [*map(str, curve_names())], [BIAS, ALONE]
 _WIDTH = len(_CURVES) * CURVE_SIZE + len(_BIASES)
 _ALL_OR_NOTHING = (
     Role.ID_NUMBER,
@@ -169,10 +168,10 @@ def _prior(table_count: int) -> tuple[Floats, Floats, Floats]:
 
     step, kind = SPREAD["step"], SPREAD["kind"]
     shared, own = (
-        spelled(0.02, step, step / 5, [5, 2, 3]),
+        spelled(0.02, step, step / 5, [5, 2]),
         spelled(0.01, kind, kind / 5, [SPREAD["bias"]] * len(_BIASES)),
     )
-    usual = spelled(0, _USUAL_RISE, 0, [-4, 0, 0])
+    usual = spelled(0, _USUAL_RISE, 0, [-4, 0])
     # Real tables hold few conflicts that decide, so their weight is left freer, and expected to be large.
     conflicts: Ints = np.flatnonzero(np.isin(_CURVES, _CONFLICTS))[:, None] * CURVE_SIZE + np.array([1, 2])
     usual[conflicts], shared[conflicts], own[conflicts] = 1, 2 * step, 4 * kind

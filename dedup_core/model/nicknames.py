@@ -13,17 +13,19 @@ from dedup_core.base.text.words import WordList
 
 @cache
 def _table() -> tuple[WordList, Flags]:
-    hashes, codes = np.unique(hash_text(pa.array(np.ravel(lexicon.nickname_pairs()))), return_inverse=True)
-    names, nicknames = codes.reshape(-1, 2).T
+    words = [(name, nickname, name[0]) for name, nickname in lexicon.nickname_pairs()]
+    hashes, codes = np.unique(hash_text(pa.array(np.ravel(words))), return_inverse=True)
+    names, nicknames, initials = codes.reshape(-1, 3).T
     related = np.zeros((len(hashes) + 1, len(hashes) + 1), np.bool_)
     for name in np.unique(names):
         family = np.append(nicknames[names == name], name)
         related[np.ix_(family, family)] = True
+    related[nicknames, initials] = related[initials, nicknames] = True  # Bob may sign as "R."
     return WordList(hashes), related
 
 
 def known_names() -> WordList:
-    """The names that have a nickname or are one."""
+    """The names that have a nickname or are one, and their initials."""
     return _table()[0]
 
 

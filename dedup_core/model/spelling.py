@@ -61,8 +61,9 @@ class Spellings:
             levels[unlike[np.abs(first - second) == 1]] = Level.VARIANT
         if self.nicknames is not None:
             unlike = np.flatnonzero((levels > _MISSING) & (levels < Level.VARIANT))
-            related = related_names()[self.nicknames[left[unlike]], self.nicknames[right[unlike]]]
-            levels[unlike[related]] = Level.VARIANT
+            related = unlike[related_names()[self.nicknames[left[unlike]], self.nicknames[right[unlike]]]]
+            shorter = np.minimum(*(lengths_of(take_values(self.text, ends[related])) for ends in (left, right)))
+            levels[related] = np.where(shorter == 1, Level.INITIAL, Level.VARIANT)
         if self.compound is not None and self.compound.any():
             unlike = np.flatnonzero(
                 (levels > _MISSING) & (levels < Level.INITIAL) & (self.compound[left] | self.compound[right])

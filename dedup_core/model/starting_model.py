@@ -25,7 +25,7 @@ KNOTS = (0.0, 0.25, 0.5, 0.7, 0.85, 1.0)
 CURVE_SIZE = len(KNOTS) + 2
 FILE = Path(__file__).with_suffix(".toml")
 OTHER_THINGS = "other things"
-NAME, ALONE, TWO_SCRIPTS, BIAS = "name", "name alone", "two scripts", "bias"
+NAME, ALONE, BIAS = "name", "name alone", "bias"
 _USUAL_INFORMATION = 6
 """Minus the log of the chance that strangers agree, for a value of no special rarity."""
 
@@ -59,7 +59,7 @@ class StartingModel:
 
 
 def biases_of(schema: Schema) -> list[str]:
-    return [BIAS, *[ALONE] * (len(schema.fields) == 1), *[TWO_SCRIPTS] * schema.two_scripts]
+    return [BIAS, *[ALONE] * (len(schema.fields) == 1)]
 
 
 def terms_of(schema: Schema, counts: Counts) -> list[Term]:

@@ -110,7 +110,9 @@ def test_minhash_bands_find_the_copies_that_share_no_word():
 
 def test_a_name_with_its_email_in_one_cell_is_both():
     cells = "Owen Treloar <ot@example.org> / O. Treloar (work) <ot@example.org> / Nora Finch <nf@example.org>"
-    result = dedupe(table(f"uid / {cells} / Carl Webb <carl@example.net> / June Hale <jh@example.com>"))
+    result = dedupe(
+        table(f"uid / {cells} / Carl Webb <carl@example.net> / June Hale <jh@example.com>").assign(id=list("abcde"))
+    )
     assert result.summary["matched"] == "people, by uid"
     assert merged(result) == [[1, 2]]
 

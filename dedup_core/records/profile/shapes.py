@@ -99,7 +99,7 @@ def _worded_role(column: Column) -> Role:
         return Role.FULL_NAME
     if column.mean_words < 1.5 and column.given_name_share > max(KNOWN_NAMES, column.family_name_share):
         return Role.GIVEN_NAME
-    if column.mean_words < 1.8 and column.distinct < MOST * column.count:
+    if column.mean_words < 1.8 and column.distinct <= MOST * column.count:
         return Role.PLACE
     return Role.TITLE
 
