@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from math import ceil
 from typing import TYPE_CHECKING, Any
 
 import dask.threaded
@@ -50,6 +51,16 @@ def fan_out[Outcome](task: Callable[..., Outcome], items: Iterable[Any], *shared
         outcomes: list[Outcome] = client.gather(client.map(_call, calls, key=name, pure=False) if calls else [])
         return outcomes
     return _on_threads(calls)
+
+
+def even_spans(count: int, *, fewest: int, most: int) -> list[range]:
+    """Cut so many items into equal tasks of at most `most`: one for a few, else an even number, as cores come.
+
+    >>> even_spans(3, fewest=4, most=4), even_spans(10, fewest=4, most=4)
+    ([range(0, 3)], [range(0, 2), range(2, 5), range(5, 7), range(7, 10)])
+    """
+    tasks = 1 if count < fewest else 2 * ceil(count / most / 2)
+    return [range(count * task // tasks, count * (task + 1) // tasks) for task in range(tasks)]
 
 
 def each_column[Item, Outcome](task: Callable[[Item], Outcome], columns: Iterable[Item], rows: int) -> list[Outcome]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dedup_core.base.arrays import Floats, Hashes, Ints, column, runs_of
 from dedup_core.base.hashing import MISSING, hash_text
-from dedup_core.base.parallel import fan_out
+from dedup_core.base.parallel import even_spans, fan_out
 from dedup_core.base.text.vectors import SLOTS, slots_of
 from dedup_core.base.text.words import WordList
 from dedup_core.model.frequent_people import FrequentPeople, RepeatedNames
@@ -105,10 +105,7 @@ class Counts:
 def count_sample(out: Artifact, nodes: Nodes, schema: Schema) -> Counts:
     """Count, store the counts in `out`, and return them."""
     sampled = min(nodes.count, _SAMPLE_NODES)
-    step = 25_000
-    counted = fan_out(
-        _count, [(start, min(start + step, sampled)) for start in range(0, sampled or 1, step)], nodes, schema
-    )
+    counted = fan_out(_count, even_spans(sampled, fewest=10_000, most=25_000), nodes, schema)
     values = [np.concatenate(pieces) for pieces in zip(*(values for values, _ in counted), strict=True)]
     frequent = FrequentPeople.among(values, [field.role for field in schema.fields])
     frequent.save(out)
@@ -134,8 +131,8 @@ def count_sample(out: Artifact, nodes: Nodes, schema: Schema) -> Counts:
     return Counts.load(out)
 
 
-def _count(span: tuple[int, int], nodes: Nodes, schema: Schema) -> tuple[list[Hashes], tuple[Ints, Ints]]:
-    sample = nodes.between(*span)
+def _count(span: range, nodes: Nodes, schema: Schema) -> tuple[list[Hashes], tuple[Ints, Ints]]:
+    sample = nodes.between(span.start, span.stop)
     values = [hash_text(text) for text in sample.columns[: len(schema.fields)]]
     tokens = np.bincount(slots_of(record_vectors(sample, schema, np.ones(SLOTS, np.float32)).ids))
     slots = np.flatnonzero(tokens)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from dedup_core.base.arrays import Ints, column
-from dedup_core.base.parallel import fan_out
+from dedup_core.base.parallel import even_spans, fan_out
 from dedup_core.base.text.vectors import Vectors
 from dedup_core.model.counts import Counts
 from dedup_core.model.token_index import Neighbours, TokenIndex, rarest_tokens
@@ -18,6 +18,8 @@ from dedup_core.storage.artifacts import Artifact
 
 _VISITS, _NODES_PER_VISIT = 8000, 200
 """How many nodes an anchor's tokens may lead to: so many, or in a large table one in so many."""
+_ALL_VISITS = 250_000_000
+"""Past 30,000 anchors each gets fewer, or the search would take most of a run."""
 _TASK_NODES = 250_000
 _FEWEST_TASK_NODES = 20_000
 _INDEXED_BYTES, _ASKING_BYTES = 1 << 23, 1 << 20
@@ -38,24 +40,36 @@ def nearest(
 
     With `among`, only that many nodes, from the first, are searched.
     """
-    end = nodes.count if among is None else among
-    step = max(_FEWEST_TASK_NODES, min(_TASK_NODES, ceil(end / 2)))
-    spans = [range(start, min(start + step, end)) for start in range(0, end or 1, step)]
-    found = fan_out(scan, spans, anchors, count, nodes, schema, counted, across_sources)
+    spans = even_spans(nodes.count if among is None else among, fewest=_FEWEST_TASK_NODES, most=_TASK_NODES)
+    visits = visits_for(len(anchors), nodes, across_sources)
+    found = fan_out(scan, spans, anchors, count, visits, nodes, schema, counted, across_sources)
     neighbours, cosines = (np.hstack(arrays) for arrays in zip(*found, strict=True))
     best = np.argsort(-cosines, axis=1, kind="stable")[:, :count]
     positions, others = Neighbours(*(np.take_along_axis(each, best, axis=1) for each in (neighbours, cosines))).pairs()
     return anchors.start + positions, others
 
 
+def visits_for(anchors: int, nodes: Nodes, across_sources: bool) -> float:
+    """How many nodes each anchor's tokens may lead to. A link can spare none, as most may be of the anchor's source."""
+    visits = _VISITS if across_sources else min(_VISITS, _ALL_VISITS / max(1, anchors))
+    return max(visits, nodes.count / _NODES_PER_VISIT)
+
+
 def scan(
-    span: range, anchors: range, count: int, nodes: Nodes, schema: Schema, counted: Artifact, across_sources: bool
+    span: range,
+    anchors: range,
+    count: int,
+    visits: float,
+    nodes: Nodes,
+    schema: Schema,
+    counted: Artifact,
+    across_sources: bool,
 ) -> Neighbours:
     """The anchors' nearest among a span of the nodes, found by one task."""
     counts, anchored = Counts.load(counted), nodes.between(anchors.start, anchors.stop)
-    visits = max(_VISITS, nodes.count / _NODES_PER_VISIT) * counts.sampled / max(1, nodes.count)
+    sampled_visits = visits * counts.sampled / max(1, nodes.count)
     vectors = (record_vectors(some, schema, counts.idf) for _, some in _slices(anchored, _ASKING_BYTES))
-    queries = Vectors.joined(rarest_tokens(some, counts, visits) for some in vectors)
+    queries = Vectors.joined(rarest_tokens(some, counts, sampled_visits) for some in vectors)
     found, anchor_sides = Neighbours.none(len(anchors), count), _sides(anchored, anchors.start, across_sources)
     for skipped, chunk in _slices(nodes.between(span.start, span.stop), _INDEXED_BYTES):
         first = span.start + skipped

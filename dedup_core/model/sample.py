@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import Flags, Floats, Ints, column
 from dedup_core.base.hashing import combine
-from dedup_core.base.parallel import fan_out
+from dedup_core.base.parallel import even_spans, fan_out
 from dedup_core.model.competition import MOST_RIVALRY, rivalry
 from dedup_core.model.counts import Counts
 from dedup_core.model.features import Comparer, Evidence
@@ -24,7 +24,7 @@ _ANCHORS = 5000
 _SEARCHED_IN_FULL = 200_000
 _NEAR_PAIRS = 80_000
 _RANDOM_PAIRS = 40_000
-_PAIRS_PER_TASK = 20_000
+_FEWEST_TASK_PAIRS, _TASK_PAIRS = 20_000, 45_000
 _GOOD_CANDIDATE = 0
 
 
@@ -126,7 +126,7 @@ def sample_pairs(nodes: Nodes, schema: Schema, counted: Artifact, labelled: pa.T
 def compare_nodes(first: Ints, second: Ints, nodes: Nodes, schema: Schema, counted: Artifact) -> Evidence:
     """The feature vectors of any pairs of nodes."""
     pairs = np.sort([first, second], axis=0)
-    pieces = np.array_split(pairs, 1 + len(first) // _PAIRS_PER_TASK, axis=1)
+    pieces = [pairs[:, span.start : span.stop] for span in even_spans(len(first), fewest=_FEWEST_TASK_PAIRS, most=_TASK_PAIRS)]
     compared = fan_out(_compare, pieces, nodes, schema, counted)
     return Evidence(*(np.hstack(arrays) for arrays in zip(*compared, strict=True)))
 

@@ -23,7 +23,7 @@ from dedup_core.blocking.stored import Shape, write_index
 from dedup_core.matchers.choice import matcher_of
 from dedup_core.matchers.interfaces import Candidates
 from dedup_core.model.levels import measure_of
-from dedup_core.model.neighbours import scan
+from dedup_core.model.neighbours import scan, visits_for
 from dedup_core.model.sample import possible_pairs
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
@@ -143,7 +143,8 @@ def _even(least: float) -> int:
 def _find_neighbours(task: int, work: _Work, link: bool) -> None:
     count = work.nodes.count
     anchors = range(count * task // _NEIGHBOUR_TASKS, count * (task + 1) // _NEIGHBOUR_TASKS)
-    found = scan(range(count), anchors, work.candidates.neighbours, work.nodes, work.schema, work.learned, link)
+    wanted, visits = work.candidates.neighbours, visits_for(count, work.nodes, link)
+    found = scan(range(count), anchors, wanted, visits, work.nodes, work.schema, work.learned, link)
     positions, others = found.pairs()
     left, right = np.minimum(anchors.start + positions, others), np.maximum(anchors.start + positions, others)
     work.out.write(f"neighbours-{task}", pa.table({"left": left, "right": right}))

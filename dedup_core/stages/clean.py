@@ -20,7 +20,7 @@ from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import CLEAN, CleanFacts, DecisionFacts, ProfileFacts, ReadFacts
 from dedup_core.store.job import Job
 
-_ROWS_FOR_TWO_CORES = 40_000
+_ROWS_FOR_TWO_CORES = 20_000
 """From this size up, nodes are in two parts at least, so that blocking and clustering have two tasks."""
 
 

@@ -14,6 +14,8 @@ SLOTS = 1 << 20
 
 _BYTES_AT_ONCE = 1 << 20
 """On the way to its vector, a letter takes a hundred bytes."""
+_PILE_BITS = 18
+"""Token ids that differ only in so many low bits are in one pile."""
 
 type TokenIds = NDArray[np.uint32]
 
@@ -127,16 +129,23 @@ def _weigh(offsets: Ints, packed: Hashes, idf: Floats) -> tuple[Ints, TokenIds, 
 
 @kernel
 def _cosines(offsets: Ints, ids: TokenIds, weights: Floats, left: Ints, right: Ints) -> Floats:
-    products = np.zeros(len(left), np.float32)
+    """Look each right token up among the left ones. In a merge of the two, each step would wait for the last."""
+    products, firsts, indexed = np.zeros(len(left), np.float32), np.zeros(1 << 32 - _PILE_BITS, np.uint32), -1
     for pair in range(len(left)):
-        a, a_end = np.uint64(offsets[left[pair]]), np.uint64(offsets[left[pair] + 1])
-        b, b_end = np.uint64(offsets[right[pair]]), np.uint64(offsets[right[pair] + 1])
+        start, stop = offsets[left[pair]], offsets[left[pair] + 1]
+        own, own_weights, last = ids[start:stop], weights[start:stop], np.uint64(stop - start - 1)
+        if start == stop:
+            continue
+        if left[pair] != indexed:  # What earlier vectors left in other piles leads to no equal token.
+            indexed = left[pair]
+            for at in range(len(own) - 1, -1, -1):
+                firsts[own[at] >> _PILE_BITS] = at
         product = 0.0
-        while a < a_end and b < b_end:
-            mine, theirs = ids[a], ids[b]
-            if mine == theirs:
-                product += weights[a] * weights[b]
-            a += np.uint64(mine <= theirs)
-            b += np.uint64(theirs <= mine)
+        for theirs in range(np.uint64(offsets[right[pair]]), np.uint64(offsets[right[pair] + 1])):
+            token = ids[theirs]
+            mine = min(np.uint64(firsts[token >> _PILE_BITS]), last)
+            while 0 < (own[mine] ^ token) < 1 << _PILE_BITS and mine < last:
+                mine += np.uint64(1)
+            product += own_weights[mine] * weights[theirs] * np.float32(own[mine] == token)
         products[pair] = product
     return products

@@ -102,9 +102,9 @@ class Column:
     @property
     def share_written_as_people(self) -> float:
         """The share of values that are written "Family, Given" with a common given name, and name no institution."""
-        given = lexicon.given_names()
         turned = (re.fullmatch(r"[^,\d]{2,25}, (\w+)[^,\d]{0,25}", value) for value in self.values)
-        known = [name[1] in given for name in turned if name and lexicon.INSTITUTIONS.isdisjoint(name[0].split())]
+        firsts = [name[1] for name in turned if name and lexicon.INSTITUTIONS.isdisjoint(name[0].split())]
+        known = [first in lexicon.given_names() for first in firsts]  # The list is slow to load, and seldom needed.
         return len(known) / len(self.values) if sum(known) > MANY * len(known) else 0.0
 
     @cached_property
