@@ -151,7 +151,7 @@ def _measure(
     if measure is Measure.SPELLING:
         return Spellings(text, hashes, role).compare
     if measure is Measure.WORDS:
-        grade = _by_words(vectorise(text, field_tokens, counts.mild_idf))
+        grade = _by_words(vectorise(text, partial(field_tokens, role=role), counts.mild_idf))
     else:
         grade = _by_size(pc.if_else(pc.equal(text, ""), "1", text).cast(pa.float64()).to_numpy(), measure)
 

@@ -126,7 +126,9 @@ def sample_pairs(nodes: Nodes, schema: Schema, counted: Artifact, labelled: pa.T
 def compare_nodes(first: Ints, second: Ints, nodes: Nodes, schema: Schema, counted: Artifact) -> Evidence:
     """The feature vectors of any pairs of nodes."""
     pairs = np.sort([first, second], axis=0)
-    pieces = [pairs[:, span.start : span.stop] for span in even_spans(len(first), fewest=_FEWEST_TASK_PAIRS, most=_TASK_PAIRS)]
+    pieces = [
+        pairs[:, span.start : span.stop] for span in even_spans(len(first), fewest=_FEWEST_TASK_PAIRS, most=_TASK_PAIRS)
+    ]
     compared = fan_out(_compare, pieces, nodes, schema, counted)
     return Evidence(*(np.hstack(arrays) for arrays in zip(*compared, strict=True)))
 

@@ -16,18 +16,20 @@ from dedup_core.model.levels import measure_of
 from dedup_core.model.word_classes import MEASURES, classes_of
 from dedup_core.records.profile.schema import Schema
 
-_FUZZY_LETTERS = 500
+_FUZZY_LETTERS, _FUZZY_LETTERS_OF_TEXT = 500, 100
+"""A description has words enough to outweigh a slip, and runs of all its letters would be most of the work."""
 _SHORTEST_CODE = 4
 _COMPOSITES = [(Role.YEAR, Role.MONTH, Role.DAY), (Role.GIVEN_NAME, Role.FAMILY_NAME)]
 """Fields whose values are all common on their own, and rare together."""
 
 
-def field_tokens(text: pa.Array | pa.ChunkedArray, *, fuzzy: bool = True) -> list[Tokens]:
+def field_tokens(text: pa.Array | pa.ChunkedArray, role: Role, *, fuzzy: bool = True) -> list[Tokens]:
     """A field's words and, if `fuzzy`, its runs of three letters, which survive typing slips and lost spaces."""
     words = Words.of(text)
     tokens = [Tokens(words.offsets, words.hashes())]
     if fuzzy:
-        offsets, hashes = letter_runs(first_letters(text, _FUZZY_LETTERS), 3)
+        start = first_letters(text, _FUZZY_LETTERS_OF_TEXT if role is Role.TEXT else _FUZZY_LETTERS)
+        offsets, hashes = letter_runs(start, 3)
         tokens.append(Tokens(offsets, combine(hashes, np.uint64(3))))
     return tokens
 
@@ -39,7 +41,7 @@ def number_tokens(nodes: pa.Table, schema: Schema) -> list[Tokens]:
         if field.role in (Role.TITLE, Role.TEXT):
             offsets, numbers = Words.of(text).with_digits()
             weight = 1.0 if field.role is Role.TITLE else 0.5
-            tokens += [Tokens(some.offsets[offsets], some.hashes, weight) for some in field_tokens(numbers)]
+            tokens += [Tokens(some.offsets[offsets], some.hashes, weight) for some in field_tokens(numbers, field.role)]
     return tokens
 
 
@@ -76,7 +78,7 @@ def record_tokens(nodes: pa.Table, schema: Schema) -> list[Tokens]:
         if field.role in (Role.MONTH, Role.DAY, Role.SEX):
             tokens.append(_single(all_present([hash_text(text)], salt=hash_one(field.name))))
         elif measure is Measure.WORDS or measure is Measure.SPELLING:
-            own = field_tokens(text, fuzzy=measure is Measure.WORDS and not schema.of_people)
+            own = field_tokens(text, field.role, fuzzy=measure is Measure.WORDS and not schema.of_people)
             own += sound_tokens(text) if field.by_sound else []
             # Descriptions are wordy and lists often partial, so neither may drown a title.
             weight: float | Floats = 0.7 if field.role is Role.TEXT else 1.0

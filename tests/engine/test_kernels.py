@@ -13,6 +13,7 @@ from dedup_core import dedupe
 from dedup_core.base.arrays import order_of, run_holding, sorted_by_hash
 from dedup_core.base.take import take
 from dedup_core.base.text.edits import edit_distances
+from dedup_core.base.text.vectors import Vectors, cosines
 from dedup_core.storage import shuffle_file
 from tests.s3 import s3, s3_endpoint  # noqa: F401
 
@@ -28,6 +29,18 @@ def test_edit_distances_are_rapidfuzzs():
     first, second = texts(8000, 1), texts(8000, 2)
     expected = list(map(OSA.distance, first.to_pylist(), second.to_pylist(), strict=True))
     assert edit_distances(first, second).tolist() == expected
+
+
+def test_cosines_are_dot_products_even_of_tokens_that_lie_close():
+    draw = np.random.default_rng(0)
+    tokens = np.unique(draw.integers(2**32, size=(10, 1)) // 64 * 64 + draw.integers(64, size=(10, 6)))
+    dense = (draw.random((50, len(tokens))) * (draw.random((50, len(tokens))) < np.arange(50)[:, None] / 50)).astype(
+        "f"
+    )
+    rows, columns = dense.nonzero()
+    vectors = Vectors(np.searchsorted(rows, np.arange(51)), tokens[columns].astype(np.uint32), dense[rows, columns])
+    left, right = draw.integers(50, size=1000).repeat(2), draw.integers(50, size=2000)
+    assert cosines(vectors, left, right) == pytest.approx((dense @ dense.T)[left, right], rel=1e-5)
 
 
 def test_taking_rows_is_arrows_take():
