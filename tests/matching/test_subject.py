@@ -130,3 +130,21 @@ def test_a_model_names_a_product_that_has_only_a_make_beside_it():
     models = pd.DataFrame({"make": ["Halden", "Kessa", "Oxbow"] * 20, "model": [f"LP-{n * 37}C" for n in range(9, 69)]})
     listed = pd.DataFrame({"product": (models["make"] + " " + models["model"] + " printer")[:40]})
     assert merged(link(models, listed)) == [[row, row + 60] for row in range(1, 41)]
+
+
+def test_a_whole_citation_is_the_subject_beside_the_file_that_cites_it():
+    papers = invent("publications", "authors title journal year pages", things=80, seed=52).drop(columns="id")
+    cited = papers.drop(columns="entity").agg(". ".join, axis="columns") + ". Online edition, with two appendices"
+    frame = pd.DataFrame(
+        {"module": [f"part {chr(97 + row % 26)}{row % 2} of guide" for row in papers.index], "ref": cited}
+    )
+    assert all(papers["entity"][[row - 1 for row in group]].nunique() == 1 for group in merged(dedupe(frame)))
+    assert len(merged(dedupe(frame))) >= papers["entity"].value_counts().gt(1).sum() * 0.8
+
+
+def test_a_date_of_birth_is_not_paired_with_the_date_of_a_visit():
+    people = PEOPLE.drop_duplicates(["first_name", "last_name"])[["first_name", "last_name", "dob", "city"]][:200]
+    visits = people.drop(columns="dob").assign(date=pd.date_range("2025-01-01", periods=200).astype(str))
+    result = link(people, visits)
+    assert {"dob", "date"} <= unused(result).keys()
+    assert len(merged(result)) >= 180

@@ -209,10 +209,28 @@ def _likeness(first: Group, second: Group) -> float:
     if not _could_join(first, second):
         return 0.0
     a, b = first.members[0], second.members[0]
+    if _only_look_alike(a, b):
+        return 0.0
     likeness = _overlap(a, b) + _SAME_NAME * (a.name == b.name)
     if first.role is second.role and (first.role is not Role.QUANTITY or _of_one_magnitude(a.column, b.column)):
         return likeness + (_SAME_ROLE / 2 if first.role in _FREE_FORM else _SAME_ROLE)
     return likeness + _OTHER_ROLE
+
+
+def _only_look_alike(a: Candidate, b: Candidate) -> bool:
+    """Any two counts share their small numbers, and a date of birth has the form of any other date."""
+    if a.role is not b.role or a.column.header.says_nothing or b.column.header.says_nothing:
+        return False
+    if a.role is Role.CODE:
+        related = a.column.hint or b.column.hint or {*a.column.header.words.split()} & {*b.column.header.words.split()}
+        return not related and min(own.column.share_within(0, 20) for own in (a, b)) > _MOSTLY
+    if a.role in (Role.DATE, Role.YEAR) and min(a.column.count, b.column.count) >= _FEWEST_ROWS:
+        ours, theirs = (sorted(date[:4] for date in own.vocabulary.elements()) or [""] for own in (a, b))
+        return (
+            ours[len(ours) // 20] > theirs[-1 - len(theirs) // 20]
+            or theirs[len(theirs) // 20] > ours[-1 - len(ours) // 20]
+        )
+    return False
 
 
 def _of_one_magnitude(first: Column, second: Column) -> bool:

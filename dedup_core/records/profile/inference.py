@@ -13,6 +13,7 @@ _KNOWN_GIVEN, _KNOWN_FAMILY = 0.6, 0.25
 """The shares of people's names that the lists of common names know."""
 _LONGEST_NAME, _LONGEST_PART = 5.5, 2.2
 """In words, on average."""
+_MOST_COORDINATES = 4
 _GENERATIONS = {*lexicon.GENERATIONS, *lexicon.GENERATIONS.values()}
 _DATE_PARTS = {Role.YEAR, Role.MONTH, Role.DAY}
 _PERSONAL = {Hint.BIRTH, Role.SEX, Role.FAMILY_NAME}
@@ -119,12 +120,15 @@ def _read_numbers_by_neighbours(roles: dict[Column, Role]) -> None:
     """Coordinates come in pairs, days and months beside other parts of a date, and a second postcode has a header."""
     columns, found = list(roles), list(roles.values())
     by_header = {role for column, role in roles.items() if role is column.hint}
+    measurements = found.count(Role.LATITUDE) > _MOST_COORDINATES
     for position, (column, role) in enumerate(roles.items()):
         before, after = found[max(0, position - 1) : position], found[position + 1 : position + 2]
         if role is column.hint:
             continue
         stray = role in (Role.DAY, Role.MONTH) and _DATE_PARTS.isdisjoint(before + after)
-        if role is Role.LATITUDE and before == [Role.LATITUDE]:
+        if role is Role.LATITUDE and measurements:
+            roles[column] = Role.QUANTITY
+        elif role is Role.LATITUDE and before == [Role.LATITUDE]:
             lead = columns[position - 1]
             roles[lead if lead.share_within(-90, 90) < column.share_within(-90, 90) else column] = Role.LONGITUDE
         elif role is Role.LATITUDE and after != [Role.LATITUDE]:

@@ -22,6 +22,8 @@ _REACHABLE = (Role.ADDRESS, Role.PHONE, Role.EMAIL, Role.WEBSITE, Role.POSTCODE)
 # A claim is the log of a party's distinct values plus such terms, so 0.7 is worth twice the variety.
 _CLAIMS = {Role.FULL_NAME: 0, Role.ORGANISATION: 0, Role.TITLE: 0, Role.TEXT: -2, Role.ADDRESS: -4, Role.PLACE: -5}
 _NAMED_BY_HEADER, _FIRST, _OTHER_PARTY, _PERSONAL_COLUMNS, _IN_PARTS, _CHOSEN = 2.0, 0.4, -1.5, 2.5, 1.5, 20.0
+_UNEXPLAINED_TEXT = 1.2
+"""Long text that no header calls a description may be the thing itself, such as a whole citation."""
 _CLOSE_CLAIMS = 0.7
 _NAME_ROLES = {
     Kind.PEOPLE: (Role.FULL_NAME,),
@@ -178,6 +180,8 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
         claim += _FIRST * any(column.hint in _REACHABLE for column in roles)
     elif party.role is Role.TEXT and any(column.header.of_transaction for column in roles):
         claim += _OTHER_PARTY  # It describes what was paid for.
+    elif party.role is Role.TEXT and header.hint is None:
+        claim += _UNEXPLAINED_TEXT
     return claim
 
 
