@@ -25,6 +25,8 @@ _PRIOR_STRANGERS = 2000
 _MATCHES_WITHOUT_RELATIVES = 500
 _DISCOUNTED_PAIRS = 3
 """So many sampled pairs at each level of disagreement teach nothing. Both ends may have drawn one pair."""
+_SAME_INITIAL = 0.06
+"""How often two strangers have the same initial."""
 _RESEMBLING = [Level.FAINT, Level.SIMILAR, Level.PART]
 
 
@@ -93,6 +95,8 @@ class _Estimator:
         for limits, role in zip(self.most_often, roles, strict=True):
             for level, share in MOST_OFTEN.get(role, {}).items():
                 limits[level] = share
+        for given in np.flatnonzero([role is Role.GIVEN_NAME for role in roles]).tolist():
+            self._expect_initials(given, sample.evidence.levels[given, ~sample.near])
         self.near_weight, self.distant_weight = (
             sample.weight[side].max(initial=1) for side in (sample.near, ~sample.near)
         )
@@ -107,6 +111,16 @@ class _Estimator:
         steps = np.arange(STEPS)
         self.blur = np.exp(-0.5 * ((steps[:, None] - steps) / 3) ** 2)
         self.blur /= self.blur.sum(axis=0)
+
+    def _expect_initials(self, given: int, of_strangers: Levels) -> None:
+        """A source may give only initials. Strangers then agree on one often, and matches can do no better."""
+        agreeing = (of_strangers == Level.INITIAL).sum() / (
+            (of_strangers != Level.MISSING).sum() + _PRIOR_STRANGERS / 10
+        )
+        if (share := min(0.95, agreeing / _SAME_INITIAL)) > self.most_often[given, Level.INITIAL, 0] * 2:
+            self.when_copied[given] *= 1 - share
+            self.when_copied[given, Level.INITIAL] += share
+            self.most_often[given, Level.INITIAL] = 1
 
     def mixture(self, tally: Floats, priors: Floats) -> Mixture:
         tally[:, Level.MISSING] = 0

@@ -10,6 +10,7 @@ import numpy as np
 
 from dedup_core.base.arrays import Floats, Ints, runs_of
 from dedup_core.model.features import features_of
+from dedup_core.model.levels import Level
 from dedup_core.model.model import Model
 from dedup_core.model.regression import Spread, corrected
 from dedup_core.model.sample import PairSample
@@ -28,10 +29,12 @@ _AT_HALF, _PER_LOG_ODDS = 2.5, 2.8
 _FEW, _DOUBT = 0.3, 3.0
 """Under this share, near namesakes without a rival are many of the winners, and up to this much is taken off."""
 _PRIOR_RECORDS = 30
+_NEARLY_ALWAYS, _AGAINST = 0.95, -1.0
 
 
 def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_source: list[int]) -> Model:
     """`model` is the starting model, and `sample` holds only distinct near pairs."""
+    model = _without_mispaired(model, sample, schema)
     log_odds = model.log_odds(sample.evidence)
     best, second = _two_best(sample, log_odds, but=int(np.argmax(sizes_by_source)))
     if not len(best):
@@ -50,6 +53,20 @@ def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_so
     clear = ((best > _CLEAR_SCORE) & (best - second > _CLEAR_LEAD)).mean()
     shift = _AT_HALF + _PER_LOG_ODDS * np.log((clear + 0.01) / (1.12 - clear)) - _DOUBT * max(0, 1 - clear / _FEW)
     return replace(fitted, bias=fitted.bias + trust * float(shift))
+
+
+def _without_mispaired(model: Model, sample: PairSample, schema: Schema) -> Model:
+    """Two columns of different names were paired by a guess. It was wrong if they disagree even where all else agrees."""
+    for number, field in enumerate(schema.fields):
+        if field.name == schema.name or len({origin.column.casefold() for origin in field.origins.values()}) < 2:
+            continue
+        weights, levels = model.weights.copy(), sample.evidence.levels[number]
+        weights[number] = 0
+        others = replace(model, weights=weights)
+        said = model.weights[number, levels[(others.log_odds(sample.evidence) > 0) & (levels != Level.MISSING)]]
+        if len(said) >= _PRIOR_RECORDS and np.quantile(said, _NEARLY_ALWAYS) < _AGAINST:
+            model = others
+    return model
 
 
 def _two_best(sample: PairSample, log_odds: Floats, *, but: int) -> tuple[Floats, Floats]:

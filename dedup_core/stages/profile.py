@@ -9,12 +9,8 @@ from dedup_core.base.section import suggest
 from dedup_core.config.settings import Config
 from dedup_core.inputs.rows import Rows
 from dedup_core.matchers.configured import profile_configured
-from dedup_core.records.profile.alignment import (
-    Candidate,
-    align,
-    name_candidates,
-    repeats_others,
-)
+from dedup_core.records.profile.alignment import align
+from dedup_core.records.profile.candidates import Candidate, name_candidates, repeats_others
 from dedup_core.records.profile.column import Column, sampled_columns
 from dedup_core.records.profile.fields import describe_matching, fields_of, names_without_parts, pair_swaps
 from dedup_core.records.profile.inference import infer_roles

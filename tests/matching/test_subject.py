@@ -148,3 +148,23 @@ def test_a_date_of_birth_is_not_paired_with_the_date_of_a_visit():
     result = link(people, visits)
     assert {"dob", "date"} <= unused(result).keys()
     assert len(merged(result)) >= 180
+
+
+def test_a_source_with_initials_and_codes_links_to_one_with_names_and_words():
+    people = PEOPLE.dropna(subset=["first_name", "last_name"]).drop_duplicates("last_name")[:200]
+    regions = [("N", "Northern"), ("S", "Southern"), ("W", "Western"), ("E", "Eastern")] * 50
+    full = people[["first_name", "last_name", "city"]].assign(team=[word for _, word in regions])
+    brief = full.assign(first_name=full["first_name"].str.strip().str[0], team=[code for code, _ in regions])
+    result = link(full, brief)
+    assert unused(result)["team"] == "written differently in each source"
+    assert sum(group[1] == group[0] + 200 for group in merged(result)) >= 170
+
+
+def test_a_row_for_each_year_is_of_one_organisation():
+    names = SHOPS["company"][~SHOPS["company"].str.split().str[0].duplicated()][:60].tolist()
+    panel = pd.DataFrame(
+        {"institution": name, "year": str(year), "staff": str(year * len(name) * (at + 1) % 797)}
+        for at, name in enumerate(names)
+        for year in range(2015, 2021)
+    )
+    assert merged(dedupe(panel)) == [[*range(first, first + 6)] for first in range(1, 361, 6)]

@@ -1,73 +1,21 @@
 """Line the columns of all sources up into fields, by name first and then by content."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from itertools import combinations
-from math import sqrt
-from statistics import median
 
-from dedup_core.base.roles import NAMES, Kind, Role
-from dedup_core.base.text.scripts import romanise
-from dedup_core.records.clean.dates import writes_day_first
-from dedup_core.records.clean.names import NamePart
-from dedup_core.records.clean.values import clean_values, writes_decimal_commas
-from dedup_core.records.profile.column import Column
-from dedup_core.records.profile.headers import Header, header_words
-from dedup_core.records.profile.schema import Origin
-from dedup_core.records.profile.shapes import full_name_share
+import numpy as np
 
-_PART_ROLES: dict[NamePart, Role] = {
-    "given": Role.GIVEN_NAME,
-    "middle": Role.MIDDLE_NAME,
-    "family": Role.FAMILY_NAME,
-    "suffix": Role.NAME_SUFFIX,
-}
-_MOSTLY, _REPEATS, _FEWEST_ROWS = 0.5, 0.9, 50
-_FIRST_ROWS = 0.4
-"""A look at the first few rows rules most columns out cheaply."""
+from dedup_core.base.roles import Role
+from dedup_core.records.profile.candidates import Candidate, overlap
+from dedup_core.records.profile.column import MOST
+from dedup_core.records.profile.headers import Header, Hint, header_words
+
 _ALIKE, _SAME_NAME, _SAME_ROLE, _OTHER_ROLE = 0.4, 0.2, 0.5, -0.1
 """The overlap of words at which two columns are one field, and what is added to it."""
-_MAGNITUDE, _CLEARLY_MORE = 20, 1.25
+_FEWEST_ROWS, _SMALL, _FEW_IN_COMMON = 50, 20, 0.1
 _FREE_FORM = {Role.TITLE, Role.ORGANISATION, Role.TEXT, Role.LIST, Role.PLACE, Role.CATEGORY, Role.CODE}
-
-
-@dataclass(eq=False)
-class Candidate:
-    """A column of one source, or one part of its full names, on its way to being a field."""
-
-    source: str
-    column: Column
-    role: Role
-    name: str
-    name_part: NamePart | None = None
-    fixed: bool = False
-    """Whether the user set the role."""
-    is_name: bool = False
-    """Whether it names the things that the rows describe."""
-
-    @property
-    def origin(self) -> Origin:
-        day_first = self.role is Role.DATE and writes_day_first(self.column.folded.to_pylist())
-        decimal_comma = self.role is Role.QUANTITY and writes_decimal_commas(self.column.values)
-        return Origin(
-            column=self.column.name,
-            name_part=self.name_part,
-            day_first=day_first,
-            decimal_comma=decimal_comma,
-            family_first=self.family_first,
-        )
-
-    @property
-    def family_first(self) -> bool:
-        return (self.role is Role.FULL_NAME or self.name_part not in (None, "suffix")) and self.column.family_name_leads
-
-    @cached_property
-    def vocabulary(self) -> Counter[str]:
-        cleaned = romanise(
-            clean_values(self.column.text, self.role, name_part=self.name_part, family_first=self.family_first)
-        )
-        return Counter(word for value in cleaned.to_pylist() for word in value.split())
 
 
 @dataclass
@@ -85,98 +33,18 @@ class Group:
     def is_name(self) -> bool:
         return any(member.is_name for member in self.members)
 
-
-def name_candidates(sources: list[list[Candidate]], kind: Kind | None) -> list[Candidate]:
-    """The candidates of all sources. People are compared part by part, unless a name is about all there is."""
-    candidates = [candidate for source in sources for candidate in source]
-    if kind is not Kind.PEOPLE:
-        for source in sources:
-            _name_as_others_do(source, [other for other in candidates if other.is_name and other not in source])
-        return candidates
-    sources = [[*source, *_emails_beside_names(source)] for source in sources]
-    candidates = [candidate for source in sources for candidate in source]
-    if all(candidate.is_name or candidate.role in (Role.CATEGORY, Role.SEX) for candidate in candidates):
-        return [replace(candidate, role=Role.FULL_NAME) if candidate.is_name else candidate for candidate in candidates]
-    return [replace(candidate, is_name=False) for source in sources for candidate in split_full_names(source)]
-
-
-def _emails_beside_names(source: list[Candidate]) -> list[Candidate]:
-    both = [own for own in source if own.is_name and own.column.holds_names_with_emails]
-    return [Candidate(own.source, own.column, Role.EMAIL, f"{own.name} (email)") for own in both]
-
-
-def _name_as_others_do(source: list[Candidate], names: list[Candidate]) -> None:
-    """A source may have a legal name and a brand. Its name is the one that the other sources use."""
-    if not names or not (own := next((candidate for candidate in source if candidate.is_name), None)):
-        return
-    rivals = [
-        candidate
-        for candidate in source
-        if candidate.role in (Role.TITLE, Role.ORGANISATION) and candidate.column.distinct > own.column.distinct / 2
-    ]
-    best = max(rivals, key=lambda candidate: _overlap(candidate, names[0]), default=own)
-    if not own.fixed and _overlap(best, names[0]) > _CLEARLY_MORE * _overlap(own, names[0]):
-        own.is_name, best.is_name, best.role = False, True, own.role
-
-
-def split_full_names(candidates: list[Candidate]) -> list[Candidate]:
-    """Replace one source's full name by those of its parts that have no column. Other full names become lists."""
-    full = [candidate for candidate in candidates if candidate.role is Role.FULL_NAME]
-    own = max(full, key=_claim_to_own_name) if len(full) > 1 else next(iter(full), None)
-    split = []
-    for candidate in candidates:
-        if candidate is own:
-            parts = {part: role for part, role in _PART_ROLES.items() if not _has_column(part, own, candidates)}
-            split += [
-                replace(own, role=role, name=f"{own.name} ({part})", name_part=part) for part, role in parts.items()
-            ]
-        else:
-            split.append(replace(candidate, role=Role.LIST) if candidate.role is Role.FULL_NAME else candidate)
-    if not any(candidate.role is Role.NAME_SUFFIX for candidate in split):
-        family = [candidate for candidate in split if candidate.role is Role.FAMILY_NAME][:1]
-        split += [
-            replace(own, role=Role.NAME_SUFFIX, name=f"{own.name} (suffix)", name_part="suffix") for own in family
-        ]
-    return split
-
-
-def _claim_to_own_name(candidate: Candidate) -> tuple[bool, bool, float]:
-    return candidate.fixed, candidate.column.mostly_filled, round(full_name_share(candidate.column), 1)
-
-
-def _has_column(part: NamePart, full: Candidate, candidates: list[Candidate]) -> bool:
-    """Whether another column holds this part of most full names. One of nicknames or maiden names does not."""
-    others = [candidate.column for candidate in candidates if candidate.role is _PART_ROLES[part]]
-    if part in ("middle", "suffix") or not others:
-        return bool(others)
-    parts = clean_values(full.column.text, full.role, name_part=part, family_first=full.family_first)
-    return Column(full.name, parts).found_in(others) > _MOSTLY
-
-
-def repeats_others(candidates: list[Candidate]) -> list[Candidate]:
-    """Those columns of one source that only spell out others, as "13 York Rd" does a number and a street.
-
-    Agreement on them would count twice.
-    """
-    full = [candidate for candidate in candidates if candidate.role is Role.FULL_NAME]
-    plain = [candidate for candidate in candidates if candidate.role not in (Role.TEXT, Role.FULL_NAME)]
-    repeats = []
-    for kept in (full, plain):
-        for candidate in sorted(kept, key=lambda candidate: candidate.column.mean_words)[::-1]:
-            column, others = candidate.column, [other.column for other in kept if other is not candidate]
-            # A brand that most titles repeat explains the titles that lack it.
-            spared = candidate.fixed or candidate.role is Role.ORGANISATION
-            spared |= candidate.is_name and candidate.role not in NAMES
-            judged = (column.count >= _FEWEST_ROWS and not column.few_values) or candidate.role is Role.FULL_NAME
-            if (
-                judged
-                and not spared
-                and column.found_in(others, 8) > _FIRST_ROWS
-                and column.found_in(others) > _REPEATS
-            ):
-                repeats.append(candidate)
-                kept.remove(candidate)
-    return repeats
+    @property
+    def coded_differently(self) -> bool:
+        """Whether one source writes codes where another writes words, so that they could never agree."""
+        if (
+            len(self.members) != 2
+            or self.role not in (Role.CATEGORY, Role.PLACE)
+            or any(own.fixed for own in self.members)
+        ):
+            return False
+        short, long = sorted(np.mean([*map(len, own.column.values)] or [0]) for own in self.members)
+        judged = min(own.column.count for own in self.members) >= _FEWEST_ROWS
+        return bool(judged and long > 2 * short and overlap(*self.members) < _FEW_IN_COMMON)
 
 
 def align(candidates: list[Candidate]) -> list[Group]:
@@ -209,37 +77,35 @@ def _likeness(first: Group, second: Group) -> float:
     if not _could_join(first, second):
         return 0.0
     a, b = first.members[0], second.members[0]
-    if _only_look_alike(a, b):
+    if a.role is b.role and _only_look_alike(a, b):
         return 0.0
-    likeness = _overlap(a, b) + _SAME_NAME * (a.name == b.name)
-    if first.role is second.role and (first.role is not Role.QUANTITY or _of_one_magnitude(a.column, b.column)):
+    likeness = overlap(a, b) + _SAME_NAME * (a.name == b.name)
+    if first.role is second.role:
         return likeness + (_SAME_ROLE / 2 if first.role in _FREE_FORM else _SAME_ROLE)
     return likeness + _OTHER_ROLE
 
 
 def _only_look_alike(a: Candidate, b: Candidate) -> bool:
     """Any two counts share their small numbers, and a date of birth has the form of any other date."""
-    if a.role is not b.role or a.column.header.says_nothing or b.column.header.says_nothing:
+    ours, theirs = a.column, b.column
+    if min(ours.count, theirs.count) < _FEWEST_ROWS or ours.hint is theirs.hint is Hint.BIRTH:
         return False
-    if a.role is Role.CODE:
-        related = a.column.hint or b.column.hint or {*a.column.header.words.split()} & {*b.column.header.words.split()}
-        return not related and min(own.column.share_within(0, 20) for own in (a, b)) > _MOSTLY
-    if a.role in (Role.DATE, Role.YEAR) and min(a.column.count, b.column.count) >= _FEWEST_ROWS:
-        ours, theirs = (sorted(date[:4] for date in own.vocabulary.elements()) or [""] for own in (a, b))
-        return (
-            ours[len(ours) // 20] > theirs[-1 - len(theirs) // 20]
-            or theirs[len(theirs) // 20] > ours[-1 - len(ours) // 20]
-        )
+    if a.role is Role.CODE and min(ours.share_within(0, _SMALL), theirs.share_within(0, _SMALL)) > MOST:
+        related = {*ours.header.words.split()} & {*theirs.header.words.split()}
+        return not (related or ours.hint or theirs.hint or ours.header.says_nothing or theirs.header.says_nothing)
+    if a.role in (Role.DATE, Role.YEAR, Role.QUANTITY):
+        (low, middle, high), (other_low, other_middle, other_high) = _spread(a), _spread(b)
+        return not (low <= other_middle <= high and other_low <= middle <= other_high)
     return False
 
 
-def _of_one_magnitude(first: Column, second: Column) -> bool:
-    """A salary is no weight. Amounts with a unit or a currency get the benefit of the doubt."""
-    sizes = [median(map(abs, numbers)) for column in (first, second) if (numbers := [*filter(None, column.numbers)])]
-    return max(sizes, default=0) <= _MAGNITUDE * min(sizes, default=0)
+def _spread(candidate: Candidate) -> list[float]:
+    """The median of its numbers or years, between two values that most lie within."""
+    cleaned = candidate.vocabulary.elements()
+    numbers = [float(word) for word in cleaned] if candidate.role is Role.QUANTITY else _years(cleaned)
+    spread: list[float] = np.quantile(numbers or [0], [0.15, 0.5, 0.85]).tolist()
+    return spread
 
 
-def _overlap(a: Candidate, b: Candidate) -> float:
-    """How alike their words are distributed, from 0 to 1."""
-    shared = sum(sqrt(count * b.vocabulary[word]) for word, count in a.vocabulary.items())
-    return shared / sqrt(max(1, a.vocabulary.total() * b.vocabulary.total()))
+def _years(dates: Iterable[str]) -> list[float]:
+    return [float(date[:4]) for date in dates if date[:4].isdecimal()]

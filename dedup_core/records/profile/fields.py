@@ -4,7 +4,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dedup_core.base.roles import NAMES, Role
-from dedup_core.records.profile.alignment import Candidate, Group
+from dedup_core.records.profile.alignment import Group
+from dedup_core.records.profile.candidates import Candidate
 from dedup_core.records.profile.column import MANY
 from dedup_core.records.profile.placeholders import find_placeholders
 from dedup_core.records.profile.schema import Field, Schema, Unused
@@ -79,6 +80,8 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
         and len(real) >= (2 if field.role in _BACKGROUND else _FEWEST_FOR_CONSTANT)
     ):
         return field, "constant"
+    if link and group.coded_differently:
+        return field, "written differently in each source"
     if link and len(field.origins) < 2 and field.role not in (Role.TITLE, Role.ORGANISATION, Role.TEXT, Role.LIST):
         return field, "in one source only"
     return field, None

@@ -22,7 +22,7 @@ _REACHABLE = (Role.ADDRESS, Role.PHONE, Role.EMAIL, Role.WEBSITE, Role.POSTCODE)
 # A claim is the log of a party's distinct values plus such terms, so 0.7 is worth twice the variety.
 _CLAIMS = {Role.FULL_NAME: 0, Role.ORGANISATION: 0, Role.TITLE: 0, Role.TEXT: -2, Role.ADDRESS: -4, Role.PLACE: -5}
 _NAMED_BY_HEADER, _FIRST, _OTHER_PARTY, _PERSONAL_COLUMNS, _IN_PARTS, _CHOSEN = 2.0, 0.4, -1.5, 2.5, 1.5, 20.0
-_UNEXPLAINED_TEXT = 1.2
+_UNEXPLAINED_TEXT = 1.5
 """Long text that no header calls a description may be the thing itself, such as a whole citation."""
 _CLOSE_CLAIMS = 0.7
 _NAME_ROLES = {
@@ -166,7 +166,7 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
     claim = log(party.distinct) + _CLAIMS[party.role] + _FIRST * first
     # A list of contacts starts with the person, and a list of companies with the company.
     own = header.of_subject or not header.qualifier or (first and header.qualifier == "contact")
-    if header.of_other_party and not own:
+    if (header.of_other_party and not own) or header.hint is Hint.SOURCE_LABEL:
         claim += _OTHER_PARTY
     elif header.hint is not None and (own or party.role is not Role.FULL_NAME):
         claim += _NAMED_BY_HEADER * (1 if own or header.hint in (Hint.NAME, Role.ORGANISATION) else 0.5)

@@ -49,6 +49,8 @@ def not_of_subject(
     ]
     reasons = {column: OTHER_PARTY for column in suspects if column in foreign and _misleads(column, roles, subject)}
     dates = [column for column in suspects if roles[column] is Role.DATE]
+    if subject.kind in (Kind.ORGANISATIONS, Kind.PLACES):  # A row for each year, as in a panel.
+        dates += [column for column in suspects if roles[column] is Role.YEAR]
     batch = _batch_columns(suspects, subject)
     if not subject.party or not (dates or batch or any(column.header.of_transaction for column in suspects)):
         return reasons
@@ -56,7 +58,9 @@ def not_of_subject(
     witnesses = [column for column in roles if column in births or column not in (*suspects, *subject.columns)]
     if subject.kind not in _PARTIES:
         witnesses += [column for column in suspects if column not in (*batch, *dates)]
-    steadiness = _steadiness(suspects, witnesses, roles, *namesakes())
+    # Where most organisations' names recur, the name alone shows that two rows are of one.
+    recurring = subject.kind is Kind.ORGANISATIONS and subject.party.distinct * 2 < subject.party.lead.count
+    steadiness = _steadiness(suspects, witnesses, roles, *namesakes(), by_name=recurring)
     # A subject's licences or policies often run for the same term, and a subject has few dates of its own.
     terms = [column for column in dates if len(dates) > _MOST_OWN_DATES and column not in births]
     unsteady = [column for column, kappa in steadiness.items() if kappa < (_DETERMINED if column in terms else _STEADY)]
@@ -134,7 +138,13 @@ def _batch_columns(columns: list[Column], subject: Subject) -> set[Column]:
 
 
 def _steadiness(
-    suspects: list[Column], witnesses: list[Column], roles: dict[Column, Role], first: pa.Table, second: pa.Table
+    suspects: list[Column],
+    witnesses: list[Column],
+    roles: dict[Column, Role],
+    first: pa.Table,
+    second: pa.Table,
+    *,
+    by_name: bool,
 ) -> dict[Column, float]:
     """How far each suspect agrees between namesakes that some other column shows to be one, if there are enough."""
     values = {
@@ -151,7 +161,11 @@ def _steadiness(
     for column in suspects:
         ours, theirs = values[column]
         sure = np.any(
-            [np.zeros(len(ours), np.bool_), *(agree for by, agree in confirmed.items() if by is not column)], axis=0
+            [
+                np.full(len(ours), by_name and not confirmed),
+                *(agree for by, agree in confirmed.items() if by is not column),
+            ],
+            axis=0,
         )
         if (sure & (ours != MISSING) & (theirs != MISSING)).sum() >= _FEWEST_PAIRS:
             steadiness[column] = _kappa(ours[sure], theirs[sure], hash_text(column.folded))

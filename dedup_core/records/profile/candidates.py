@@ -1,0 +1,163 @@
+"""The columns of a source, and the parts of its names, on their way to being fields."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import sqrt
+
+from dedup_core.base.roles import NAMES, Kind, Role
+from dedup_core.base.text.scripts import romanise
+from dedup_core.records.clean.dates import writes_day_first
+from dedup_core.records.clean.names import NamePart
+from dedup_core.records.clean.values import clean_values, writes_decimal_commas
+from dedup_core.records.profile.column import Column
+from dedup_core.records.profile.schema import Origin
+from dedup_core.records.profile.shapes import full_name_share
+
+_PART_ROLES: dict[NamePart, Role] = {
+    "given": Role.GIVEN_NAME,
+    "middle": Role.MIDDLE_NAME,
+    "family": Role.FAMILY_NAME,
+    "suffix": Role.NAME_SUFFIX,
+}
+_MOSTLY, _REPEATS, _FEWEST_ROWS = 0.5, 0.9, 50
+_CLEARLY_MORE = 1.25
+_FIRST_ROWS = 0.4
+"""A look at the first few rows rules most columns out cheaply."""
+
+
+@dataclass(eq=False)
+class Candidate:
+    """A column of one source, or one part of its full names, on its way to being a field."""
+
+    source: str
+    column: Column
+    role: Role
+    name: str
+    name_part: NamePart | None = None
+    fixed: bool = False
+    """Whether the user set the role."""
+    is_name: bool = False
+    """Whether it names the things that the rows describe."""
+
+    @property
+    def origin(self) -> Origin:
+        day_first = self.role is Role.DATE and writes_day_first(self.column.folded.to_pylist())
+        decimal_comma = self.role is Role.QUANTITY and writes_decimal_commas(self.column.values)
+        return Origin(
+            column=self.column.name,
+            name_part=self.name_part,
+            day_first=day_first,
+            decimal_comma=decimal_comma,
+            family_first=self.family_first,
+        )
+
+    @property
+    def family_first(self) -> bool:
+        return (self.role is Role.FULL_NAME or self.name_part not in (None, "suffix")) and self.column.family_name_leads
+
+    @cached_property
+    def vocabulary(self) -> Counter[str]:
+        cleaned = romanise(
+            clean_values(self.column.text, self.role, name_part=self.name_part, family_first=self.family_first)
+        )
+        return Counter(word for value in cleaned.to_pylist() for word in value.split())
+
+
+def name_candidates(sources: list[list[Candidate]], kind: Kind | None) -> list[Candidate]:
+    """The candidates of all sources. People are compared part by part, unless a name is about all there is."""
+    candidates = [candidate for source in sources for candidate in source]
+    if kind is not Kind.PEOPLE:
+        for source in sources:
+            _name_as_others_do(source, [other for other in candidates if other.is_name and other not in source])
+        return candidates
+    sources = [[*source, *_emails_beside_names(source)] for source in sources]
+    candidates = [candidate for source in sources for candidate in source]
+    if all(candidate.is_name or candidate.role in (Role.CATEGORY, Role.SEX) for candidate in candidates):
+        return [replace(candidate, role=Role.FULL_NAME) if candidate.is_name else candidate for candidate in candidates]
+    return [replace(candidate, is_name=False) for source in sources for candidate in split_full_names(source)]
+
+
+def _emails_beside_names(source: list[Candidate]) -> list[Candidate]:
+    both = [own for own in source if own.is_name and own.column.holds_names_with_emails]
+    return [Candidate(own.source, own.column, Role.EMAIL, f"{own.name} (email)") for own in both]
+
+
+def _name_as_others_do(source: list[Candidate], names: list[Candidate]) -> None:
+    """A source may have a legal name and a brand. Its name is the one that the other sources use."""
+    if not names or not (own := next((candidate for candidate in source if candidate.is_name), None)):
+        return
+    rivals = [
+        candidate
+        for candidate in source
+        if candidate.role in (Role.TITLE, Role.ORGANISATION) and candidate.column.distinct > own.column.distinct / 2
+    ]
+    best = max(rivals, key=lambda candidate: overlap(candidate, names[0]), default=own)
+    if not own.fixed and overlap(best, names[0]) > _CLEARLY_MORE * overlap(own, names[0]):
+        own.is_name, best.is_name, best.role = False, True, own.role
+
+
+def split_full_names(candidates: list[Candidate]) -> list[Candidate]:
+    """Replace one source's full name by those of its parts that have no column. Other full names become lists."""
+    full = [candidate for candidate in candidates if candidate.role is Role.FULL_NAME]
+    own = max(full, key=_claim_to_own_name) if len(full) > 1 else next(iter(full), None)
+    split = []
+    for candidate in candidates:
+        if candidate is own:
+            parts = {part: role for part, role in _PART_ROLES.items() if not _has_column(part, own, candidates)}
+            split += [
+                replace(own, role=role, name=f"{own.name} ({part})", name_part=part) for part, role in parts.items()
+            ]
+        else:
+            split.append(replace(candidate, role=Role.LIST) if candidate.role is Role.FULL_NAME else candidate)
+    if not any(candidate.role is Role.NAME_SUFFIX for candidate in split):
+        family = [candidate for candidate in split if candidate.role is Role.FAMILY_NAME][:1]
+        split += [
+            replace(own, role=Role.NAME_SUFFIX, name=f"{own.name} (suffix)", name_part="suffix") for own in family
+        ]
+    return split
+
+
+def _claim_to_own_name(candidate: Candidate) -> tuple[bool, bool, float]:
+    return candidate.fixed, candidate.column.mostly_filled, round(full_name_share(candidate.column), 1)
+
+
+def _has_column(part: NamePart, full: Candidate, candidates: list[Candidate]) -> bool:
+    """Whether another column holds this part of most full names. One of nicknames or maiden names does not."""
+    others = [candidate.column for candidate in candidates if candidate.role is _PART_ROLES[part]]
+    if part in ("middle", "suffix") or not others:
+        return bool(others)
+    parts = clean_values(full.column.text, full.role, name_part=part, family_first=full.family_first)
+    return Column(full.name, parts).found_in(others) > _MOSTLY
+
+
+def repeats_others(candidates: list[Candidate]) -> list[Candidate]:
+    """Those columns of one source that only spell out others, as "13 York Rd" does a number and a street.
+
+    Agreement on them would count twice.
+    """
+    full = [candidate for candidate in candidates if candidate.role is Role.FULL_NAME]
+    plain = [candidate for candidate in candidates if candidate.role not in (Role.TEXT, Role.FULL_NAME)]
+    repeats = []
+    for kept in (full, plain):
+        for candidate in sorted(kept, key=lambda candidate: candidate.column.mean_words)[::-1]:
+            column, others = candidate.column, [other.column for other in kept if other is not candidate]
+            # A brand that most titles repeat explains the titles that lack it.
+            spared = candidate.fixed or candidate.role is Role.ORGANISATION
+            spared |= candidate.is_name and candidate.role not in NAMES
+            judged = (column.count >= _FEWEST_ROWS and not column.few_values) or candidate.role is Role.FULL_NAME
+            if (
+                judged
+                and not spared
+                and column.found_in(others, 8) > _FIRST_ROWS
+                and column.found_in(others) > _REPEATS
+            ):
+                repeats.append(candidate)
+                kept.remove(candidate)
+    return repeats
+
+
+def overlap(a: Candidate, b: Candidate) -> float:
+    """How alike their words are distributed, from 0 to 1."""
+    shared = sum(sqrt(count * b.vocabulary[word]) for word, count in a.vocabulary.items())
+    return shared / sqrt(max(1, a.vocabulary.total() * b.vocabulary.total()))
