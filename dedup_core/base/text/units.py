@@ -1,10 +1,12 @@
 """Numbers with units, written one way: "1.5 Litres" and "1500ml" become the same word."""
 
 import re
+from string import digits
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dedup_core.base.text.letters import holds_any
 from dedup_core.base.text.rewrite import substitute
 from dedup_core.base.text.words import Words, replace_words
 
@@ -48,10 +50,13 @@ _MEASURE = re.compile(rf"^({NUMBER})({'|'.join(_FACTORS)})$")
 
 def join_units(text: pa.Array) -> pa.Array:
     """Before folding: put each number and its unit into one word."""
-    text = substitute(text, r"""(\d) ?(?:"|''|”)(\s|$|[,)])""", r"\1inch\2")
-    text = substitute(text, r"(?i)\b(?:pack|box|set|case) of (\d+)\b", r"\1pk")
-    text = substitute(text, rf"(?i)\b(\d+)[.,](\d\d?)[ -]?(?:fl\.? )?({_SPACED})(\W|$)", rf"\1{_POINT}\2\3 ")
-    return substitute(text, rf"(?i)\b(\d+)[ -](?:fl\.? )?({_SPACED})(\W|$)", r"\1\2 ")
+    if not (numbered := pa.array(holds_any(text, digits))).true_count:
+        return text
+    some = substitute(text.filter(numbered), r"""(\d) ?(?:"|''|”)(\s|$|[,)])""", r"\1inch\2")
+    some = substitute(some, r"(?i)\b(?:pack|box|set|case) of (\d+)\b", r"\1pk")
+    some = substitute(some, rf"(?i)\b(\d+)[.,](\d\d?)[ -]?(?:fl\.? )?({_SPACED})(\W|$)", rf"\1{_POINT}\2\3 ")
+    some = substitute(some, rf"(?i)\b(\d+)[ -](?:fl\.? )?({_SPACED})(\W|$)", r"\1\2 ")
+    return pc.replace_with_mask(text, numbered, some)
 
 
 def standard_units(folded: pa.Array) -> pa.Array:

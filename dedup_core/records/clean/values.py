@@ -117,7 +117,7 @@ def _without_error_values(text: pa.Array) -> pa.Array:
 
 
 def _prose(text: pa.Array) -> pa.Array:
-    folded = _folded(join_units(substitute(text, _HTML_TAG, " ")), alphabets.PROSE)
+    folded = _folded(join_units(substitute(text, _HTML_TAG, " ", needs="<")), alphabets.PROSE)
     return replace_words(standard_units(folded), lexicon.NUMERALS)
 
 
