@@ -115,11 +115,11 @@ def _emit(
         a, b = members[first], members[second]
         second += 1
         if sides[a] != sides[b]:
-            mine, theirs = node_offsets[a], node_offsets[b]
+            mine, theirs = np.uint64(node_offsets[a]), np.uint64(node_offsets[b])
             while node_blocks[mine] != node_blocks[theirs]:
                 behind = node_blocks[mine] < node_blocks[theirs]
-                mine += behind
-                theirs += not behind
+                mine += np.uint64(behind)
+                theirs += np.uint64(not behind)
             left[count], right[count], blocks[count] = a, b, ids[block]
             count += node_blocks[mine] == ids[block]
     return left[:count], right[:count], blocks[:count]

@@ -107,14 +107,13 @@ def _bags(offsets: Ints, data: Bytes) -> Hashes:
     bags = np.zeros(len(offsets) - 1, np.uint64)
     for value in range(len(bags)):
         once = twice = thrice = np.uint64(0)
-        for at in range(offsets[value], offsets[value + 1]):
+        for at in range(np.uint64(offsets[value]), np.uint64(offsets[value + 1])):
             byte = data[at]
             # The leading bytes of a character beyond ASCII only name its script.
-            if byte != _SPACE and byte < 0xC0:
-                bit = np.uint64(1) << np.uint64(byte & 63)
-                thrice |= twice & bit
-                twice |= once & bit
-                once |= bit
+            bit = np.uint64((byte != _SPACE) & (byte < 0xC0)) << np.uint64(byte & 63)
+            thrice |= twice & bit
+            twice |= once & bit
+            once |= bit
         twice = (twice << np.uint64(31)) | (twice >> np.uint64(33))
         thrice = (thrice << np.uint64(45)) | (thrice >> np.uint64(19))
         bags[value] = once | twice | thrice
