@@ -28,6 +28,8 @@ _OFTEN_READ = ("read", "clean")
 """In memory, compressing these stages' tables would save nothing, as their text would be kept beside them."""
 _SMALL_BYTES = 1 << 21
 """A remote file up to this size is fetched whole, which is quicker than a request for each piece."""
+_SMALL_BYTES_FOR_COLUMNS = 1 << 24
+"""Some columns take seven requests or more, and others of the same table are usually wanted next."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,8 @@ class Artifact[F = Any]:
         def read() -> pa.Table:
             if self._layout.get("patched", {}).get(name):
                 return patches.restore(self, name, columns)
-            return self.table_file(name, whole=columns is None).read(columns)
+            small = self._layout.get("files", {}).get(f"{name}.arrow", np.inf) <= _SMALL_BYTES_FOR_COLUMNS
+            return self.table_file(name, whole=columns is None or small).read(columns)
 
         return self._despite_changes(read)
 

@@ -58,11 +58,11 @@ def read_bytes(url: str, start: int | None = None, end: int | None = None) -> by
     return content
 
 
-def digest(url: str) -> str:
-    """A hash of a file's content, by `ContentHash`."""
+def digest(url: str, size: int | None = None) -> str:
+    """A hash of a file's content, by `ContentHash`. Knowing its `size` saves a request."""
     filesystem, path = locate(url)
     content = ContentHash()
-    with filesystem.open(path) as file:
+    with filesystem.open(path, size=size) as file:
         while block := file.read(1 << 20):
             content.update(block)
     return content.hexdigest()

@@ -9,7 +9,7 @@ import re
 import threading
 from collections.abc import Collection, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache
 
@@ -34,7 +34,7 @@ def write_manifest(
     found = {name: found[name] for name in sorted(names if loose is None else loose) if name not in packed}
     # Memory does not decay. Elsewhere the files are read back, by the cluster's workers if there are any.
     hashed = {} if files.in_memory(folder) else found
-    digests = fan_out(_hash, [(f"{folder}/{name}", files.stamp_of(details)) for name, details in hashed.items()])
+    digests = fan_out(_hash, [_stamped(folder, name, details) for name, details in hashed.items()])
     sizes, hashes = {name: details["size"] for name, details in found.items()}, dict(zip(hashed, digests, strict=True))
     tags = {name: details["ETag"] for name, details in found.items() if "ETag" in details}
     every_hash = hashes | {name: files.ContentHash(own).hexdigest() for name, own in packed.items()}
@@ -109,14 +109,25 @@ def _tag(content: bytes) -> str:
 def _matches(folder: str, name: str, details: dict[str, Any] | None, manifest: Content) -> bool:
     if details is None or details["size"] != manifest["files"][name]:
         return False
-    stamp, expected = files.stamp_of(details), manifest.get("hashes", {}).get(name)  # The first release has none.
+    file = _stamped(folder, name, details)
+    expected = manifest.get("hashes", {}).get(name)  # The first release has none.
     try:  # S3's own tag saves a download, until the store is copied elsewhere.
-        return not expected or stamp == manifest["tags"].get(name) or _hash((f"{folder}/{name}", stamp)) == expected
+        return not expected or file.stamp == manifest["tags"].get(name) or _hash(file) == expected
     except FileNotFoundError:
         return False
 
 
+class _Stamped(NamedTuple):
+    url: str
+    stamp: str
+    size: int
+
+
+def _stamped(folder: str, name: str, details: dict[str, Any]) -> _Stamped:
+    return _Stamped(f"{folder}/{name}", files.stamp_of(details), details["size"])
+
+
 @lru_cache(maxsize=1 << 14)
-def _hash(stamped: tuple[str, str]) -> str:
+def _hash(file: _Stamped) -> str:
     """A process hashes a file once, unless its stamp changes."""
-    return files.digest(stamped[0])
+    return files.digest(file.url, file.size)
