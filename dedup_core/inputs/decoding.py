@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-import chardet
-
 from dedup_core.base.errors import InputError
 from dedup_core.inputs.input_file import InputFile
 
@@ -27,6 +25,8 @@ def choose_encoding(file: InputFile, specified: str | None) -> tuple[str, tuple[
         return specified, ()
     if not (sample := _sample(file)):
         return "utf-8", ()
+    import chardet  # Slow to import, and most files are UTF-8.
+
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, include_encodings=_UNICODE + _CODE_PAGES, compat_names=False
     )

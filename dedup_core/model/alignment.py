@@ -60,7 +60,8 @@ def align_words(phrases: Phrases, records: Vectors, left: Ints, right: Ints, fie
     """Align pairs of phrases. `records` holds the tokens of the whole record of each."""
     found = Alignment.empty(len(left))
     costs = COSTS_BETWEEN_SCRIPTS if field.two_scripts else COSTS
-    known = (frozen(records.offsets), frozen(records.ids), frozen(related_names()), frozen(costs))
+    related = related_names() if (phrases.nicknames >= 0).any() else np.zeros((1, 1), np.bool_)  # It is slow to make.
+    known = (frozen(records.offsets), frozen(records.ids), frozen(related), frozen(costs))
     least = _LEAST_SOUND_OF_NAMES if field.by_sound else _LEAST_SOUND
     _align(found, phrases, *known, frozen(left), frozen(right), least, field.two_scripts)
     return found
