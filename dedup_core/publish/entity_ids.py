@@ -1,4 +1,7 @@
-"""Entity ids as users see them. Inside the pipeline an id is a 64-bit hash."""
+"""Entity ids as users see them.
+
+Inside the pipeline an id is a 64-bit hash, of one of the entity's first records and of the generation that issued it.
+"""
 
 import re
 from binascii import unhexlify

@@ -1,6 +1,7 @@
 """After a version is published, keep of the earlier ones only what differs, and delete the caches that none needs.
 
-Each step leaves every version readable, so a kill loses nothing, and the next run does the rest.
+Each step leaves every version readable, so a kill loses nothing, and the next run does the rest. The last full
+version and the current delta are always whole, as are the ids of the version before.
 """
 
 from contextlib import suppress

@@ -1,4 +1,8 @@
-"""Find a record that has no id of its own after it was edited, by the words that it had."""
+"""Find a record that has no id of its own after it was edited, by the words that it had.
+
+A `different` decision saves the hashes of such a record's words. When the record is gone, the decision passes to the
+records of its source that share most of them, and at least half; up to three, if they tie.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
