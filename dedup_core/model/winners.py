@@ -56,7 +56,7 @@ def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_so
 
 
 def _without_mispaired(model: Model, sample: PairSample, schema: Schema) -> Model:
-    """Two columns of different names were paired by a guess. It was wrong if they disagree even where all else agrees."""
+    """Columns of different names were paired by a guess, which was wrong if they differ even where all else agrees."""
     for number, field in enumerate(schema.fields):
         if field.name == schema.name or len({origin.column.casefold() for origin in field.origins.values()}) < 2:
             continue
