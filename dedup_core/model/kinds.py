@@ -54,7 +54,7 @@ _ONE_PERSON |= dict.fromkeys((Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.DATE), Bel
 _ONE_PERSON[Role.NAME_SUFFIX] = Belief(0.9999, learns=False)
 # What stands between the given and the family name may be a patronymic or a second surname.
 _RELATIVES = {Role.FAMILY_NAME: Belief(0.9, learns=False), Role.MIDDLE_NAME: Belief(0.1)}
-_AT_ONE_EVENT = dict.fromkeys((*WHEN, *AREA, Role.CODE), Belief(0.9))
+_AT_ONE_EVENT = dict.fromkeys((*WHEN, *AREA, Role.CODE, Role.CATEGORY), Belief(0.9))
 _NAMED_ALIKE = dict.fromkeys((Role.GIVEN_NAME, Role.FAMILY_NAME, Role.SEX), Belief(0.999, learns=False))
 _NAMED_ALIKE |= dict.fromkeys(HOME, Belief(0.8, learns=False)) | {Role.EMAIL: _SELDOM}
 _NAMED_ALIKE[Role.MIDDLE_NAME] = Belief(0.8, learns=False)

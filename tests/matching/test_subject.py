@@ -168,3 +168,22 @@ def test_a_row_for_each_year_is_of_one_organisation():
         for year in range(2015, 2021)
     )
     assert merged(dedupe(panel)) == [[*range(first, first + 6)] for first in range(1, 361, 6)]
+
+
+def test_people_who_share_an_event_and_a_given_name_stay_apart():
+    people = (
+        PEOPLE.dropna(subset=["last_name"]).drop_duplicates("last_name")[["last_name"]][:300].reset_index(drop=True)
+    )
+    at_once = people.index % 3 == 0
+    days = pd.Series(pd.date_range("1990-01-01", periods=len(people), freq="23D").astype(str)).mask(
+        at_once, "2004-05-06"
+    )
+    details = {
+        name: [f"{name} {0 if same else 1 + row * step % 9}" for row, same in enumerate(at_once)]
+        for step, name in ((2, "cause"), (4, "duty"), (5, "site"), (7, "activity"))
+    }
+    given = (["John", "Paul", "Mark", "Ruth", "Anna", "Carl", "June"] * 50)[: len(people)]
+    frame = people.assign(
+        first_name=given, date_of_death=days, **{f"{name} type": own for name, own in details.items()}
+    )
+    assert merged(dedupe(frame)) == []

@@ -100,7 +100,8 @@ def _kind_of_name(column: Column, *, personal: bool) -> Role:
     people = full_name_share(column) * (1 - column.institution_share)
     if column.share_written_as_people > _SOME_PEOPLE and column.mean_words <= _LONGEST_NAME:
         return Role.FULL_NAME  # Any organisations among them are kept whole.
-    if column.legal_form_share > SOME and people < MOST:
+    # A product's name may start with its maker's, but few companies have a number in theirs.
+    if column.legal_form_share > SOME and people < MOST and column.digit_share < NEARLY_ALL:
         return Role.ORGANISATION
     if holds_addresses(column):
         return Role.ADDRESS

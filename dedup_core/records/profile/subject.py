@@ -196,11 +196,13 @@ def _kind(party: Party, roles: dict[Column, Role]) -> Kind | None:
     reachable = sum(role in _REACHABLE and column.hint is not None for column, role in roles.items())
     if max(signs.values()) > reachable / 2:
         return max(signs, key=signs.__getitem__)
+    coded = party.lead.share(lambda words: any(re.search(r"\d[a-z]|[a-z]\d", word) for word in words))
+    if coded > _MOSTLY_CODED and not reachable:
+        return Kind.PRODUCTS
     if party.lead.institution_share > _MANY_INSTITUTIONS and party.lead.mean_words < _LONGEST_NAME:
         return Kind.ORGANISATIONS
     if reachable or Role.PHONE in roles.values() or Role.ADDRESS in roles.values():
         return Kind.ORGANISATIONS
     if Role.LATITUDE in roles.values():
         return Kind.ORGANISATIONS if party.lead.institution_share > _MANY_INSTITUTIONS / 3 else Kind.PLACES
-    coded = party.lead.share(lambda words: any(re.search(r"\d[a-z]|[a-z]\d", word) for word in words))
-    return Kind.PRODUCTS if coded > _MOSTLY_CODED else None
+    return None
