@@ -21,8 +21,10 @@ _MISFIT = 0.25
 _SURE, _SURE_PER_NODE, _STRICTEST, _LENIENCY = 1.0, 0.04, 1.7, 4.5
 _SURE_PER_EQUAL = 4
 """Among true copies some have the very same name. At most this many sure pairs count for each that has."""
-_WITHIN_BIN = 0.4
-"""The crossing is found as the first whole bin past it, so it lies about this much lower."""
+_WITHIN_BIN = 1.0
+"""The crossing is found as the first whole bin past it, and linkage drops some pairs just above it."""
+_TRUST = 0.87
+"""The further a crossing is from the starting model's, the likelier it is a misfit. It moves by this share."""
 _NEGLIGIBLE = 0.02
 _PRIOR_NODES, _UNSEEN = 30, 0.4
 """A table of fewer nodes shows little, and gets about this threshold."""
@@ -60,7 +62,7 @@ def threshold_of(log_odds: Floats, same_name: Flags, pairs_per_node: float, node
     misfit += sum(((value - usual) / spread) ** 2 for value, usual, spread in _priors(crossing, likely))
     found = (matches * (edges >= crossing)).sum(axis=1, keepdims=True) * counts.sum() * pairs_per_node
     crossing = np.clip(crossing, _LOWEST, np.where(found < _FEWEST_MATCHES, _WITHOUT_MODE, _HIGHEST))
-    fitted = np.average(crossing, weights=np.exp((misfit.min() - misfit) / 2)) - _WITHIN_BIN
+    fitted = _TRUST * np.average(crossing, weights=np.exp((misfit.min() - misfit) / 2)) - _WITHIN_BIN
     if fitted < 0 and (log_odds > fitted).any():
         # Within an empty gap, the side nearer to the starting model's own verdict is the safer.
         fitted = min(0, np.quantile(log_odds[log_odds > fitted], _NEGLIGIBLE))
