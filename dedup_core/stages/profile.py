@@ -113,7 +113,15 @@ class _Source:
             self._leave_out(not_of_subject(self.roles, subject, self.fixed.keys(), namesakes))
         source, name = self.facts.name, subject.party and subject.party.lead
         found = [
-            Candidate(source, column, role, self._new_name(column), fixed=column in self.fixed, is_name=column is name)
+            Candidate(
+                source,
+                column,
+                role,
+                self._new_name(column),
+                fixed=column in self.fixed,
+                chosen=column in self.fixed or bool(self.config.columns),
+                is_name=column is name,
+            )
             for column, role in self.roles.items()
             if column.name not in self.reasons
         ]

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.invented import invent
 from dedup_core import dedupe, link
-from tests.matching.tables import merged, table
+from tests.matching.tables import levels, merged, table
 
 PEOPLE = "first_name,last_name,dob,street,city,phone,email"
 CONTACTS, SHOPS, GOODS = "name,phone,email", "company,address,city,phone,website", "product,brand,price"
@@ -199,6 +199,16 @@ def test_one_persons_own_records_do_not_make_their_name_common():
     rows += [(name, f"user{at}@{home}.example") for at, name in enumerate(people[100:160]) for home in ("one", "two")]
     rows += [("Ysolde Varnhagen", f"{box}@example.net") for box in ("yv", "kestrel", "mimi77", "ops", "qq", "zed")]
     assert [*range(221, 227)] in merged(dedupe(pd.DataFrame(rows, columns=["name", "email"])))
+
+
+@pytest.mark.parametrize(
+    ("kind", "field", "level"),
+    [("a sequel", "title: sole difference", "a sequel's number, or a longer code"), ("a remake", "year", "different")],
+)
+def test_what_keeps_two_works_apart(kind, field, level):
+    frame = among_strangers(*APART[kind]).assign(id=list("abcde"))
+    assert levels(dedupe(frame), "a", "b")[field] == level
+    assert levels(dedupe(frame.assign(year=["1999", "2001", *frame["year"][2:]])), "a", "b")["year"] == "similar"
 
 
 def test_output_keeps_the_script():

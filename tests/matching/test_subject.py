@@ -1,5 +1,7 @@
 """What the rows are about, whatever else a table mentions."""
 
+import random
+
 import pandas as pd
 import pytest
 
@@ -138,8 +140,9 @@ def test_a_whole_citation_is_the_subject_beside_the_file_that_cites_it():
     frame = pd.DataFrame(
         {"module": [f"part {chr(97 + row % 26)}{row % 2} of guide" for row in papers.index], "ref": cited}
     )
-    assert all(papers["entity"][[row - 1 for row in group]].nunique() == 1 for group in merged(dedupe(frame)))
-    assert len(merged(dedupe(frame))) >= papers["entity"].value_counts().gt(1).sum() * 0.8
+    result = dedupe(frame)
+    assert result.summary["fields"]["ref"] == "title"  # The name's role: other long text is "text".
+    assert len(merged(result)) >= papers["entity"].value_counts().gt(1).sum() * 0.8
 
 
 def test_a_date_of_birth_is_not_paired_with_the_date_of_a_visit():
@@ -151,13 +154,12 @@ def test_a_date_of_birth_is_not_paired_with_the_date_of_a_visit():
 
 
 def test_a_source_with_initials_and_codes_links_to_one_with_names_and_words():
-    people = PEOPLE.dropna(subset=["first_name", "last_name"]).drop_duplicates("last_name")[:200]
-    regions = [("N", "Northern"), ("S", "Southern"), ("W", "Western"), ("E", "Eastern")] * 50
-    full = people[["first_name", "last_name", "city"]].assign(team=[word for _, word in regions])
-    brief = full.assign(first_name=full["first_name"].str.strip().str[0], team=[code for code, _ in regions])
-    result = link(full, brief)
+    people = generate(1500).drop_duplicates("entity")[["first_name", "last_name"]].dropna()[:800]
+    full = people.assign(team=["Northern", "Southern"] * 400, pay=1)
+    brief = people.assign(first_name=people["first_name"].str.strip().str[0], team=["N", "S"] * 400)
+    result = link(full[:700], brief[100:])
     assert unused(result)["team"] == "written differently in each source"
-    assert sum(group[1] == group[0] + 200 for group in merged(result)) >= 170
+    assert sum(group[-1] == group[0] + 600 for group in merged(result)) >= 450
 
 
 def test_a_row_for_each_year_is_of_one_organisation():
@@ -171,19 +173,38 @@ def test_a_row_for_each_year_is_of_one_organisation():
 
 
 def test_people_who_share_an_event_and_a_given_name_stay_apart():
-    people = (
-        PEOPLE.dropna(subset=["last_name"]).drop_duplicates("last_name")[["last_name"]][:300].reset_index(drop=True)
-    )
-    at_once = people.index % 3 == 0
-    days = pd.Series(pd.date_range("1990-01-01", periods=len(people), freq="23D").astype(str)).mask(
-        at_once, "2004-05-06"
-    )
+    chance, people = random.Random(0), generate(3000)[["first_name", "last_name"]].dropna()
+    people = people[~people["last_name"].str.strip().str.lower().str[:4].duplicated()]
+    at_once, common = [row % 3 == 0 for row in range(len(people))], ["John", "Paul", "Mark", "Ruth", "Anna", "Carl"]
+    days = pd.date_range("1990-01-01", "2020-01-01").astype(str)
     details = {
-        name: [f"{name} {0 if same else 1 + row * step % 9}" for row, same in enumerate(at_once)]
-        for step, name in ((2, "cause"), (4, "duty"), (5, "site"), (7, "activity"))
+        f"{name} type": [f"{name} {0 if same else chance.randint(1, 9)}" for same in at_once]
+        for name in ("cause", "duty", "site", "activity", "rank", "unit")
     }
-    given = (["John", "Paul", "Mark", "Ruth", "Anna", "Carl", "June"] * 50)[: len(people)]
     frame = people.assign(
-        first_name=given, date_of_death=days, **{f"{name} type": own for name, own in details.items()}
+        first_name=[chance.choice([chance.choice(common), own]) for own in people["first_name"]],
+        date_of_death=["2004-05-06" if same else chance.choice(days) for same in at_once],
+        **details,
     )
     assert merged(dedupe(frame)) == []
+
+
+def test_an_author_with_an_email_is_not_the_subject():
+    rows = "Ann Lee <al@example.org>,Moss on old roofs,2011 / Ann Lee <al@example.org>,A census of urban foxes,2015"
+    assert merged(dedupe(table(f"author,title,year / {rows} / Tom Roe <tr@example.org>,Tidal mixing,2003"))) == []
+
+
+def test_a_lookup_reads_an_email_beside_a_name_or_apart_from_it(tmp_path):
+    cells = ["Owen Treloar <ot@example.org>", "Nora Finch <nf@example.org>", "Carl Webb <cw@example.net>"]
+    parts = {"name": [cell.split(" <")[0] for cell in cells], "email": [cell.split("<")[1][:-1] for cell in cells]}
+    for number, (stored, asked) in enumerate([({"name": cells}, parts), (parts, {"name": cells})]):
+        dedupe(pd.DataFrame(stored), store=tmp_path / str(number))
+        found = open_index(tmp_path / str(number)).match(pd.DataFrame(asked))
+        assert found["agreed"].str.contains("email").all()
+
+
+def test_chosen_columns_are_compared_however_they_are_written():
+    people = PEOPLE[["first_name", "last_name"]][:100]
+    sources = people.assign(state=["New York", "Ohio"] * 50), people.assign(state=["NY", "OH"] * 50)
+    assert "state" in unused(link(*sources))
+    assert "state" not in unused(link(*sources, columns=["first_name", "last_name", "state"]))

@@ -5,6 +5,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dedup_core.base.arrays import order_of
 from dedup_core.base.errors import InputError
@@ -14,7 +15,7 @@ from dedup_core.base.text.fold import fold
 from dedup_core.records.clean.dates import writes_day_first
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.alignment import align
-from dedup_core.records.profile.candidates import Candidate, split_full_names
+from dedup_core.records.profile.candidates import Candidate, split_full_names, with_emails_beside_names
 from dedup_core.records.profile.column import Column, sampled_columns
 from dedup_core.records.profile.headers import header_words
 from dedup_core.records.profile.inference import infer_roles
@@ -40,7 +41,7 @@ class Aligner:
 
     def align(self, sample: pa.Table) -> Schema:
         """The store's fields, each with its origin among these columns if it has one."""
-        origins = self._by_name(sample.column_names)
+        origins = self._with_emails(self._by_name(sample.column_names), sample)
         origins |= self._by_content(sample, origins)
         if not origins:
             names = dict.fromkeys(origin.column for field in self._schema.fields for origin in field.origins.values())
@@ -61,6 +62,15 @@ class Aligner:
                     break
         return origins
 
+    def _with_emails(self, origins: dict[int, Origin], sample: pa.Table) -> dict[int, Origin]:
+        """A column of full names gives the email if it holds one, whether or not the store's did."""
+        names = {origin.column for origin in origins.values() if origin.name_part}
+        holding = sorted(name for name in names if pc.any(pc.match_substring(sample[name], "@")).as_py())
+        emails = [at for at, field in enumerate(self._schema.fields) if field.role is Role.EMAIL]
+        kept = {at: origin for at, origin in origins.items() if at not in emails or origin.column not in names}
+        lacking = [at for at in emails if at not in kept]
+        return kept | {at: Origin(column=name) for at, name in zip(lacking, holding, strict=False)}
+
     def _by_content(self, sample: pa.Table, named: dict[int, Origin]) -> dict[int, Origin]:
         taken = {origin.column for origin in named.values()}
         left_over = {name for name in sample.column_names if name not in taken and _plain(name) not in self._unused}
@@ -77,7 +87,9 @@ class Aligner:
         wanted = [field for at, field in enumerate(self._fields) if at not in named]
         pairs = (
             group.members
-            for group in align(wanted + (split_full_names(asked) if self._schema.of_people else asked))
+            for group in align(
+                wanted + (split_full_names(with_emails_beside_names(asked)) if self._schema.of_people else asked)
+            )
             if len(group.members) == 2
         )
         origins = {

@@ -39,7 +39,7 @@ class Group:
         if (
             len(self.members) != 2
             or self.role not in (Role.CATEGORY, Role.PLACE)
-            or any(own.fixed for own in self.members)
+            or any(own.chosen for own in self.members)
         ):
             return False
         short, long = sorted(np.mean([*map(len, own.column.values)] or [0]) for own in self.members)
@@ -77,7 +77,7 @@ def _likeness(first: Group, second: Group) -> float:
     if not _could_join(first, second):
         return 0.0
     a, b = first.members[0], second.members[0]
-    if a.role is b.role and _only_look_alike(a, b):
+    if a.role is b.role and not (a.chosen and b.chosen) and _only_look_alike(a, b):
         return 0.0
     likeness = overlap(a, b) + _SAME_NAME * (a.name == b.name)
     if first.role is second.role:
@@ -95,7 +95,7 @@ def _only_look_alike(a: Candidate, b: Candidate) -> bool:
         return not (related or ours.hint or theirs.hint or ours.header.says_nothing or theirs.header.says_nothing)
     if a.role in (Role.DATE, Role.YEAR, Role.QUANTITY):
         (low, middle, high), (other_low, other_middle, other_high) = _spread(a), _spread(b)
-        return not (low <= other_middle <= high and other_low <= middle <= other_high)
+        return not (low <= other_middle <= high or other_low <= middle <= other_high)
     return False
 
 

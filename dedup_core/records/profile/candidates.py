@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from math import sqrt
 
+import pyarrow.compute as pc
+
 from dedup_core.base.roles import NAMES, Kind, Role
 from dedup_core.base.text.scripts import romanise
 from dedup_core.records.clean.dates import writes_day_first
@@ -37,6 +39,8 @@ class Candidate:
     name_part: NamePart | None = None
     fixed: bool = False
     """Whether the user set the role."""
+    chosen: bool = False
+    """Whether the user set the role, or named it among the columns."""
     is_name: bool = False
     """Whether it names the things that the rows describe."""
 
@@ -71,16 +75,17 @@ def name_candidates(sources: list[list[Candidate]], kind: Kind | None) -> list[C
         for source in sources:
             _name_as_others_do(source, [other for other in candidates if other.is_name and other not in source])
         return candidates
-    sources = [[*source, *_emails_beside_names(source)] for source in sources]
+    sources = [with_emails_beside_names(source) for source in sources]
     candidates = [candidate for source in sources for candidate in source]
     if all(candidate.is_name or candidate.role in (Role.CATEGORY, Role.SEX) for candidate in candidates):
         return [replace(candidate, role=Role.FULL_NAME) if candidate.is_name else candidate for candidate in candidates]
     return [replace(candidate, is_name=False) for source in sources for candidate in split_full_names(source)]
 
 
-def _emails_beside_names(source: list[Candidate]) -> list[Candidate]:
-    both = [own for own in source if own.is_name and own.column.holds_names_with_emails]
-    return [Candidate(own.source, own.column, Role.EMAIL, f"{own.name} (email)") for own in both]
+def with_emails_beside_names(source: list[Candidate]) -> list[Candidate]:
+    """One source's candidates, and one more for the emails in a column of full names."""
+    both = [own for own in source if own.role is Role.FULL_NAME and own.column.holds_names_with_emails][:1]
+    return [*source, *(Candidate(own.source, own.column, Role.EMAIL, f"{own.name} (email)") for own in both)]
 
 
 def _name_as_others_do(source: list[Candidate], names: list[Candidate]) -> None:
@@ -90,11 +95,18 @@ def _name_as_others_do(source: list[Candidate], names: list[Candidate]) -> None:
     rivals = [
         candidate
         for candidate in source
-        if candidate.role in (Role.TITLE, Role.ORGANISATION) and candidate.column.distinct > own.column.distinct / 2
+        if candidate.role in (Role.TITLE, Role.ORGANISATION, Role.PLACE)
+        # A few brands share words with any titles. In a ledger, the few subjects are the others' very names.
+        if candidate.column.distinct > own.column.distinct / 2 or _mostly_among(candidate, names[0])
     ]
     best = max(rivals, key=lambda candidate: overlap(candidate, names[0]), default=own)
     if not own.fixed and overlap(best, names[0]) > _CLEARLY_MORE * overlap(own, names[0]):
-        own.is_name, best.is_name, best.role = False, True, own.role
+        own.is_name, best.is_name, best.role = False, True, best.role if best.fixed else own.role
+
+
+def _mostly_among(candidate: Candidate, other: Candidate) -> bool:
+    values = candidate.column.folded.unique()
+    return bool(pc.is_in(values, other.column.folded).true_count > max(len(values) * _MOSTLY / 2, _FEWEST_ROWS / 5))
 
 
 def split_full_names(candidates: list[Candidate]) -> list[Candidate]:

@@ -12,6 +12,7 @@ from dedup_core.base.roles import Role
 from dedup_core.base.text import lexicon
 from dedup_core.base.text.fold import PUNCTUATED, fold
 from dedup_core.base.text.letters import first_letters
+from dedup_core.base.text.rewrite import substitute
 from dedup_core.inputs.text import LIST_SEPARATOR
 from dedup_core.records.clean.names import given_first, without_emails, without_suffix
 from dedup_core.records.clean.organisations import UNSPACED_FORMS
@@ -137,7 +138,9 @@ class Column:
 
     @cached_property
     def _names(self) -> list[list[str]]:
-        names = given_first(without_emails(self._inspected), family_first=self.family_name_leads)
+        names = given_first(
+            substitute(without_emails(self._inspected), r"\([^)]*\)", " "), family_first=self.family_name_leads
+        )
         return [words for words in _split(without_suffix(names)) if words]
 
     @cached_property

@@ -80,6 +80,8 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
         and len(real) >= (2 if field.role in _BACKGROUND else _FEWEST_FOR_CONSTANT)
     ):
         return field, "constant"
+    if link and field.role is Role.YEAR and all(own.column.distinct == 1 < own.column.count for own in group.members):
+        return field, "constant"  # Each source is one year's edition.
     if link and group.coded_differently:
         return field, "written differently in each source"
     if link and len(field.origins) < 2 and field.role not in (Role.TITLE, Role.ORGANISATION, Role.TEXT, Role.LIST):

@@ -34,7 +34,8 @@ def _hints_beside(column: Column, columns: list[Column]) -> set[Role | Hint | No
 
 def _named_role(column: Column, beside: set[Role | Hint | None]) -> Role | None:
     """The role that the header names, unless the values contradict it. `beside` is what the other headers say."""
-    if column.holds_names_with_emails and column.hint is not Role.EMAIL:
+    says_otherwise = column.hint in (Role.EMAIL, Role.LIST, Role.ORGANISATION)
+    if column.holds_names_with_emails and not says_otherwise and column.institution_share < MANY:
         return Role.FULL_NAME
     # A fund or a school has a "full name" too.
     if column.hint is Hint.NAME or (column.hint is Role.FULL_NAME and not _may_name_people(column)):
@@ -87,6 +88,8 @@ def _fits(column: Column, role: Role) -> bool:
             return column.share(r"\S+\.[a-z]{2}.*") > MOST
         case Role.PAGES:
             return column.digit_share > MOST
+        case Role.ORGANISATION:
+            return len(column.numbers) < NEARLY_ALL * len(column.values)
         case Role.TITLE:
             return not column.few_values and column.share(lambda words: set(words) <= lexicon.HONORIFICS) < MOST
         case Role.GIVEN_NAME | Role.MIDDLE_NAME | Role.FAMILY_NAME:

@@ -20,10 +20,18 @@ from dedup_core.records.profile.headers import Hint
 _PERSON_PARTS = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.FAMILY_NAME, Role.NAME_SUFFIX)
 _REACHABLE = (Role.ADDRESS, Role.PHONE, Role.EMAIL, Role.WEBSITE, Role.POSTCODE)
 # A claim is the log of a party's distinct values plus such terms, so 0.7 is worth twice the variety.
-_CLAIMS = {Role.FULL_NAME: 0, Role.ORGANISATION: 0, Role.TITLE: 0, Role.TEXT: -2, Role.ADDRESS: -4, Role.PLACE: -5}
+_CLAIMS = {
+    Role.LIST: -4,
+    Role.FULL_NAME: 0,
+    Role.ORGANISATION: 0,
+    Role.TITLE: 0,
+    Role.TEXT: -2,
+    Role.ADDRESS: -4,
+    Role.PLACE: -5,
+}
 _NAMED_BY_HEADER, _FIRST, _OTHER_PARTY, _PERSONAL_COLUMNS, _IN_PARTS, _CHOSEN = 2.0, 0.4, -1.5, 2.5, 1.5, 20.0
 _UNEXPLAINED_TEXT = 1.5
-"""Long text that no header calls a description may be the thing itself, such as a whole citation."""
+"""Long text that no header calls a description may be the thing itself, above all a whole citation, with its year."""
 _CLOSE_CLAIMS = 0.7
 _NAME_ROLES = {
     Kind.PEOPLE: (Role.FULL_NAME,),
@@ -181,7 +189,7 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
     elif party.role is Role.TEXT and any(column.header.of_transaction for column in roles):
         claim += _OTHER_PARTY  # It describes what was paid for.
     elif party.role is Role.TEXT and header.hint is None:
-        claim += _UNEXPLAINED_TEXT
+        claim += _UNEXPLAINED_TEXT + _NAMED_BY_HEADER * (party.lead.share(r".*\b(19|20)\d\d\b.*") > _MOSTLY_CODED)
     return claim
 
 
