@@ -3,13 +3,15 @@
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import column
+from dedup_core.base.arrays import Floats, Ints, column
+from dedup_core.model.competition import rivalry
 from dedup_core.model.counts import count_sample
 from dedup_core.model.drift import write_sketch
 from dedup_core.model.features import features_of
 from dedup_core.model.labels import taught
 from dedup_core.model.levels import LEVEL_COUNT
 from dedup_core.model.model import NO_EVIDENCE, Model, probability
+from dedup_core.model.neighbours import nearest
 from dedup_core.model.people import fit_people
 from dedup_core.model.sample import PairSample, compare_nodes, sample_pairs
 from dedup_core.model.things import fit_to_gap, matching_copies, placed, starting_model
@@ -22,6 +24,7 @@ from dedup_core.storage.facts import LearnFacts
 _MOST_LABELS = 20_000
 """The model learns from no more than these. All of them bind the clustering."""
 _SELF_PAIRS = 200
+_RIVALS, _FEW_LABELS = 8, 500
 _LARGE_ENTITY = 8
 """An anchor that matches this many neighbours, and all that it has, is of a large entity."""
 
@@ -46,7 +49,9 @@ def fit_model(out: Artifact, nodes: Nodes, schema: Schema, labelled: pa.Table, *
             model = matching_copies(fit_to_winners(model, near, schema, nodes.artifact.facts["by_source"]), copies)
         else:
             model = fit_to_gap(matching_copies(placed(model, near, schema), copies), near, schema)
-    model = taught(model, sample, features_of(schema), link=link)
+    if len(pairs := np.flatnonzero(~np.isnan(sample.labels))):
+        lost = _rivalry_of(pairs, sample, model, nodes, schema, out) if link else np.zeros(len(pairs))
+        model = taught(model, sample, features_of(schema), lost)
     model.save(out)
     write_sketch(out, nodes)
     likely = _likely_matches(sample, model, link)
@@ -56,6 +61,20 @@ def fit_model(out: Artifact, nodes: Nodes, schema: Schema, labelled: pa.Table, *
         "expected_matches": float(column(likely, "score") @ column(likely, "weight")),
         "rivalry_limits": sample.rivalry_limits.round(3).tolist(),
     }
+
+
+def _rivalry_of(
+    pairs: Ints, sample: PairSample, model: Model, nodes: Nodes, schema: Schema, counted: Artifact
+) -> Floats:
+    """What some pairs of the sample lose to their rivals, and those to theirs. Few of these are in the sample."""
+    found = np.sort([sample.anchor[pairs], sample.other[pairs]], axis=0)
+    for _ in range(1 + (len(pairs) < _FEW_LABELS)):
+        near = nearest(np.unique(found), _RIVALS, nodes, schema, counted, across_sources=True)
+        found = np.hstack([found, np.sort(near, axis=0)])
+    (left, right), which = np.unique(found, axis=1, return_inverse=True)
+    first, second = (column(nodes.take(ends, ["source"]), "source").astype(np.int64) for ends in (left, right))
+    log_odds = model.log_odds(compare_nodes(left, right, nodes, schema, counted))
+    return rivalry(left, right, log_odds, (first, second), sample.rivalry_limits).take(which[: len(pairs)])
 
 
 def _likely_matches(sample: PairSample, model: Model, link: bool) -> pa.Table:

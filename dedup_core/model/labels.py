@@ -15,8 +15,8 @@ from dedup_core.model.sample import PairSample
 SLIPS = 0.05
 """The share of answers that are taken to be slips, or exceptions that hold no lesson for other pairs."""
 
-_FOR_THINGS = Spread(slope=1.5, presence=0.5, scale=0.2, bias=2.5, weight=0.4)
-_FOR_PEOPLE = Spread(slope=1.2, presence=0.4, scale=0.01, bias=1.5)
+_FOR_THINGS = Spread(slope=1.5, presence=0.5, scale=0.2, bias=2.5, penalty=0.7)
+_FOR_PEOPLE = Spread(slope=0.9, presence=0.25, scale=0.01, bias=1.5)
 """Their model was fitted to this very table, and so is seldom far off."""
 _ABSURD = 12
 """Beyond these log-odds a label teaches nothing: it is either plain or a slip."""
@@ -29,17 +29,15 @@ def spread_for(model: Model) -> Spread:
     return _FOR_PEOPLE if model.mixture else _FOR_THINGS
 
 
-def taught(model: Model, sample: PairSample, features: list[Feature], *, link: bool) -> Model:
-    """The model, with its bias, its scale and each feature's weights moved as far as the labels ask."""
-    if np.isnan(sample.labels).all():
-        return model
-    log_odds, rivalry = model.log_odds(sample.evidence).astype(np.float64), np.zeros(len(sample.labels))
-    if link:
-        pairs = sample.distinct_near_pairs()
-        rivalry[pairs] = sample.rivalry(pairs, log_odds[pairs])
-    labelled = np.flatnonzero(~np.isnan(sample.labels) & (np.abs(log_odds + rivalry) < _ABSURD))
-    evidence, answers = sample.evidence.of(labelled), sample.labels[labelled]
-    fitted = corrected(model, features, evidence, answers, spread_for(model), offsets=rivalry[labelled], slips=SLIPS)
+def taught(model: Model, sample: PairSample, features: list[Feature], rivalry: Floats) -> Model:
+    """The model, with its bias, its scale and each feature's weights moved as far as the labels ask.
+
+    `rivalry` is what each labelled pair loses to its rivals.
+    """
+    labelled = np.flatnonzero(~np.isnan(sample.labels))
+    telling = np.abs(model.log_odds(sample.evidence.of(labelled)) + rivalry) < _ABSURD
+    evidence, answers = sample.evidence.of(labelled[telling]), sample.labels[labelled[telling]]
+    fitted = corrected(model, features, evidence, answers, spread_for(model), offsets=rivalry[telling], slips=SLIPS)
     lone = {feature.field for feature in features} - {None} == {0}
     if lone and not (evidence.levels[0] == Level.EQUAL).any():
         return _sparing_copies(model, fitted, sample)

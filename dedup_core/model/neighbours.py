@@ -27,7 +27,7 @@ _INDEXED_BYTES, _ASKING_BYTES = 1 << 23, 1 << 20
 
 
 def nearest(
-    anchors: range,
+    anchors: range | Ints,
     count: int,
     nodes: Nodes,
     schema: Schema,
@@ -46,7 +46,7 @@ def nearest(
     neighbours, cosines = (np.hstack(arrays) for arrays in zip(*found, strict=True))
     best = np.argsort(-cosines, axis=1, kind="stable")[:, :count]
     positions, others = Neighbours(*(np.take_along_axis(each, best, axis=1) for each in (neighbours, cosines))).pairs()
-    return anchors.start + positions, others
+    return np.asarray(anchors, np.int64)[positions], others
 
 
 def visits_for(anchors: int, nodes: Nodes, across_sources: bool) -> float:
@@ -57,7 +57,7 @@ def visits_for(anchors: int, nodes: Nodes, across_sources: bool) -> float:
 
 def scan(
     span: range,
-    anchors: range,
+    anchors: range | Ints,
     count: int,
     visits: float,
     nodes: Nodes,
@@ -66,15 +66,18 @@ def scan(
     across_sources: bool,
 ) -> Neighbours:
     """The anchors' nearest among a span of the nodes, found by one task."""
-    counts, anchored = Counts.load(counted), nodes.between(anchors.start, anchors.stop)
+    counts = Counts.load(counted)
+    anchored = nodes.between(anchors.start, anchors.stop) if isinstance(anchors, range) else nodes.take(anchors)
     sampled_visits = visits * counts.sampled / max(1, nodes.count)
     vectors = (record_vectors(some, schema, counts.idf) for _, some in _slices(anchored, _ASKING_BYTES))
     queries = Vectors.joined(rarest_tokens(some, counts, sampled_visits) for some in vectors)
-    found, anchor_sides = Neighbours.none(len(anchors), count), _sides(anchored, anchors.start, across_sources)
+    found, anchor_sides = Neighbours.none(len(anchors), count), _sides(anchored, anchors, across_sources)
     for skipped, chunk in _slices(nodes.between(span.start, span.stop), _INDEXED_BYTES):
         first = span.start + skipped
         index = TokenIndex.of(record_vectors(chunk, schema, counts.idf), only=queries)
-        index.search(queries, (anchor_sides, _sides(chunk, first, across_sources)), first, found)
+        index.search(
+            queries, (anchor_sides, _sides(chunk, range(first, first + len(chunk)), across_sources)), first, found
+        )
     return found
 
 
@@ -84,6 +87,8 @@ def _slices(table: pa.Table, size: int) -> Iterator[tuple[int, pa.Table]]:
     return ((first, table.slice(first, step)) for first in range(0, len(table) or 1, step))
 
 
-def _sides(table: pa.Table, first: int, across_sources: bool) -> Ints:
+def _sides(table: pa.Table, numbers: range | Ints, across_sources: bool) -> Ints:
     """Two nodes are neighbours only if their sides differ."""
-    return column(table, "source").astype(np.int64) if across_sources else first + np.arange(len(table))
+    if across_sources:
+        return column(table, "source").astype(np.int64)
+    return np.arange(numbers.start, numbers.stop) if isinstance(numbers, range) else numbers

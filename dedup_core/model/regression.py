@@ -11,6 +11,7 @@ from dedup_core.model.levels import LEVEL_COUNT, Level, likeness_of_levels
 from dedup_core.model.model import Model, probability
 
 _ROUNDS = 6
+_DISAGREEMENT = 2.0
 _CENTRE = 0.6
 """The likeness about which a feature's slope turns."""
 
@@ -24,12 +25,12 @@ class Spread(NamedTuple):
     scale: float
     """Of the factor on the model's own log-odds."""
     bias: float
-    weight: float = 0.001
-    """Of the factor on what each feature adds already, which lets a large weight be undone."""
+    penalty: float = 0.001
+    """Of the factor on what a feature's conflicts cost, which may then be undone."""
 
     def precisions(self, features: int) -> Floats:
         """One for each of the `terms_of_correction`."""
-        spreads = np.array([self.slope, self.presence, self.weight, self.scale, self.bias])
+        spreads = np.array([self.slope, self.presence, self.penalty, self.scale, self.bias])
         return np.repeat(spreads**-2.0, [features, features, features, 1, 1])
 
 
@@ -49,7 +50,8 @@ def corrected(
     slopes, presences, factors = np.reshape(own, (3, -1, 1))
     scale = 1 + max(scale, -0.8)
     weights = (
-        (scale + factors) * model.weights
+        scale * model.weights
+        + factors * _penalties(model)
         + slopes * _likeness(features)
         + presences * (np.arange(LEVEL_COUNT) != Level.MISSING)
     )
@@ -58,12 +60,18 @@ def corrected(
 
 
 def terms_of_correction(model: Model, features: list[Feature], evidence: Evidence) -> Floats:
-    """For each pair: each feature's likeness, presence and weight, then the model's own log-odds, and 1."""
+    """For each pair: each feature's likeness, presence and penalty, then the model's own log-odds, and 1."""
     # The mixture for people is no sum of weights, so only what is added to it can be scaled.
     added = replace(model, mixture=None).log_odds(evidence)
     slopes = np.take_along_axis(_likeness(features), evidence.levels, axis=1)
-    weights = np.take_along_axis(model.weights, evidence.levels, axis=1)
-    return np.vstack([slopes, evidence.levels != Level.MISSING, weights, added, np.ones(len(added))]).T
+    penalties = np.take_along_axis(_penalties(model), evidence.levels, axis=1)
+    return np.vstack([slopes, evidence.levels != Level.MISSING, penalties, added, np.ones(len(added))]).T
+
+
+def _penalties(model: Model) -> Floats:
+    """What conflicts cost beyond a plain disagreement, and a little of every weight."""
+    penalties: Floats = np.minimum(model.weights + _DISAGREEMENT, 0) + model.weights / 3
+    return penalties
 
 
 def _likeness(features: list[Feature]) -> Floats:

@@ -24,6 +24,8 @@ _LOWEST_WINNER = -7.0
 _WINNING, _CONTESTING = 0.5, -8.0
 """In log-odds above the near misses: what a winner keeps after rivalry, and what a loser needs to teach anything."""
 _CLEAR_SCORE, _CLEAR_LEAD = -3.5, 1.5
+_FAR_AHEAD = 3.0
+"""Between sources that write everything differently, even matches score low, and only such a lead shows them."""
 _AT_HALF, _PER_LOG_ODDS = 2.5, 2.8
 """What is added if half of the smaller source has a clear winner, and for each unit of the log-odds of having one."""
 _FEW, _DOUBT = 0.3, 3.0
@@ -49,8 +51,9 @@ def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_so
     fitted = corrected(lifted, features_of(schema), sample.evidence.of(contested), 1.0 * won[contested], _FROM_WINNERS)
     # That gives the odds among the candidates of a record that has a match. Not every record has one.
     # Where a source holds duplicates, a good runner-up may be a match too, and takes nothing from the best.
+    far_ahead = (best > _LOWEST_WINNER) & (best - second > _FAR_AHEAD)
     second = np.minimum(second, _CLEAR_SCORE + sample.rivalry_limits.min() - _CLEAR_LEAD)
-    clear = ((best > _CLEAR_SCORE) & (best - second > _CLEAR_LEAD)).mean()
+    clear = ((best > _CLEAR_SCORE) & (best - second > _CLEAR_LEAD) | far_ahead).mean()
     shift = _AT_HALF + _PER_LOG_ODDS * np.log((clear + 0.01) / (1.12 - clear)) - _DOUBT * max(0, 1 - clear / _FEW)
     return replace(fitted, bias=fitted.bias + trust * float(shift))
 
