@@ -182,7 +182,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1_000_000, help="records in the store")
     parser.add_argument("--nights", type=int, default=30)
     parser.add_argument("--nightly", choices=COMMANDS, default="update", help="the command of each night")
-    parser.add_argument("--prefect", action="store_true", help="leave out --direct")
+    parser.add_argument("--prefect", action="store_true", help="leave out --direct, as users do")
     given = parser.parse_args()
     parts, spare = given.parts or ["commands", "service", "nights"], max(given.nights * given.rows // 100, REQUESTS)
     with tempfile.TemporaryDirectory() as folder:

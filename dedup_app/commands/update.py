@@ -1,5 +1,6 @@
 """`dedup update`."""
 
+import os
 from contextlib import nullcontext
 from typing import Annotated
 
@@ -29,6 +30,8 @@ def update(
     as_json: AsJson = False,
 ) -> None:
     """Apply new, changed and deleted records to a store, without the rest of the input."""
+    # A private server would take longer to start than most updates take, and on one disk it has little to retry.
+    direct = direct or not (os.environ.get("PREFECT_API_URL") or scheduler or "://" in out)
     with terminal_progress() as progress, nullcontext(False) if direct else prefect_server() as has_ui:
         start_numba()
         with importing():

@@ -74,7 +74,8 @@ def _rivalry_of(
     (left, right), which = np.unique(found, axis=1, return_inverse=True)
     first, second = (column(nodes.take(ends, ["source"]), "source").astype(np.int64) for ends in (left, right))
     log_odds = model.log_odds(compare_nodes(left, right, nodes, schema, counted))
-    return rivalry(left, right, log_odds, (first, second), sample.rivalry_limits).take(which[: len(pairs)])
+    lost: Floats = rivalry(left, right, log_odds, (first, second), sample.rivalry_limits)[which[: len(pairs)]]
+    return lost
 
 
 def _likely_matches(sample: PairSample, model: Model, link: bool) -> pa.Table:
