@@ -50,12 +50,16 @@ def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_so
     lifted = replace(model, bias=model.bias + lift)
     fitted = corrected(lifted, features_of(schema), sample.evidence.of(contested), 1.0 * won[contested], _FROM_WINNERS)
     # That gives the odds among the candidates of a record that has a match. Not every record has one.
-    # Where a source holds duplicates, a good runner-up may be a match too, and takes nothing from the best.
-    far_ahead = (best > _LOWEST_WINNER) & (best - second > _FAR_AHEAD)
-    second = np.minimum(second, _CLEAR_SCORE + sample.rivalry_limits.min() - _CLEAR_LEAD)
-    clear = ((best > _CLEAR_SCORE) & (best - second > _CLEAR_LEAD) | far_ahead).mean()
+    clear = _share_with_clear_winner(best, second, float(sample.rivalry_limits.min()))
     shift = _AT_HALF + _PER_LOG_ODDS * np.log((clear + 0.01) / (1.12 - clear)) - _DOUBT * max(0, 1 - clear / _FEW)
     return replace(fitted, bias=fitted.bias + trust * float(shift))
+
+
+def _share_with_clear_winner(best: Floats, second: Floats, most_rivalry: float) -> float:
+    far_ahead = (best > _LOWEST_WINNER) & (best - second > _FAR_AHEAD)
+    # Where a source holds duplicates, a good runner-up may be a match too, and takes little from the best.
+    rival = np.minimum(second, _CLEAR_SCORE + most_rivalry - _CLEAR_LEAD)
+    return float(((best > _CLEAR_SCORE) & (best - rival > _CLEAR_LEAD) | far_ahead).mean())
 
 
 def _without_mispaired(model: Model, sample: PairSample, schema: Schema) -> Model:
