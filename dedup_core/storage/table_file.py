@@ -26,7 +26,13 @@ _TEXT_BYTES_KEPT = 400_000_000
 
 _kept_text: LRUCache[bytes, pa.Array] = LRUCache(_TEXT_BYTES_KEPT, getsizeof=lambda text: text.get_total_buffer_size())
 """Several stages read the same text, which is slow to decompress. Its key is a hash of the pieces, so none is stale."""
-_lock = threading.Lock()
+_lock, _keeping = threading.Lock(), threading.Event()
+_keeping.set()
+
+
+def keep_no_text() -> None:
+    """For a worker, whose memory has a limit and whose next task is seldom on the same part."""
+    _keeping.clear()
 
 
 def write_table_file(
@@ -125,7 +131,7 @@ def _pieces(cell: pa.Array) -> list[pa.Buffer]:
 
 
 def _keep(key: bytes, text: pa.Array) -> pa.Array:
-    if text.get_total_buffer_size() <= _TEXT_BYTES_KEPT:
+    if _keeping.is_set() and text.get_total_buffer_size() <= _TEXT_BYTES_KEPT:
         with _lock:
             _kept_text[key] = text
     return text

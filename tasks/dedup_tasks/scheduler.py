@@ -5,16 +5,17 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import copy_context
 from importlib.metadata import version
 from platform import python_version_tuple
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from dedup_core.base.errors import DedupError, InputError
-from dedup_core.base.memory import keep_freed_memory
+from dedup_core.base.memory import release_freed_memory
 from dedup_core.storage import files
 from dedup_core.storage.code_version import code_version
+from dedup_core.storage.table_file import keep_no_text
 from dedup_tasks.failures import revealed
 
 if TYPE_CHECKING:
@@ -24,6 +25,11 @@ _PATIENCE_SECONDS = 15
 _FIRST_WORKER_SECONDS = 300
 _NEXT_WORKER_SECONDS = 60
 _LOOK_EVERY_SECONDS = 1
+
+
+class _Workers(NamedTuple):
+    running: int
+    paused: list[str]
 
 
 @contextmanager
@@ -42,27 +48,32 @@ def connect(address: str, store: str, notify: Callable[[str], None]) -> Iterator
         client.wait_for_workers(1)
         _require_same_software(client, address)
         _require_shared_store(client, store)
-        client.run(keep_freed_memory)
+        client.run(keep_no_text)
         yield client
 
 
 @contextmanager
 def _watched(client: Client, address: str, notify: Callable[[str], None]) -> Iterator[None]:
-    """Dask waits for a worker for ever. Closing the client is what ends the wait."""
+    """Dask waits for ever for a worker, even one paused for its memory. Closing the client is what ends the wait."""
     from distributed import KilledWorker
 
-    done, deserted = threading.Event(), threading.Event()
+    done, deserted, full = threading.Event(), threading.Event(), threading.Event()
 
     def watch() -> None:
         patience, deadline = _FIRST_WORKER_SECONDS, None
         while True:
-            if (workers := _count_workers(client)) is None:
+            if (workers := _workers_of(client)) is None:
                 break
-            if workers:
+            full.clear()
+            if workers.paused:
+                full.set()
+                with suppress(OSError, RuntimeError):  # It may have just been killed.
+                    client.run(release_freed_memory, workers=workers.paused, on_error="ignore")
+            if workers.running:
                 patience, deadline = _NEXT_WORKER_SECONDS, None
             elif deadline is None:
                 deadline = time.monotonic() + patience
-                notify(f"{address} has no workers; waiting {patience} s for one")
+                notify(f"{address} has no workers{' with free memory' * full.is_set()}; waiting {patience} s for one")
             elif time.monotonic() > deadline:
                 deserted.set()
                 break
@@ -74,11 +85,13 @@ def _watched(client: Client, address: str, notify: Callable[[str], None]) -> Ite
     try:
         yield
     except Exception as error:
-        if deserted.is_set():
+        if deserted.is_set() and full.is_set():
+            fault = "every worker is out of memory; give them more, or lower layout.part_rows"
+        elif deserted.is_set():
             fault = f"the cluster has no workers; start one with `dask worker {address}`"
         elif isinstance(revealed(error), KilledWorker):
             fault = "a task killed every worker that took it; give them more memory, or lower layout.part_rows"
-        elif _count_workers(client) is None:
+        elif _workers_of(client) is None:
             fault = "the Dask scheduler stopped answering; start it"
         else:
             raise
@@ -87,10 +100,14 @@ def _watched(client: Client, address: str, notify: Callable[[str], None]) -> Ite
         done.set()
 
 
-def _count_workers(client: Client) -> int | None:
+def _workers_of(client: Client) -> _Workers | None:
     """None if the scheduler does not answer."""
     try:
-        return len(client.nthreads()) if client.status == "running" else None
+        if client.status != "running":
+            return None
+        count, described = len(client.nthreads()), client.scheduler_info(n_workers=-1)["workers"]
+        paused = [address for address, worker in described.items() if worker["status"] == "paused"]
+        return _Workers(max(0, count - len(paused)), paused)
     except OSError, RuntimeError, AttributeError:  # The last two, if the client closes meanwhile.
         return None
 

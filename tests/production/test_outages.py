@@ -53,6 +53,16 @@ def test_a_cluster_that_dies_during_a_run(tmp_path, monkeypatch, victim, words):
     assert "read" in run_directly("base.csv", "--out", "store")["cached"]
 
 
+def test_a_cluster_whose_workers_are_all_paused_for_their_memory(tmp_path, monkeypatch):
+    [port] = free_ports(1)
+    monkeypatch.setattr(scheduler, "_NEXT_WORKER_SECONDS", 1)
+    monkeypatch.setattr(scheduler, "_FIRST_WORKER_SECONDS", 5)
+    with Services(tmp_path, environment()) as services:
+        services.start_dask(port, workers=1, limits="--no-nanny --memory-limit 150MB")  # Importing dedup takes more.
+        finished = dedup("run", "base.csv", "--out", "store", "--direct", "--scheduler", f"tcp://127.0.0.1:{port}")
+    assert "every worker is out of memory" in error_of(finished, 1)
+
+
 def test_a_conflict_on_s3_is_tried_again(s3, monkeypatch):  # noqa: F811
     client = type(files.locate(s3)[0].s3)
     call, refused = client._make_api_call, set()
