@@ -1,4 +1,7 @@
-"""Phones, emails and websites. A cell may hold several, which become the words of its value."""
+"""Phones, emails and websites. A cell may hold several, which become the words of its value.
+
+The library phonenumbers takes thirty times as long for each value, and needs a country for a number without its code.
+"""
 
 import re
 
