@@ -13,7 +13,7 @@ from dedup_core.model.levels import LEVEL_COUNT
 from dedup_core.model.model import NO_EVIDENCE, Model, probability
 from dedup_core.model.neighbours import nearest
 from dedup_core.model.people import fit_people
-from dedup_core.model.sample import PairSample, compare_nodes, sample_pairs
+from dedup_core.model.sample import PairSample, compare_nodes, sample_pairs, sources_of_ends
 from dedup_core.model.things import fit_to_gap, matching_copies, placed, starting_model
 from dedup_core.model.winners import fit_to_winners
 from dedup_core.records.clean.nodes import Nodes
@@ -72,9 +72,9 @@ def _rivalry_of(
         near = nearest(np.unique(found), _RIVALS, nodes, schema, counted, across_sources=True)
         found = np.hstack([found, np.sort(near, axis=0)])
     (left, right), which = np.unique(found, axis=1, return_inverse=True)
-    first, second = (column(nodes.take(ends, ["source"]), "source").astype(np.int64) for ends in (left, right))
+    sources = sources_of_ends(left, right, nodes)
     log_odds = model.log_odds(compare_nodes(left, right, nodes, schema, counted))
-    lost: Floats = rivalry(left, right, log_odds, (first, second), sample.rivalry_limits)[which[: len(pairs)]]
+    lost: Floats = rivalry(left, right, log_odds, sources, sample.rivalry_limits)[which[: len(pairs)]]
     return lost
 
 

@@ -27,6 +27,8 @@ _DISCOUNTED_PAIRS = 3
 """So many sampled pairs at each level of disagreement teach nothing. Both ends may have drawn one pair."""
 _SAME_INITIAL = 0.06
 """How often two strangers have the same initial."""
+_PRIOR_NAMED = 200
+"""So many pairs of strangers are taken to have given their names in full."""
 _RESEMBLING = [Level.FAINT, Level.SIMILAR, Level.PART]
 
 
@@ -114,9 +116,7 @@ class _Estimator:
 
     def _expect_initials(self, given: int, of_strangers: Levels) -> None:
         """A source may give only initials. Strangers then agree on one often, and matches can do no better."""
-        agreeing = (of_strangers == Level.INITIAL).sum() / (
-            (of_strangers != Level.MISSING).sum() + _PRIOR_STRANGERS / 10
-        )
+        agreeing = (of_strangers == Level.INITIAL).sum() / ((of_strangers != Level.MISSING).sum() + _PRIOR_NAMED)
         if (share := min(0.95, agreeing / _SAME_INITIAL)) > self.most_often[given, Level.INITIAL, 0] * 2:
             self.when_copied[given] *= 1 - share
             self.when_copied[given, Level.INITIAL] += share

@@ -118,9 +118,15 @@ def sample_pairs(nodes: Nodes, schema: Schema, counted: Artifact, labelled: pa.T
     labels = np.append(np.full(sum(sizes[:-1]), np.nan), column(labelled, "match"))
     reach = nodes.count**2 / max(1, len(anchors) * (2 * searched - len(anchors)))
     evidence = compare_nodes(left, right, nodes, schema, counted)
-    first, second = (column(nodes.take(ends, ["source"]), "source").astype(np.int64) for ends in (left, right))
+    sources = sources_of_ends(left, right, nodes)
     limits = np.full([len(nodes.artifact.facts["by_source"])] * 2, MOST_RIVALRY)
-    return PairSample(left, right, weights, near, evidence, nodes.count, labels, reach, (first, second), limits)
+    return PairSample(left, right, weights, near, evidence, nodes.count, labels, reach, sources, limits)
+
+
+def sources_of_ends(left: Ints, right: Ints, nodes: Nodes) -> tuple[Ints, Ints]:
+    """The source of each end of some pairs of nodes."""
+    first, second = (column(nodes.take(ends, ["source"]), "source").astype(np.int64) for ends in (left, right))
+    return first, second
 
 
 def compare_nodes(first: Ints, second: Ints, nodes: Nodes, schema: Schema, counted: Artifact) -> Evidence:

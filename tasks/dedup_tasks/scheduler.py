@@ -64,18 +64,17 @@ def _watched(client: Client, address: str, notify: Callable[[str], None]) -> Ite
         while True:
             if (workers := _workers_of(client)) is None:
                 break
-            full.clear()
             if workers.paused:
-                full.set()
                 with suppress(OSError, RuntimeError):  # It may have just been killed.
                     client.run(release_freed_memory, workers=workers.paused, on_error="ignore")
             if workers.running:
                 patience, deadline = _NEXT_WORKER_SECONDS, None
             elif deadline is None:
                 deadline = time.monotonic() + patience
-                notify(f"{address} has no workers{' with free memory' * full.is_set()}; waiting {patience} s for one")
+                lacking = "workers with free memory" if workers.paused else "workers"
+                notify(f"{address} has no {lacking}; waiting {patience} s for one")
             elif time.monotonic() > deadline:
-                deserted.set()
+                (full if workers.paused else deserted).set()
                 break
             if done.wait(_LOOK_EVERY_SECONDS):
                 return
@@ -85,7 +84,7 @@ def _watched(client: Client, address: str, notify: Callable[[str], None]) -> Ite
     try:
         yield
     except Exception as error:
-        if deserted.is_set() and full.is_set():
+        if full.is_set():
             fault = "every worker is out of memory; give them more, or lower layout.part_rows"
         elif deserted.is_set():
             fault = f"the cluster has no workers; start one with `dask worker {address}`"

@@ -23,7 +23,7 @@ _PART_ROLES: dict[NamePart, Role] = {
     "suffix": Role.NAME_SUFFIX,
 }
 _MOSTLY, _REPEATS, _FEWEST_ROWS = 0.5, 0.9, 50
-_CLEARLY_MORE = 1.25
+_CLEARLY_MORE, _SHARED_NAMES, _FEWEST_SHARED = 1.25, 0.25, 10
 _FIRST_ROWS = 0.4
 """A look at the first few rows rules most columns out cheaply."""
 
@@ -97,16 +97,16 @@ def _name_as_others_do(source: list[Candidate], names: list[Candidate]) -> None:
         for candidate in source
         if candidate.role in (Role.TITLE, Role.ORGANISATION, Role.PLACE)
         # A few brands share words with any titles. In a ledger, the few subjects are the others' very names.
-        if candidate.column.distinct > own.column.distinct / 2 or _mostly_among(candidate, names[0])
+        if candidate.column.distinct > own.column.distinct / 2 or _often_among(candidate, names[0])
     ]
     best = max(rivals, key=lambda candidate: overlap(candidate, names[0]), default=own)
     if not own.fixed and overlap(best, names[0]) > _CLEARLY_MORE * overlap(own, names[0]):
         own.is_name, best.is_name, best.role = False, True, best.role if best.fixed else own.role
 
 
-def _mostly_among(candidate: Candidate, other: Candidate) -> bool:
+def _often_among(candidate: Candidate, other: Candidate) -> bool:
     values = candidate.column.folded.unique()
-    return bool(pc.is_in(values, other.column.folded).true_count > max(len(values) * _MOSTLY / 2, _FEWEST_ROWS / 5))
+    return bool(pc.is_in(values, other.column.folded).true_count > max(len(values) * _SHARED_NAMES, _FEWEST_SHARED))
 
 
 def split_full_names(candidates: list[Candidate]) -> list[Candidate]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from dedup_core.base.hashing import combine, hash_text
 from dedup_core.base.roles import NAMES, Kind, Role
-from dedup_core.records.profile.column import Column
+from dedup_core.records.profile.column import MOST, Column
 from dedup_core.records.profile.headers import Hint
 
 _PERSON_PARTS = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.FAMILY_NAME, Role.NAME_SUFFIX)
@@ -30,7 +30,7 @@ _CLAIMS = {
     Role.PLACE: -5,
 }
 _NAMED_BY_HEADER, _FIRST, _OTHER_PARTY, _PERSONAL_COLUMNS, _IN_PARTS, _CHOSEN = 2.0, 0.4, -1.5, 2.5, 1.5, 20.0
-_UNEXPLAINED_TEXT = 1.5
+_UNEXPLAINED_TEXT, _DATED_TEXT = 1.5, 2.0
 """Long text that no header calls a description may be the thing itself, above all a whole citation, with its year."""
 _CLOSE_CLAIMS = 0.7
 _NAME_ROLES = {
@@ -189,7 +189,7 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
     elif party.role is Role.TEXT and any(column.header.of_transaction for column in roles):
         claim += _OTHER_PARTY  # It describes what was paid for.
     elif party.role is Role.TEXT and header.hint is None:
-        claim += _UNEXPLAINED_TEXT + _NAMED_BY_HEADER * (party.lead.share(r".*\b(19|20)\d\d\b.*") > _MOSTLY_CODED)
+        claim += _UNEXPLAINED_TEXT + _DATED_TEXT * (party.lead.share(r".*\b(19|20)\d\d\b.*") > MOST)
     return claim
 
 
