@@ -23,7 +23,7 @@ from dedup_core.storage.facts import LearnFacts, SearchFacts
 _EVERY_PAIR_UP_TO = 300
 _NEIGHBOURS_UP_TO = 100_000
 """Finding every node's neighbours takes time that grows faster than the table."""
-_NEIGHBOURS = 15
+_NEIGHBOURS, _NEIGHBOURS_BETWEEN_SCRIPTS = 15, 25
 _MOST_LIKELY_MATCHES = 8000
 _IMAGINED_MATCHES = 1000
 
@@ -52,7 +52,9 @@ def learn_rules(
             likely, targets, pairs_of, frequent, options.max_block, room
         )
         rules = choose_rules(rest, counter, budget)
-    neighbours = _NEIGHBOURS * (by_neighbours and options.pair_budget is None)
+    neighbours = (_NEIGHBOURS_BETWEEN_SCRIPTS if schema.two_scripts else _NEIGHBOURS) * (
+        by_neighbours and options.pair_budget is None
+    )
     rules = [*(with_refiners(rule, targets, pairs_of) for rule in rules), *for_large_entities]
     Blocker(tuple(rules), neighbours).save(out)
     reports, covered = measure_rules(rules, targets.only(np.arange(len(likely))) if len(likely) else targets, pairs_of)
@@ -90,6 +92,8 @@ def _imagine_matches(sample: KeyMaker, model: Model) -> tuple[Flags, Flags]:
     nodes, fields = sample.nodes[:_IMAGINED_MATCHES], len(sample.schema.fields)
     draws = combine(np.arange(fields * len(nodes), dtype=np.uint64), np.uint64(1)).reshape(fields, len(nodes))
     intact = draws % np.uint64(4) != 0
-    evidence = Comparer(nodes, sample.schema, sample.counts).compare(*[np.arange(len(nodes))] * 2)
+    evidence = Comparer(nodes, sample.schema, sample.counts, model.transliteration).compare(
+        *[np.arange(len(nodes))] * 2
+    )
     evidence.levels[:fields][~intact] = Level.MISSING
     return intact, (model.log_odds(evidence) > 0) & intact.any(axis=0)

@@ -19,6 +19,8 @@ from dedup_core.records.profile.schema import Schema
 from dedup_core.storage.artifacts import Artifact
 
 _SAMPLE_NODES = 100_000
+_RARE_TOKENS_TELL, _RARE_TOKENS_MISLEAD = 1.25, 0.4
+"""Powers of a token's rarity. Between scripts, a rare token is mostly one that the other spelling lacks."""
 _PRIOR_NODES = 50
 """What a role's usual frequencies are worth against a table's own, in nodes."""
 
@@ -72,11 +74,12 @@ class Counts:
     tokens: NDArray[np.int32]
     """For each token slot, how many sampled nodes hold it."""
     sampled: int
+    rarity_power: float = _RARE_TOKENS_TELL
 
     @cached_property
     def idf(self) -> Floats:
         """Token weights by slot, for whole records, where the rare tokens tell the most."""
-        return self._idf(1.25)
+        return self._idf(self.rarity_power)
 
     @cached_property
     def mild_idf(self) -> Floats:
@@ -99,7 +102,7 @@ class Counts:
         ]
         stored, tokens = artifact.read("tokens"), np.zeros(SLOTS, np.int32)
         tokens[column(stored, "slot")] = column(stored, "count")
-        return Counts(values, tokens, totals["sampled"])
+        return Counts(values, tokens, totals["sampled"], totals.get("rarity_power", _RARE_TOKENS_TELL))
 
 
 def count_sample(out: Artifact, nodes: Nodes, schema: Schema) -> Counts:
@@ -127,7 +130,8 @@ def count_sample(out: Artifact, nodes: Nodes, schema: Schema) -> Counts:
         tokens[slots] += counts
     slots = np.flatnonzero(tokens).astype(np.int32)
     out.write("tokens", pa.table({"slot": slots, "count": tokens[slots]}))
-    out.write_json("counts.json", {"sampled": sampled, "fields": facts})
+    power = _RARE_TOKENS_MISLEAD if schema.two_scripts else _RARE_TOKENS_TELL
+    out.write_json("counts.json", {"sampled": sampled, "fields": facts, "rarity_power": power})
     return Counts.load(out)
 
 

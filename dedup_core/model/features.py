@@ -22,6 +22,7 @@ from dedup_core.model.phrases import Phrases
 from dedup_core.model.spelling import Spellings
 from dedup_core.model.surnames import SecondSurnames
 from dedup_core.model.tokens import code_tokens, field_tokens, number_tokens, record_vectors
+from dedup_core.model.transliteration import Names, Transliteration, describe_evidence, levels_of_evidence
 from dedup_core.records.profile.schema import Schema
 
 WHOLE_RECORD, NUMBERS, CODES = "whole record", "numbers in text", "codes in any field"
@@ -43,7 +44,13 @@ class Feature:
 
     def describe(self, level: int) -> str:
         """A level in words."""
+        if self is TRANSLITERATION and level:
+            return describe_evidence(level)
         return describe_aspect(self.aspect, level) if self.aspect and level else describe(level, self.measure)
+
+
+TRANSLITERATION = Feature("transliteration", None)
+"""It has no curve, and is missing unless a link has learned how its sources spell."""
 
 
 class Evidence(NamedTuple):
@@ -66,19 +73,21 @@ def features_of(schema: Schema) -> list[Feature]:
     spanning = [*[NUMBERS] * has_text, WHOLE_RECORD]
     if schema.name is None:
         return [*features, *(Feature(name, None) for name in spanning)]
-    named = features[schema.position(schema.name)]
+    named = features[schema.name_position]
     addresses = [feature for feature in features if feature.role is Role.ADDRESS and feature is not named]
     aspects = [(named, aspect) for aspect in Aspect if aspect is not Aspect.SOUND or schema.two_scripts]
     aspects += [(one, aspect) for one in addresses[:1] for aspect in OF_ADDRESSES]
     spanning = [*spanning, *[CODES] * (schema.kind is Kind.PRODUCTS)] if len(features) > 1 else []
     features += [replace(feature, name=f"{feature.name}: {aspect}", aspect=aspect) for feature, aspect in aspects]
-    return [*features, *(Feature(name, None) for name in spanning)]
+    return [*features, *(Feature(name, None) for name in spanning), *[TRANSLITERATION] * schema.two_scripts]
 
 
 class Comparer:
     """Some nodes, prepared once for any number of comparisons among them."""
 
-    def __init__(self, nodes: pa.Table, schema: Schema, counts: Counts) -> None:
+    def __init__(
+        self, nodes: pa.Table, schema: Schema, counts: Counts, transliteration: Transliteration | None = None
+    ) -> None:
         self.features, self._fields = features_of(schema), schema.fields
         texts = [text_from(*buffers_of(text)) for text in nodes.columns[: len(schema.fields)]]
         self._hashes = [hash_text(text) for text in texts]
@@ -97,7 +106,9 @@ class Comparer:
             return
         self._records = record_vectors(nodes, schema, counts.idf)
         for number, feature in enumerate(self.features):
-            if feature.field is None:
+            if feature is TRANSLITERATION:
+                self._measures[number] = _by_transliteration(texts[schema.name_position], transliteration)
+            elif feature.field is None:
                 tokens = {NUMBERS: number_tokens, CODES: code_tokens}.get(feature.name)
                 vectors = vectorise(nodes, partial(tokens, schema=schema), counts.idf) if tokens else self._records
                 self._measures[number] = _by_words(vectors)
@@ -167,6 +178,13 @@ def _measure(
 def _by_words(vectors: Vectors) -> Callable[[Ints, Ints], Levels]:
     filled = np.diff(vectors.offsets) > 0
     return lambda left, right: graded(cosines(vectors, left, right)) * (filled[left] & filled[right])
+
+
+def _by_transliteration(names: pa.Array, learned: Transliteration | None) -> Callable[[Ints, Ints], Levels]:
+    if not learned:
+        return lambda left, _: np.zeros(len(left), np.uint8)
+    filled, weigh = hash_text(names) != MISSING, partial(learned.evidence, Names.of(names))
+    return lambda left, right: levels_of_evidence(weigh(left, right)) * (filled[left] & filled[right])
 
 
 def _by_years(years: Floats) -> Callable[[Ints, Ints], Levels]:

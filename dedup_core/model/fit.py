@@ -1,5 +1,7 @@
 """Learn from a table: count, sample pairs, fit the model, and mark the likely matches."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 
@@ -15,6 +17,7 @@ from dedup_core.model.neighbours import nearest
 from dedup_core.model.people import fit_people
 from dedup_core.model.sample import PairSample, compare_nodes, sample_pairs, sources_of_ends
 from dedup_core.model.things import fit_to_gap, matching_copies, placed, starting_model
+from dedup_core.model.two_scripts import fit_transliteration
 from dedup_core.model.winners import fit_to_winners
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
@@ -43,12 +46,9 @@ def fit_model(out: Artifact, nodes: Nodes, schema: Schema, labelled: pa.Table, *
     if link:
         sample = sample.allowing_for_duplicates(model.log_odds(sample.evidence))
     if schema.fields and not schema.of_people:
-        near, some = sample.only(sample.distinct_near_pairs()), np.arange(min(nodes.count, _SELF_PAIRS))
-        copies = compare_nodes(some, some, nodes, schema, out)
-        if link:
-            model = matching_copies(fit_to_winners(model, near, schema, nodes.artifact.facts["by_source"]), copies)
-        else:
-            model = fit_to_gap(matching_copies(placed(model, near, schema), copies), near, schema)
+        model = _fit_things(model, sample.only(sample.distinct_near_pairs()), nodes, schema, out, link=link)
+    if learned := model.transliteration:
+        sample = replace(sample, evidence=compare_nodes(sample.anchor, sample.other, nodes, schema, out, learned))
     if len(pairs := np.flatnonzero(~np.isnan(sample.labels))):
         lost = _rivalry_of(pairs, sample, model, nodes, schema, out) if link else np.zeros(len(pairs))
         model = taught(model, sample, features_of(schema), lost)
@@ -63,6 +63,17 @@ def fit_model(out: Artifact, nodes: Nodes, schema: Schema, labelled: pa.Table, *
     }
 
 
+def _fit_things(
+    model: Model, near: PairSample, nodes: Nodes, schema: Schema, counted: Artifact, *, link: bool
+) -> Model:
+    some = np.arange(min(nodes.count, _SELF_PAIRS))
+    copies = compare_nodes(some, some, nodes, schema, counted)
+    if not link:
+        return fit_to_gap(matching_copies(placed(model, near, schema), copies), near, schema)
+    model = matching_copies(fit_to_winners(model, near, schema, nodes.artifact.facts["by_source"]), copies)
+    return fit_transliteration(model, near, nodes, schema) if schema.two_scripts else model
+
+
 def _rivalry_of(
     pairs: Ints, sample: PairSample, model: Model, nodes: Nodes, schema: Schema, counted: Artifact
 ) -> Floats:
@@ -73,7 +84,7 @@ def _rivalry_of(
         found = np.hstack([found, np.sort(near, axis=0)])
     (left, right), which = np.unique(found, axis=1, return_inverse=True)
     sources = sources_of_ends(left, right, nodes)
-    log_odds = model.log_odds(compare_nodes(left, right, nodes, schema, counted))
+    log_odds = model.log_odds(compare_nodes(left, right, nodes, schema, counted, model.transliteration))
     lost: Floats = rivalry(left, right, log_odds, sources, sample.rivalry_limits)[which[: len(pairs)]]
     return lost
 

@@ -10,6 +10,7 @@ from dedup_core.base.arrays import Floats
 from dedup_core.model.features import Evidence
 from dedup_core.model.levels import LEVEL_COUNT, Level
 from dedup_core.model.mixture import Mixture
+from dedup_core.model.transliteration import Transliteration
 from dedup_core.storage.artifacts import Artifact
 
 NO_EVIDENCE = -20.0
@@ -25,9 +26,10 @@ class Model:
     """What tells people from their relatives. Beside it, `bias` and `weights` hold only what labels have taught."""
     by_rarity: Floats | None = None
     """What each feature adds when its values are equal, for each unit of the log of their rarity."""
-
     strictness: float = 0.0
     """How much of the bias was taken off because the table has few duplicates for its near misses."""
+    transliteration: Transliteration | None = None
+    """How the sources of a link in two scripts spell each other's names."""
 
     def log_odds(self, evidence: Evidence) -> Floats:
         """The log-odds that each pair is a match."""
@@ -67,6 +69,7 @@ class Model:
             mixture,
             by_rarity,
             stored.get("strictness", 0.0),
+            Transliteration(**_with_arrays(stored["transliteration"])) if stored.get("transliteration") else None,
         )
 
 

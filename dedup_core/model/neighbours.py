@@ -18,6 +18,8 @@ from dedup_core.storage.artifacts import Artifact
 
 _VISITS, _NODES_PER_VISIT = 8000, 200
 """How many nodes an anchor's tokens may lead to: so many, or in a large table one in so many."""
+_BETWEEN_SCRIPTS = 2.5
+"""So many times more are needed where names agree only in their sounds, which are all common."""
 _ALL_VISITS = 250_000_000
 """Past 30,000 anchors each gets fewer, or the search would take most of a run."""
 _TASK_NODES = 250_000
@@ -41,7 +43,7 @@ def nearest(
     With `among`, only that many nodes, from the first, are searched.
     """
     spans = even_spans(nodes.count if among is None else among, fewest=_FEWEST_TASK_NODES, most=_TASK_NODES)
-    visits = visits_for(len(anchors), nodes, across_sources)
+    visits = visits_for(len(anchors), nodes, schema, across_sources)
     found = fan_out(scan, spans, anchors, count, visits, nodes, schema, counted, across_sources)
     neighbours, cosines = (np.hstack(arrays) for arrays in zip(*found, strict=True))
     best = np.argsort(-cosines, axis=1, kind="stable")[:, :count]
@@ -49,10 +51,10 @@ def nearest(
     return np.asarray(anchors, np.int64)[positions], others
 
 
-def visits_for(anchors: int, nodes: Nodes, across_sources: bool) -> float:
+def visits_for(anchors: int, nodes: Nodes, schema: Schema, across_sources: bool) -> float:
     """How many nodes each anchor's tokens may lead to. A link can spare none, as most may be of the anchor's source."""
     visits = _VISITS if across_sources else min(_VISITS, _ALL_VISITS / max(1, anchors))
-    return max(visits, nodes.count / _NODES_PER_VISIT)
+    return max(visits * _BETWEEN_SCRIPTS**schema.two_scripts, nodes.count / _NODES_PER_VISIT)
 
 
 def scan(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Flags, Floats, Ints, column
+from dedup_core.base.arrays import Flags, Floats, Ints, column, runs_of
 from dedup_core.base.hashing import combine
 from dedup_core.base.parallel import even_spans, fan_out
 from dedup_core.model.competition import MOST_RIVALRY, rivalry
@@ -16,6 +16,7 @@ from dedup_core.model.counts import Counts
 from dedup_core.model.features import Comparer, Evidence
 from dedup_core.model.frequent_people import FrequentPeople
 from dedup_core.model.neighbours import nearest
+from dedup_core.model.transliteration import Transliteration
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
 from dedup_core.storage.artifacts import Artifact
@@ -25,7 +26,7 @@ _SEARCHED_IN_FULL = 200_000
 _NEAR_PAIRS = 80_000
 _RANDOM_PAIRS = 40_000
 _FEWEST_TASK_PAIRS, _TASK_PAIRS = 20_000, 45_000
-_GOOD_CANDIDATE = 0
+_GOOD_CANDIDATE, _NO_CANDIDATE = 0, -16.0
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,15 @@ class PairSample:
         """What these distinct pairs lose by competing with each other."""
         sources = self.sources[0][pairs], self.sources[1][pairs]
         return rivalry(self.anchor[pairs], self.other[pairs], log_odds, sources, self.rivalry_limits)
+
+    def two_best(self, log_odds: Floats, source: int) -> tuple[Floats, Floats]:
+        """For each anchor outside a source, the log-odds of its best two candidates there. The pairs are distinct."""
+        ends: Ints = np.append(self.anchor, self.other)
+        chosen = (np.append(*self.sources[::-1]) == source) & np.isin(ends, self.anchor)
+        ends, scores = ends[chosen], np.maximum(np.tile(log_odds, 2)[chosen], _NO_CANDIDATE)
+        order = np.lexsort((-scores, ends))
+        runs, ranked = runs_of(ends[order]), np.append(scores[order], _NO_CANDIDATE)
+        return ranked[runs[:-1]], np.where(np.diff(runs) > 1, ranked[runs[:-1] + 1], _NO_CANDIDATE)
 
     def allowing_for_duplicates(self, log_odds: Floats) -> PairSample:
         """The sample with its rivalry eased in the sources that hold duplicates, going by these rough log-odds.
@@ -129,19 +139,30 @@ def sources_of_ends(left: Ints, right: Ints, nodes: Nodes) -> tuple[Ints, Ints]:
     return first, second
 
 
-def compare_nodes(first: Ints, second: Ints, nodes: Nodes, schema: Schema, counted: Artifact) -> Evidence:
+def compare_nodes(
+    first: Ints,
+    second: Ints,
+    nodes: Nodes,
+    schema: Schema,
+    counted: Artifact,
+    transliteration: Transliteration | None = None,
+) -> Evidence:
     """The feature vectors of any pairs of nodes."""
     pairs = np.sort([first, second], axis=0)
     pieces = [
         pairs[:, span.start : span.stop] for span in even_spans(len(first), fewest=_FEWEST_TASK_PAIRS, most=_TASK_PAIRS)
     ]
-    compared = fan_out(_compare, pieces, nodes, schema, counted)
+    compared = fan_out(_compare, pieces, nodes, schema, counted, transliteration)
     return Evidence(*(np.hstack(arrays) for arrays in zip(*compared, strict=True)))
 
 
-def _compare(pairs: Ints, nodes: Nodes, schema: Schema, counted: Artifact) -> Evidence:
+def _compare(
+    pairs: Ints, nodes: Nodes, schema: Schema, counted: Artifact, transliteration: Transliteration | None
+) -> Evidence:
     distinct, positions = np.unique(pairs, return_inverse=True)
-    return Comparer(nodes.take(distinct), schema, Counts.load(counted)).compare(*positions.reshape(2, -1))
+    return Comparer(nodes.take(distinct), schema, Counts.load(counted), transliteration).compare(
+        *positions.reshape(2, -1)
+    )
 
 
 def _random_pairs(nodes: Nodes, pool: int, link: bool) -> tuple[Ints, Ints]:

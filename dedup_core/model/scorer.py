@@ -35,7 +35,11 @@ class Scorer:
 
     @classmethod
     def of(cls, nodes: pa.Table, profiled: Artifact[ProfileFacts], learned: Artifact[LearnFacts]) -> Self:
-        return cls(Comparer(nodes, Schema.load(profiled), Counts.load(learned)), Model.load(learned))
+        return cls.by(Model.load(learned), nodes, Schema.load(profiled), Counts.load(learned))
+
+    @classmethod
+    def by(cls, model: Model, nodes: pa.Table, schema: Schema, counts: Counts) -> Self:
+        return cls(Comparer(nodes, schema, counts, model.transliteration), model)
 
     def log_odds(self, left: Ints, right: Ints) -> Floats:
         """`left` and `right` are positions among the nodes, and `left` holds those of lower number."""

@@ -15,7 +15,7 @@ from dedup_core.base.arrays import Floats
 from dedup_core.base.roles import NAMES, Role
 from dedup_core.model.aspects import OF_ADDRESSES, Aspect
 from dedup_core.model.counts import Counts
-from dedup_core.model.features import CODES, NUMBERS, WHOLE_RECORD, Feature, features_of
+from dedup_core.model.features import CODES, NUMBERS, TRANSLITERATION, WHOLE_RECORD, Feature, features_of
 from dedup_core.model.levels import LEVEL_COUNT, Level, likeness_of_levels
 from dedup_core.model.model import Model
 from dedup_core.records.profile.schema import Schema
@@ -71,7 +71,7 @@ def terms_of(schema: Schema, counts: Counts) -> list[Term]:
         likeness, basis = likeness_of_levels(feature.measure, feature.role), np.zeros((LEVEL_COUNT, CURVE_SIZE))
         for knot, peak in enumerate(np.eye(len(KNOTS))):
             basis[1:-1, knot] = np.interp(likeness[1:-1], KNOTS, peak)
-        basis[Level.EQUAL, len(KNOTS)], scale, rarity = 1, 1.0, 0.0
+        basis[Level.EQUAL, len(KNOTS)], scale, rarity = 1, float(feature is not TRANSLITERATION), 0.0
         if feature.field is not None and not feature.aspect:
             # Columns of one role say much the same, and one that is seldom filled is seldom what its header says.
             scale = min(1, 0.3 + 2 * schema.fields[feature.field].completeness) / np.sqrt(names.count(name))
@@ -98,7 +98,7 @@ _SAME_CURVE = dict.fromkeys((*NAMES, Role.NAME_SUFFIX), Role.LIST) | {
 
 def _curve_of(feature: Feature, schema: Schema) -> str:
     if feature.field is None:
-        return feature.name
+        return WHOLE_RECORD if feature is TRANSLITERATION else feature.name
     field = schema.fields[feature.field]
     name = NAME if field.name == schema.name else _SAME_CURVE.get(field.role, field.role)
     return f"{name}: {feature.aspect}" if feature.aspect else str(name)

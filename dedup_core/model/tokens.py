@@ -9,7 +9,8 @@ from dedup_core.base.arrays import Floats, Hashes, offsets_of
 from dedup_core.base.hashing import MISSING, buffers_of, combine, hash_one, hash_text, text_from
 from dedup_core.base.roles import Measure, Role
 from dedup_core.base.text.letters import first_letters, hash_ends, letter_runs
-from dedup_core.base.text.sounds import consonants_of, sounds_of
+from dedup_core.base.text.rewrite import substitute
+from dedup_core.base.text.sounds import broadly, consonants_of, sounds_of, without_vowels
 from dedup_core.base.text.vectors import Tokens, Vectors, vectorise
 from dedup_core.base.text.words import Words
 from dedup_core.model.levels import measure_of
@@ -62,8 +63,17 @@ def sound_tokens(text: pa.ChunkedArray) -> list[Tokens]:
     sounds = sounds_of(text_from(*buffers_of(first_letters(text, _FUZZY_LETTERS))))
     consonants = consonants_of(sounds)
     words = Words.of(consonants)
-    runs = [letter_runs(sounds, 2), letter_runs(sounds, 3), letter_runs(consonants, 3), (words.offsets, words.hashes())]
+    spellings = [(sounds, 2), (broadly(sounds), 3), (without_vowels(sounds), 2), (consonants, 3)]
+    runs = [
+        *(letter_runs(_marked(spelling), length) for spelling, length in spellings),
+        (words.offsets, words.hashes()),
+    ]
     return [Tokens(offsets, combine(hashes, np.uint64(10 + salt))) for salt, (offsets, hashes) in enumerate(runs)]
+
+
+def _marked(text: pa.Array) -> pa.Array:
+    """So that how a short name starts and ends makes tokens too."""
+    return substitute(text, "^.+$", r"^\0$")
 
 
 def record_vectors(nodes: pa.Table, schema: Schema, idf: Floats) -> Vectors:
@@ -78,7 +88,9 @@ def record_tokens(nodes: pa.Table, schema: Schema) -> list[Tokens]:
         if field.role in (Role.MONTH, Role.DAY, Role.SEX):
             tokens.append(_single(all_present([hash_text(text)], salt=hash_one(field.name))))
         elif measure is Measure.WORDS or measure is Measure.SPELLING:
-            own = field_tokens(text, field.role, fuzzy=measure is Measure.WORDS and not schema.of_people)
+            own = field_tokens(
+                text, field.role, fuzzy=measure is Measure.WORDS and not schema.of_people and not field.two_scripts
+            )
             own += sound_tokens(text) if field.by_sound else []
             # Descriptions are wordy and lists often partial, so neither may drown a title.
             weight: float | Floats = 0.7 if field.role is Role.TEXT else 1.0

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dedup_core.base.arrays import Floats, Ints, runs_of
+from dedup_core.base.arrays import Floats
 from dedup_core.model.features import features_of
 from dedup_core.model.levels import Level
 from dedup_core.model.model import Model
@@ -17,7 +17,6 @@ from dedup_core.model.sample import PairSample
 from dedup_core.records.profile.schema import Schema
 
 _FROM_WINNERS = Spread(slope=0.7, presence=0.4, scale=0.15, bias=2)
-_NO_CANDIDATE = -16.0
 _NEAR_MISSES = 0.9
 """The quantile of the runners-up that a winner must pass."""
 _LOWEST_WINNER = -7.0
@@ -38,7 +37,7 @@ def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_so
     """`model` is the starting model, and `sample` holds only distinct near pairs."""
     model = _without_mispaired(model, sample, schema)
     log_odds = model.log_odds(sample.evidence)
-    best, second = _two_best(sample, log_odds, but=int(np.argmax(sizes_by_source)))
+    best, second = sample.two_best(log_odds, int(np.argmax(sizes_by_source)))
     if not len(best):
         return model
     trust = len(best) / (len(best) + _PRIOR_RECORDS)
@@ -74,13 +73,3 @@ def _without_mispaired(model: Model, sample: PairSample, schema: Schema) -> Mode
         if len(said) >= _PRIOR_RECORDS and np.quantile(said, _NEARLY_ALWAYS) < _AGAINST:
             model = others
     return model
-
-
-def _two_best(sample: PairSample, log_odds: Floats, *, but: int) -> tuple[Floats, Floats]:
-    """For each anchor outside the source `but`, the log-odds of its best two candidates in that source."""
-    ends: Ints = np.append(sample.anchor, sample.other)
-    chosen = (np.append(*sample.sources[::-1]) == but) & np.isin(ends, sample.anchor)
-    ends, scores = ends[chosen], np.maximum(np.tile(log_odds, 2)[chosen], _NO_CANDIDATE)
-    order = np.lexsort((-scores, ends))
-    runs, ranked = runs_of(ends[order]), np.append(scores[order], _NO_CANDIDATE)
-    return ranked[runs[:-1]], np.where(np.diff(runs) > 1, ranked[runs[:-1] + 1], _NO_CANDIDATE)

@@ -6,6 +6,7 @@ import numpy as np
 
 from dedup_core.base.errors import InputError
 from dedup_core.inputs.text import LIST_SEPARATOR
+from dedup_core.model.features import TRANSLITERATION
 from dedup_core.publish.entity_ids import spell
 from dedup_core.query.opened import IDENTICAL, OpenVersion
 from dedup_core.query.reasons import Case, Link, Reason, path_between, why_apart, why_together
@@ -86,7 +87,7 @@ def explain(version: Version | OpenVersion, left: Record, right: Record) -> Expl
         for feature, [level], [share] in zip(
             opened.features, weighed.levels.tolist(), weighed.shares.tolist(), strict=True
         )
-        if level or not feature.aspect
+        if level or not (feature.aspect or feature is TRANSLITERATION)
     ]
     return Explanation(
         left=left,

@@ -46,7 +46,7 @@ class Questions:
         weighed, model = np.vstack([ends[order[:_WEIGHED]], taught]), Model.load(learned)
         self._precisions = spread_for(model).precisions(len(opened.features))
         if len(order):  # Else nothing is ever chosen.
-            evidence = compare_nodes(weighed[:, 0], weighed[:, 1], nodes, opened.schema, learned)
+            evidence = compare_nodes(weighed[:, 0], weighed[:, 1], nodes, opened.schema, learned, model.transliteration)
             self._terms = terms_of_correction(model, opened.features, evidence)
             self._taught = model.log_odds(evidence)[len(weighed) - len(taught) :]
 

@@ -143,7 +143,7 @@ def _even(least: float) -> int:
 def _find_neighbours(task: int, work: _Work, link: bool) -> None:
     count = work.nodes.count
     anchors = range(count * task // _NEIGHBOUR_TASKS, count * (task + 1) // _NEIGHBOUR_TASKS)
-    wanted, visits = work.candidates.neighbours, visits_for(count, work.nodes, link)
+    wanted, visits = work.candidates.neighbours, visits_for(count, work.nodes, work.schema, link)
     found = scan(range(count), anchors, wanted, visits, work.nodes, work.schema, work.learned, link)
     positions, others = found.pairs()
     left, right = np.minimum(anchors.start + positions, others), np.maximum(anchors.start + positions, others)

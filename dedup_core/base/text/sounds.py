@@ -20,7 +20,7 @@ _NEAR_SOUNDS = {
 }
 _CONFUSED_BETWEEN_SCRIPTS = "lr bv fp fh sz jz"
 """Japanese, Korean, Arabic or Hebrew has one letter for each two of these."""
-_CLASSES = "b bpf,k kg,s sczj,t td,l lr,m m,n n"
+_CLASSES = "bpf kg sczj td lr m n"
 """The consonants that survive a passage through another alphabet. The rest are written or not as it pleases."""
 
 
@@ -50,17 +50,18 @@ def _costs_between_scripts() -> Floats:
     return costs
 
 
-def _classes() -> Bytes:
+def _classes(classes: str, *, kept: str = "") -> Bytes:
+    """For each sound, the first of its class; or 0, if it is in none and is not `kept`."""
     table = np.zeros(256, np.uint8)
-    table[list(b" 0123456789")] = list(b" 0123456789")
-    for name, members in map(bytes.split, _CLASSES.encode().split(b",")):
-        table[list(members)] = name[0]
+    for members in map(str.encode, [*classes.split(), *kept, *" 0123456789"]):
+        table[list(members)] = members[0]
     return table
 
 
 COSTS, COSTS_BETWEEN_SCRIPTS = _costs(), _costs_between_scripts()
 """What it costs to write one sound for another, or in row 0 to leave one out."""
-_RULES, _CLASS_OF = _rules(), _classes()
+_RULES, _CLASS_OF, _BROAD_SOUND_OF = _rules(), _classes(_CLASSES), _classes(f"{_CLASSES} ie uo", kept="ahv")
+_CONSONANT_OF = _classes("", kept="bcdfghjklmnprstvz")
 
 
 def sounds_of(folded: pa.Array) -> pa.Array:
@@ -79,6 +80,19 @@ def consonants_of(sounds: pa.Array) -> pa.Array:
     ['mt', 'mt']
     """
     return text_from(*_reduce(*buffers_of(sounds), _CLASS_OF))
+
+
+def broadly(sounds: pa.Array) -> pa.Array:
+    """Sounds with one letter for those that other alphabets do not tell apart.
+
+    >>> broadly(pa.array(["ferdinand", "perutinanto"])).to_pylist()
+    ['biltinant', 'bilutinantu']
+    """
+    return text_from(*_reduce(*buffers_of(sounds), _BROAD_SOUND_OF))
+
+
+def without_vowels(sounds: pa.Array) -> pa.Array:
+    return text_from(*_reduce(*buffers_of(sounds), _CONSONANT_OF))
 
 
 @kernel

@@ -11,7 +11,6 @@ from dedup_core.blocking.rules import RuleCandidates
 from dedup_core.blocking.stored import StoredBlocks
 from dedup_core.matchers.choice import matcher_of
 from dedup_core.model.counts import Counts
-from dedup_core.model.features import Comparer
 from dedup_core.model.model import Model, probability
 from dedup_core.model.scorer import Scorer
 from dedup_core.publish.deltas.parts import WorkingSet
@@ -130,7 +129,7 @@ class Searcher:
 
     def run_scorer(self, nodes: pa.Table) -> Scorer:
         """Scores as the run gave them, and not as a query has them."""
-        return Scorer(Comparer(nodes, self.opened.schema, self._counts), self._run_model)
+        return Scorer.by(self._run_model, nodes, self.opened.schema, self._counts)
 
     def _in_blocks(self, blocks: Hashes, records: Records) -> tuple[Ints, Ints]:
         (entries, nodes), (more, others) = self._blocks.members(blocks), records.overlay.in_blocks(blocks)
@@ -157,7 +156,7 @@ class Searcher:
         return positions[probability(self._scorer(queries.take(positions)).score(own, own)) >= wanted.threshold]
 
     def _scorer(self, records: pa.Table) -> Scorer:
-        return Scorer(Comparer(records, self.opened.schema, self._counts), self._model)
+        return Scorer.by(self._model, records, self.opened.schema, self._counts)
 
     def _score(self, records: Records, queries: pa.Table, positions: Ints, nodes: Ints, wanted: Wanted) -> _Pairs:
         """Those of these pairs that reach the threshold, each once."""

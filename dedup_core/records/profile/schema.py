@@ -132,6 +132,11 @@ class Schema(BaseModel):
     def position(self, name: str) -> int:
         return [field.name for field in self.fields].index(name)
 
+    @property
+    def name_position(self) -> int:
+        """That of the field that names the things, which there must be."""
+        return self.position(self.name or "")
+
     def is_blank(self, source: str, column: str, text: pa.Array | pa.ChunkedArray) -> Flags:
         """Which values of a column are missing or placeholders. A quantity of zero is no evidence, but is a value."""
         for field in self.fields:
