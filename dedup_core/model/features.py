@@ -107,7 +107,7 @@ class Comparer:
         self._records = record_vectors(nodes, schema, counts.idf)
         for number, feature in enumerate(self.features):
             if feature is TRANSLITERATION:
-                self._measures[number] = _by_transliteration(texts[schema.name_position], transliteration)
+                self._measures[number] = _by_transliteration(texts[schema.name_position], counts, transliteration)
             elif feature.field is None:
                 tokens = {NUMBERS: number_tokens, CODES: code_tokens}.get(feature.name)
                 vectors = vectorise(nodes, partial(tokens, schema=schema), counts.idf) if tokens else self._records
@@ -180,10 +180,12 @@ def _by_words(vectors: Vectors) -> Callable[[Ints, Ints], Levels]:
     return lambda left, right: graded(cosines(vectors, left, right)) * (filled[left] & filled[right])
 
 
-def _by_transliteration(names: pa.Array, learned: Transliteration | None) -> Callable[[Ints, Ints], Levels]:
+def _by_transliteration(
+    names: pa.Array, counts: Counts, learned: Transliteration | None
+) -> Callable[[Ints, Ints], Levels]:
     if not learned:
         return lambda left, _: np.zeros(len(left), np.uint8)
-    filled, weigh = hash_text(names) != MISSING, partial(learned.evidence, Names.of(names))
+    filled, weigh = hash_text(names) != MISSING, partial(learned.evidence, Names.of(names, counts))
     return lambda left, right: levels_of_evidence(weigh(left, right)) * (filled[left] & filled[right])
 
 

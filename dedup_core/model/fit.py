@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import Floats, Ints, column
 from dedup_core.model.competition import rivalry
-from dedup_core.model.counts import count_sample
+from dedup_core.model.counts import Counts, count_sample
 from dedup_core.model.drift import write_sketch
 from dedup_core.model.features import features_of
 from dedup_core.model.labels import taught
@@ -71,7 +71,7 @@ def _fit_things(
     if not link:
         return fit_to_gap(matching_copies(placed(model, near, schema), copies), near, schema)
     model = matching_copies(fit_to_winners(model, near, schema, nodes.artifact.facts["by_source"]), copies)
-    return fit_transliteration(model, near, nodes, schema) if schema.two_scripts else model
+    return fit_transliteration(model, near, nodes, schema, Counts.load(counted)) if schema.two_scripts else model
 
 
 def _rivalry_of(

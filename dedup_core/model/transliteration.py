@@ -13,11 +13,14 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Floats, Ints, frozen, inner_kernel, kernel, owners_of
+from dedup_core.base.arrays import Flags, Floats, Ints, frozen, inner_kernel, kernel, owners_of
 from dedup_core.base.hashing import buffers_of
 from dedup_core.base.text.letters import first_letters
 from dedup_core.base.text.rewrite import substitute
 from dedup_core.base.text.scripts import han_as_read
+from dedup_core.base.text.vectors import slots_of
+from dedup_core.base.text.words import Words
+from dedup_core.model.counts import Counts
 from dedup_core.model.levels import STEPS, Levels
 
 _LETTERS = 28
@@ -28,8 +31,9 @@ _DISCOUNT = 0.9
 """Taken off every count, so that a pair which was learned from gains little from itself."""
 _PRIOR_COUNT = 15
 _ROUNDS = 2
-EVIDENCE = np.array([0, *np.linspace(-4, 26, STEPS), 0])
-"""What each level stands for."""
+_LETTER_INFORMATION, _OWN_COPIES = 2.4, 2
+"""What a letter of a rare word tells, as a log; and how often a word is in the table if just one pair has it."""
+_GRADES = np.linspace(-4, 26, STEPS)
 
 
 class Names(NamedTuple):
@@ -40,14 +44,19 @@ class Names(NamedTuple):
 
     offsets: Ints
     letters: Ints
+    familiarity: Floats
+    """The log of how much commoner its words are in the table than their letters would make them."""
 
     @classmethod
-    def of(cls, romanised: pa.Array) -> Self:
-        names = first_letters(han_as_read(romanised), _LONGEST)
+    def of(cls, romanised: pa.Array, counts: Counts) -> Self:
+        words, names = Words.of(first_letters(romanised, _LONGEST)), first_letters(han_as_read(romanised), _LONGEST)
+        others = np.maximum(counts.tokens[slots_of(words.hashes())] - _OWN_COPIES, 0) / max(1, counts.sampled)
+        surplus = np.log1p(others * np.exp(_LETTER_INFORMATION * (words.ends - words.starts + 1)))
+        familiarity = np.bincount(owners_of(words.offsets), surplus, len(romanised))
         offsets, data = buffers_of(pa.concat_arrays([names, substitute(names, r"^(.+) (\S+)$", r"\2 \1", needs=" ")]))
         letters = data[offsets[0] : offsets[-1]].astype(np.int64) - (ord("a") - 1)
         letters[(letters < 1) | (letters >= _LETTERS)] = _LETTERS - 1
-        return cls(frozen(offsets - offsets[0]), frozen(letters))
+        return cls(frozen(offsets - offsets[0]), frozen(letters), familiarity)
 
     @property
     def size(self) -> int:
@@ -68,15 +77,18 @@ class Transliteration:
     """For each of the two spellings, how often each letter follows each other."""
 
     @classmethod
-    def fit(cls, names: Names, second: Ints, pairs: Ints, weights: Floats, start: Self | None) -> Self:
+    def fit(cls, names: Names, second: Flags, pairs: Ints, weights: Floats, start: Self | None) -> Self:
         """By expectation-maximisation. `second` marks the names in the second spelling, which end the `pairs`."""
         bigrams, owners = names.bigrams()
         letter_counts = np.bincount(
             (np.tile(second, 2)[owners] * _STEPS + bigrams)[owners < names.size], minlength=2 * _STEPS
         )
         fitted = start or cls(np.zeros(0, np.int64), np.zeros(0), letter_counts)
+        orders = pairs + names.size * np.array([[0, 0], [1, 0], [0, 1]])[:, :, None]
         for _ in range(_ROUNDS):
-            counts = _count(*names, frozen(pairs[0]), frozen(pairs[1]), frozen(weights), fitted._steps).ravel().round(1)
+            likeliest = np.argmax([fitted._as_one(names, *ends) for ends in orders], axis=0)
+            left, right = map(frozen, orders[likeliest, :, np.arange(len(weights))].T)
+            counts = _count(names.offsets, names.letters, left, right, frozen(weights), fitted._steps).ravel().round(1)
             fitted = cls(np.flatnonzero(counts), counts[counts > 0], letter_counts)
         return fitted
 
@@ -90,15 +102,19 @@ class Transliteration:
         spaced = np.bincount(owners_of(names.offsets), names.letters == _LETTERS - 1, 2 * count) > 0
 
         def weigh(first: Ints, second: Ints) -> Floats:
-            ways = (frozen(first), frozen(second)), (frozen(second), frozen(first))
-            as_one = np.logaddexp(*(_together(*names, *ends, self._steps) for ends in ways))
+            ways = (first, second), (second, first)
+            as_one = np.logaddexp(*(self._as_one(names, *ends) for ends in ways))
             log_ratio: Floats = as_one - np.logaddexp(*(alone[0][one] + alone[1][other] for one, other in ways))
             return log_ratio
 
         evidence, several = weigh(left, right), np.flatnonzero(spaced[left] & spaced[right])
         for turned, other in ((left, right), (right, left)):
             evidence[several] = np.maximum(evidence[several], weigh(turned[several] + count, other[several]))
-        return evidence
+        return evidence - np.minimum(names.familiarity[left], names.familiarity[right])
+
+    def _as_one(self, names: Names, first: Ints, second: Ints) -> Floats:
+        """The log of the chance of each two names, as the first and the second spelling of one."""
+        return _together(names.offsets, names.letters, frozen(first), frozen(second), self._steps)
 
     @cached_property
     def _steps(self) -> Floats:
@@ -116,7 +132,12 @@ class Transliteration:
 
 def levels_of_evidence(evidence: Floats) -> Levels:
     """The highest level that stands for no more than each."""
-    return np.maximum(1, np.searchsorted(EVIDENCE[1:-1], evidence)).astype(np.uint8)
+    levels: Levels = np.maximum(1, np.searchsorted(_GRADES, evidence)).astype(np.uint8)
+    return levels
+
+
+def evidence_of_levels() -> Floats:
+    return np.pad(_GRADES, 1)
 
 
 def describe_evidence(level: int) -> str:
@@ -125,11 +146,8 @@ def describe_evidence(level: int) -> str:
     >>> describe_evidence(1), describe_evidence(15)
     ('spelled as two names', '1 in 100 by chance')
     """
-    return (
-        f"1 in {10 ** round(EVIDENCE[level] / np.log(10)):,} by chance"
-        if EVIDENCE[level] > 2
-        else "spelled as two names"
-    )
+    zeros = round(evidence_of_levels()[level] / np.log(10))
+    return f"1 in {10**zeros:,} by chance" if zeros > 0 else "spelled as two names"
 
 
 def _unlearned_steps() -> Floats:
