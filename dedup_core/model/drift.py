@@ -162,5 +162,16 @@ def _tagged(values: Hashes, field: int) -> Hashes:
 
 def schema_changed(old: Schema, new: Schema) -> bool:
     """Whether other columns are now evidence, or one of them is read in another way."""
-    then, now = ({field.name: (field.role, field.origins) for field in one.fields} for one in (old, new))
+    # Which codes have been seen often enough to be understood varies with the sample.
+    unsettled = {"recoded"}
+    then, now = (
+        {
+            field.name: (
+                field.role,
+                {source: own.model_dump(exclude=unsettled) for source, own in field.origins.items()},
+            )
+            for field in one.fields
+        }
+        for one in (old, new)
+    )
     return then != now

@@ -6,11 +6,11 @@ from math import ceil
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Ints, column
+from dedup_core.base.arrays import Ints, column, offsets_of, order_of, owners_of
 from dedup_core.base.parallel import even_spans, fan_out
-from dedup_core.base.text.vectors import Vectors
+from dedup_core.base.text.token_index import Neighbours, TokenIndex
+from dedup_core.base.text.vectors import Vectors, slots_of
 from dedup_core.model.counts import Counts
-from dedup_core.model.token_index import Neighbours, TokenIndex, rarest_tokens
 from dedup_core.model.tokens import record_vectors
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
@@ -81,6 +81,16 @@ def scan(
             queries, (anchor_sides, _sides(chunk, range(first, first + len(chunk)), across_sources)), first, found
         )
     return found
+
+
+def rarest_tokens(queries: Vectors, counts: Counts, visits: float) -> Vectors:
+    """Each query's tokens from the rarest up, until they are expected to lead to this many of the sampled records."""
+    owners, seen = owners_of(queries.offsets), counts.tokens[slots_of(queries.ids)].astype(np.int64)
+    order = order_of(owners << 32 | seen)
+    spent = offsets_of(seen[order])
+    kept = order[spent[1:] - spent[queries.offsets[owners]] <= visits]
+    sizes = np.bincount(owners[kept], minlength=len(queries.offsets) - 1)
+    return Vectors(offsets_of(sizes), queries.ids[kept], queries.weights[kept])
 
 
 def _slices(table: pa.Table, size: int) -> Iterator[tuple[int, pa.Table]]:

@@ -121,7 +121,7 @@ def _values(opened: OpenVersion, record: Record, row: int, node: int) -> dict[st
     return {
         field.name: cleaned[number][0].as_py()
         if origin.name_part
-        else own.get(origin.column, "").replace(LIST_SEPARATOR, "; ")
+        else " ".join(filter(None, map(own.get, origin.columns))).replace(LIST_SEPARATOR, "; ")
         for number, field in enumerate(opened.schema.fields)
         if (origin := field.origins.get(record.source))
     }

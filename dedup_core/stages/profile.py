@@ -10,8 +10,10 @@ from dedup_core.config.settings import Config
 from dedup_core.inputs.rows import Rows
 from dedup_core.matchers.configured import profile_configured
 from dedup_core.records.profile.alignment import align
-from dedup_core.records.profile.candidates import Candidate, name_candidates, repeats_others
+from dedup_core.records.profile.candidate import Candidate
+from dedup_core.records.profile.candidates import name_candidates, repeats_others, with_longitudes
 from dedup_core.records.profile.column import Column, sampled_columns
+from dedup_core.records.profile.counterparts import Counterparts
 from dedup_core.records.profile.fields import describe_matching, fields_of, names_without_parts, pair_swaps
 from dedup_core.records.profile.inference import infer_roles
 from dedup_core.records.profile.samples import distinct_rows, sample_namesakes, sample_rows
@@ -45,9 +47,10 @@ def profile(out: Artifact, job: Job, read: Artifact[ReadFacts]) -> ProfileFacts:
     fixed = {column for source in sources for column in source.fixed}
     subjects = find_subjects([source.roles for source in sources], fixed, config.kind)
     found = [source.candidates(subject) for source, subject in zip(sources, subjects, strict=True)]
-    candidates = name_candidates(found, subjects[0].kind)
+    counterparts = Counterparts(found)
+    candidates = name_candidates(found, subjects[0].kind, counterparts)
     samples = {source.facts.name: source.sample for source in sources}
-    fields, name, left_out = fields_of(align(candidates), samples, link=config.link)
+    fields, name, left_out = fields_of(align(candidates, counterparts), samples, link=config.link)
     unused = [column for source in sources for column in source.unused()]
     unused += left_out + names_without_parts(candidates, fields)
     schema = Schema(
@@ -127,7 +130,7 @@ class _Source:
         ]
         if len(self.rows.sources) == 1:  # With several sources, the repeat may be the column that lines up.
             self.reasons |= {repeat.column.name: "repeats other columns" for repeat in repeats_others(found)}
-        return [candidate for candidate in found if candidate.column.name not in self.reasons]
+        return with_longitudes([candidate for candidate in found if candidate.column.name not in self.reasons])
 
     def unused(self) -> list[Unused]:
         return [

@@ -15,7 +15,8 @@ from dedup_core.base.text.fold import fold
 from dedup_core.records.clean.dates import writes_day_first
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.alignment import align
-from dedup_core.records.profile.candidates import Candidate, split_full_names, with_emails_beside_names
+from dedup_core.records.profile.candidate import Candidate
+from dedup_core.records.profile.candidates import split_full_names, with_emails_beside_names
 from dedup_core.records.profile.column import Column, sampled_columns
 from dedup_core.records.profile.headers import header_words
 from dedup_core.records.profile.inference import infer_roles

@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import Hashes, Ints, column, order_of, spans, with_columns
 from dedup_core.base.hashing import hash_one
+from dedup_core.base.text.token_index import TokenIndex
 from dedup_core.inputs.rows import SourceFacts, record_keys
 from dedup_core.inputs.text import TEXT
 from dedup_core.model.counts import Counts
-from dedup_core.model.token_index import TokenIndex
 from dedup_core.model.tokens import record_vectors
 from dedup_core.publish.columns import readable, values_of
 from dedup_core.query.opened import OpenVersion

@@ -11,9 +11,10 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import Ints
 from dedup_core.base.parallel import map_ahead
+from dedup_core.base.text.token_index import Neighbours, TokenIndex
 from dedup_core.base.text.vectors import Vectors
 from dedup_core.model.counts import Counts
-from dedup_core.model.token_index import Neighbours, TokenIndex, rarest_tokens
+from dedup_core.model.neighbours import rarest_tokens
 from dedup_core.model.tokens import record_vectors
 from dedup_core.query.lookup.overlay import Overlay
 from dedup_core.records.clean.nodes import Nodes

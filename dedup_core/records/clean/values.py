@@ -36,6 +36,7 @@ from dedup_core.records.clean.organisations import organisation_names
 _LONGEST_VALUE = 2000  # Characters beyond these cost time and add no evidence.
 _PLAIN_NUMBER = r"^-?([1-9]\d*(\.\d+)?|0\.0{0,3}[1-9]\d*)$"  # As `_number` would write it.
 _DURATION = re.compile(r"(\d{1,4}) ?(?::|m|min) ?(\d\d?) ?(?:s|sec)?")
+COORDINATES = r"[(\[]?(-?\d{1,3}\.\d{3,})°?[ ,;]+(-?\d{1,3}\.\d{3,})°?[)\]]?"
 _HTML_TAG = r"(?i)</?(a|b|i|p|br|em|strong|span|div|ul|li|su[bp])( [^<>]*)?/?>"
 _DOI_PREFIX = r"(?i)^\s*((https?://)?(dx\.|www\.)?doi\.org/|doi:?\s*)"
 
@@ -61,7 +62,7 @@ def clean_values(
         case "date_part":
             return each_distinct(fold(text), partial(_date_part, role=role))
         case "number":
-            return _numbers(fold(text, alphabets.PUNCTUATED), role, decimal_comma)
+            return _numbers(fold(_coordinate(text, role), alphabets.PUNCTUATED), role, decimal_comma)
         case "date":
             return _dates(text, day_first)
         case "phone":
@@ -147,6 +148,15 @@ def _date_part(value: str, role: Role) -> str:
         return month
     digits: str = max(re.findall(r"[0-9]{1,4}", value), key=len, default="")
     return (full_year(digits) if role is Role.YEAR else digits).lstrip("0")
+
+
+def _coordinate(text: pa.Array, role: Role) -> pa.Array:
+    """Of cells that hold both coordinates, the one that the role asks for. Well-known text has the longitude first."""
+    if role is Role.QUANTITY:
+        return text
+    own, other = (r"\1", r"\2") if role is Role.LATITUDE else (r"\2", r"\1")
+    text = substitute(text, rf"(?i)^point ?{COORDINATES}$", other, needs="(")
+    return substitute(text, rf"^{COORDINATES}$", own, needs=" ,;")
 
 
 def _numbers(text: pa.Array, role: Role, decimal_comma: bool) -> pa.Array:

@@ -3,19 +3,23 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 
 from dedup_core.base.roles import Role
-from dedup_core.records.profile.candidates import Candidate, overlap
+from dedup_core.records.profile.candidate import Candidate, overlap
 from dedup_core.records.profile.column import MOST
+from dedup_core.records.profile.counterparts import Counterparts
 from dedup_core.records.profile.headers import Header, Hint, header_words
 
 _ALIKE, _SAME_NAME, _SAME_ROLE, _OTHER_ROLE = 0.4, 0.2, 0.5, -0.1
 """The overlap of words at which two columns are one field, and what is added to it."""
 _FEWEST_ROWS, _SMALL, _FEW_IN_COMMON = 50, 20, 0.1
 _FREE_FORM = {Role.TITLE, Role.ORGANISATION, Role.TEXT, Role.LIST, Role.PLACE, Role.CATEGORY, Role.CODE}
+_WORDED = {*_FREE_FORM, Role.ADDRESS, Role.POSTCODE, Role.ID_NUMBER, Role.WEBSITE}
+_CODED = {Role.SEX, Role.PLACE, Role.CATEGORY, Role.CODE}
+_PART, _SURE = 0.5, 1.0
 
 
 @dataclass
@@ -39,15 +43,15 @@ class Group:
         if (
             len(self.members) != 2
             or self.role not in (Role.CATEGORY, Role.PLACE)
-            or any(own.chosen for own in self.members)
+            or any(own.chosen or own.recoded for own in self.members)
         ):
             return False
-        short, long = sorted(np.mean([*map(len, own.column.values)] or [0]) for own in self.members)
+        short, long = sorted(own.column.mean_letters for own in self.members)
         judged = min(own.column.count for own in self.members) >= _FEWEST_ROWS
         return bool(judged and long > 2 * short and overlap(*self.members) < _FEW_IN_COMMON)
 
 
-def align(candidates: list[Candidate]) -> list[Group]:
+def align(candidates: list[Candidate], counterparts: Counterparts | None = None) -> list[Group]:
     """Group the candidates of all sources, in order of first appearance."""
     named: dict[object, Group] = {}
     seen: Counter[tuple[str, str]] = Counter()
@@ -58,14 +62,55 @@ def align(candidates: list[Candidate]) -> list[Group]:
         named.setdefault("name" if candidate.is_name else key, Group()).members.append(candidate)
         seen[candidate.source, name] += 1
     groups = list(named.values())
-    likeness = {(a, b): _likeness(groups[a], groups[b]) for a, b in combinations(range(len(groups)), 2)}
+    likeness = {(a, b): _likeness(groups[a], groups[b], counterparts) for a, b in combinations(range(len(groups)), 2)}
     for first, second in sorted(
         (pair for pair in likeness if likeness[pair] > _ALIKE), key=lambda pair: -likeness[pair]
     ):
         if _could_join(groups[first], groups[second]):
             groups[first].members += groups[second].members
             groups[second] = Group()
+    if counterparts:
+        _gather_parts(groups, counterparts)
+        _recode(groups, counterparts)
     return [group for group in groups if group.members]
+
+
+def _gather_parts(groups: list[Group], counterparts: Counterparts) -> None:
+    """One source may have in a cell what another has in several: a citation, or an address with its town."""
+    for group in groups:
+        if len(group.members) != 2 or not (group.is_name or group.role is Role.ADDRESS):
+            continue
+        for whole, first in permutations(group.members):
+            for lone in groups:
+                if len(lone.members) == 1 and (part := lone.members[0]).source == first.source:
+                    found = counterparts.share_within(part, whole) or 0
+                    part.quoted |= found > _PART / 2
+                    if found > _PART and not part.name_part and part.column.found_in([first.column]) < _PART:
+                        first.followed_by.append(lone.members.pop())
+
+
+def _recode(groups: list[Group], counterparts: Counterparts) -> None:
+    """Columns that share no word are one field all the same if each tells what the other holds."""
+
+    def recodes(first: Candidate, second: Candidate) -> bool:
+        if (
+            first.source == second.source
+            or {first.role, second.role} - _CODED
+            or (counterparts.agreement(first, second) or 0) > _PART
+        ):
+            return False
+        for codes, words in sorted(permutations((first, second)), key=lambda pair: pair[0].column.mean_letters):
+            if meanings := counterparts.recoding(codes, words):
+                codes.recoded, codes.role = meanings, words.role
+                return True
+        return False
+
+    for group in groups:
+        if len(group.members) == 2 and overlap(*group.members) < _ALIKE:
+            recodes(*group.members)
+    for first, second in combinations(groups, 2):
+        if len(first.members) == len(second.members) == 1 and recodes(*first.members, *second.members):
+            first.members.append(second.members.pop())
 
 
 def _could_join(first: Group, second: Group) -> bool:
@@ -73,10 +118,16 @@ def _could_join(first: Group, second: Group) -> bool:
     return all(sources) and not sources[0] & sources[1]
 
 
-def _likeness(first: Group, second: Group) -> float:
+def _likeness(first: Group, second: Group, counterparts: Counterparts | None) -> float:
     if not _could_join(first, second):
         return 0.0
     a, b = first.members[0], second.members[0]
+    agreement = counterparts.agreement(a, b) if counterparts and {a.role, b.role} <= _WORDED else None
+    if agreement is not None and not (a.chosen and b.chosen):
+        if agreement > _PART:
+            return _SURE + agreement + _SAME_NAME * (a.role is b.role)
+        if agreement < _FEW_IN_COMMON:
+            return 0.0
     if a.role is b.role and not (a.chosen and b.chosen) and _only_look_alike(a, b):
         return 0.0
     likeness = overlap(a, b) + _SAME_NAME * (a.name == b.name)

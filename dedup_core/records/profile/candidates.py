@@ -1,19 +1,17 @@
 """The columns of a source, and the parts of its names, on their way to being fields."""
 
-from collections import Counter
-from dataclasses import dataclass, replace
-from functools import cached_property
-from math import sqrt
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
 
 import pyarrow.compute as pc
 
 from dedup_core.base.roles import NAMES, Kind, Role
-from dedup_core.base.text.scripts import romanise
-from dedup_core.records.clean.dates import writes_day_first
 from dedup_core.records.clean.names import NamePart
-from dedup_core.records.clean.values import clean_values, writes_decimal_commas
+from dedup_core.records.clean.values import clean_values
+from dedup_core.records.profile.candidate import Candidate, overlap
 from dedup_core.records.profile.column import Column
-from dedup_core.records.profile.schema import Origin
+from dedup_core.records.profile.counterparts import Counterparts
 from dedup_core.records.profile.shapes import full_name_share
 
 _PART_ROLES: dict[NamePart, Role] = {
@@ -24,62 +22,30 @@ _PART_ROLES: dict[NamePart, Role] = {
 }
 _MOSTLY, _REPEATS, _FEWEST_ROWS = 0.5, 0.9, 50
 _CLEARLY_MORE, _SHARED_NAMES, _FEWEST_SHARED = 1.25, 0.25, 10
+_NAMING, _TELLING = (Role.TITLE, Role.ORGANISATION, Role.TEXT, Role.PLACE), 0.3
 _FIRST_ROWS = 0.4
 """A look at the first few rows rules most columns out cheaply."""
 
 
-@dataclass(eq=False)
-class Candidate:
-    """A column of one source, or one part of its full names, on its way to being a field."""
-
-    source: str
-    column: Column
-    role: Role
-    name: str
-    name_part: NamePart | None = None
-    fixed: bool = False
-    """Whether the user set the role."""
-    chosen: bool = False
-    """Whether the user set the role, or named it among the columns."""
-    is_name: bool = False
-    """Whether it names the things that the rows describe."""
-
-    @property
-    def origin(self) -> Origin:
-        day_first = self.role is Role.DATE and writes_day_first(self.column.folded.to_pylist())
-        decimal_comma = self.role is Role.QUANTITY and writes_decimal_commas(self.column.values)
-        return Origin(
-            column=self.column.name,
-            name_part=self.name_part,
-            day_first=day_first,
-            decimal_comma=decimal_comma,
-            family_first=self.family_first,
-        )
-
-    @property
-    def family_first(self) -> bool:
-        return (self.role is Role.FULL_NAME or self.name_part not in (None, "suffix")) and self.column.family_name_leads
-
-    @cached_property
-    def vocabulary(self) -> Counter[str]:
-        cleaned = romanise(
-            clean_values(self.column.text, self.role, name_part=self.name_part, family_first=self.family_first)
-        )
-        return Counter(word for value in cleaned.to_pylist() for word in value.split())
-
-
-def name_candidates(sources: list[list[Candidate]], kind: Kind | None) -> list[Candidate]:
+def name_candidates(sources: list[list[Candidate]], kind: Kind | None, counterparts: Counterparts) -> list[Candidate]:
     """The candidates of all sources. People are compared part by part, unless a name is about all there is."""
     candidates = [candidate for source in sources for candidate in source]
     if kind is not Kind.PEOPLE:
         for source in sources:
             _name_as_others_do(source, [other for other in candidates if other.is_name and other not in source])
+        _name_by_counterparts(sources, counterparts)
         return candidates
     sources = [with_emails_beside_names(source) for source in sources]
     candidates = [candidate for source in sources for candidate in source]
     if all(candidate.is_name or candidate.role in (Role.CATEGORY, Role.SEX) for candidate in candidates):
         return [replace(candidate, role=Role.FULL_NAME) if candidate.is_name else candidate for candidate in candidates]
     return [replace(candidate, is_name=False) for source in sources for candidate in split_full_names(source)]
+
+
+def with_longitudes(source: list[Candidate]) -> list[Candidate]:
+    """One source's candidates, and one more for the longitudes in a column that holds both coordinates."""
+    both = [own for own in source if own.role is Role.LATITUDE and own.column.holds_coordinates]
+    return [*source, *(replace(own, role=Role.LONGITUDE, name=f"{own.name} (longitude)") for own in both)]
 
 
 def with_emails_beside_names(source: list[Candidate]) -> list[Candidate]:
@@ -102,6 +68,26 @@ def _name_as_others_do(source: list[Candidate], names: list[Candidate]) -> None:
     best = max(rivals, key=lambda candidate: overlap(candidate, names[0]), default=own)
     if not own.fixed and overlap(best, names[0]) > _CLEARLY_MORE * overlap(own, names[0]):
         own.is_name, best.is_name, best.role = False, True, best.role if best.fixed else own.role
+
+
+def _name_by_counterparts(sources: list[list[Candidate]], counterparts: Counterparts) -> None:
+    """If two sources' names say little of which rows belong together, and other columns do, those are the names."""
+    names = [own for source in sources for own in source if own.is_name]
+    if len(names) != 2 or len(sources) != 2 or any(name.chosen for name in names):
+        return
+
+    def telling(pair: Sequence[Candidate]) -> float:
+        variety = min(own.column.distinct / own.column.count for own in pair)
+        return (counterparts.agreement(*pair) or 0) * counterparts.share_filled(*pair) * variety
+
+    if names[0].name == names[1].name or (usual := telling(names)) > _TELLING:
+        return
+    options = ([own for own in source if own.is_name or (own.role in _NAMING and not own.chosen)] for source in sources)
+    best = max(product(*options), key=telling)
+    if telling(best) > max(_TELLING, 2 * usual):
+        for old, new in zip(names, best, strict=True):
+            old.is_name = False
+            new.is_name, new.role = True, old.role
 
 
 def _often_among(candidate: Candidate, other: Candidate) -> bool:
@@ -167,9 +153,3 @@ def repeats_others(candidates: list[Candidate]) -> list[Candidate]:
                 repeats.append(candidate)
                 kept.remove(candidate)
     return repeats
-
-
-def overlap(a: Candidate, b: Candidate) -> float:
-    """How alike their words are distributed, from 0 to 1."""
-    shared = sum(sqrt(count * b.vocabulary[word]) for word, count in a.vocabulary.items())
-    return shared / sqrt(max(1, a.vocabulary.total() * b.vocabulary.total()))

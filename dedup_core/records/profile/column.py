@@ -16,7 +16,7 @@ from dedup_core.base.text.rewrite import substitute
 from dedup_core.inputs.text import LIST_SEPARATOR
 from dedup_core.records.clean.names import given_first, without_emails, without_suffix
 from dedup_core.records.clean.organisations import UNSPACED_FORMS
-from dedup_core.records.clean.values import clean_values
+from dedup_core.records.clean.values import COORDINATES, clean_values
 from dedup_core.records.profile.headers import Header, header_words, headers_of
 
 FEW, SOME, MANY, MOST, NEARLY_ALL, ALL_BUT_SLIPS = 0.1, 0.15, 0.3, 0.5, 0.75, 0.9
@@ -70,6 +70,10 @@ class Column:
     @cached_property
     def mean_words(self) -> float:
         return sum(map(len, self.words)) / max(1, len(self.words))
+
+    @property
+    def mean_letters(self) -> float:
+        return sum(map(len, self.values)) / max(1, len(self.values))
 
     @cached_property
     def digit_share(self) -> float:
@@ -135,6 +139,12 @@ class Column:
     @cached_property
     def holds_names_with_emails(self) -> bool:
         return self.share(r"[^<>@]{3,100}<[^<>\s]+@[^<>\s]+>") > MOST
+
+    @cached_property
+    def holds_coordinates(self) -> bool:
+        """Whether each cell has both a latitude and a longitude."""
+        both = pc.match_substring_regex(self._inspected, rf"(?i)^(point ?)?{COORDINATES}$")
+        return bool(both.true_count > MOST * len(both))
 
     @cached_property
     def _names(self) -> list[list[str]]:

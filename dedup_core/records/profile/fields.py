@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from dedup_core.base.roles import NAMES, Role
 from dedup_core.records.profile.alignment import Group
-from dedup_core.records.profile.candidates import Candidate
+from dedup_core.records.profile.candidate import Candidate
 from dedup_core.records.profile.column import MANY
 from dedup_core.records.profile.placeholders import find_placeholders
 from dedup_core.records.profile.schema import Field, Schema, Unused
@@ -21,6 +21,7 @@ _SOME_FOREIGN = 0.05
 _LATIN, _NOT_LATIN = r"[\x00-\x7f]*[a-z][\x00-\x7f]*", r"[^a-z]*[^\x00-\x7f][^a-z]*"
 _FEWEST_FOR_CONSTANT = 20
 _BACKGROUND = (Role.CATEGORY, Role.PLACE, Role.SEX, Role.CODE)
+_FOUND_ELSEWHERE = (Role.TITLE, Role.ORGANISATION, Role.TEXT, Role.LIST)
 _WEAK = (*_BACKGROUND, Role.QUANTITY, Role.DATE)
 
 
@@ -84,7 +85,7 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
         return field, "constant"  # Each source is one year's edition.
     if link and group.coded_differently:
         return field, "written differently in each source"
-    if link and len(field.origins) < 2 and field.role not in (Role.TITLE, Role.ORGANISATION, Role.TEXT, Role.LIST):
+    if link and len(field.origins) < 2 and field.role not in _FOUND_ELSEWHERE and not first.quoted:
         return field, "in one source only"
     return field, None
 
@@ -110,7 +111,9 @@ def pair_swaps(fields: list[Field]) -> tuple[Field, ...]:
 
 def describe_matching(schema: Schema) -> str:
     """What was matched, as a phrase: "organisations, by legal name, address and zip code"."""
-    columns = list(dict.fromkeys(next(iter(field.origins.values())).column.strip() for field in schema.fields))
+    columns = list(
+        dict.fromkeys(name.strip() for field in schema.fields for name in next(iter(field.origins.values())).columns)
+    )
     if len(columns) > _MOST_NAMED:
         columns[_MOST_NAMED - 1 :] = [f"{len(columns) - _MOST_NAMED + 1} more columns"]
     listed = " and ".join(filter(None, (", ".join(columns[:-1]), *columns[-1:])))

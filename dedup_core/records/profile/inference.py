@@ -34,6 +34,8 @@ def _hints_beside(column: Column, columns: list[Column]) -> set[Role | Hint | No
 
 def _named_role(column: Column, beside: set[Role | Hint | None]) -> Role | None:
     """The role that the header names, unless the values contradict it. `beside` is what the other headers say."""
+    if column.holds_coordinates:
+        return Role.LATITUDE
     says_otherwise = column.hint in (Role.EMAIL, Role.LIST, Role.ORGANISATION)
     if column.holds_names_with_emails and not says_otherwise and column.institution_share < MANY:
         return Role.FULL_NAME
@@ -127,7 +129,7 @@ def _read_numbers_by_neighbours(roles: dict[Column, Role]) -> None:
     measurements = found.count(Role.LATITUDE) > _MOST_COORDINATES
     for position, (column, role) in enumerate(roles.items()):
         before, after = found[max(0, position - 1) : position], found[position + 1 : position + 2]
-        if role is column.hint:
+        if role is column.hint or column.holds_coordinates:
             continue
         stray = role in (Role.DAY, Role.MONTH) and _DATE_PARTS.isdisjoint(before + after)
         if role is Role.LATITUDE and measurements:

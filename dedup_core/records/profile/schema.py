@@ -11,7 +11,7 @@ from dedup_core.base.arrays import Flags
 from dedup_core.base.hashing import is_ascii
 from dedup_core.base.parallel import each_column
 from dedup_core.base.roles import Kind, Measure, Role
-from dedup_core.base.text.rewrite import without
+from dedup_core.base.text.rewrite import each_distinct, without
 from dedup_core.base.text.scripts import han_as_words, romanise
 from dedup_core.records.clean.names import NamePart
 from dedup_core.records.clean.values import clean_values
@@ -26,7 +26,7 @@ class Origin(BaseModel):
 
     column: str
     followed_by: tuple[str, ...] = ()
-    """Further columns that hold the rest of the value, as when a query has in parts what the store has whole."""
+    """Further columns that hold the rest of the value, which another source has whole."""
     name_part: NamePart | None = None
     """Set if the column holds full names, of which the field is one part."""
     day_first: bool = False
@@ -35,6 +35,22 @@ class Origin(BaseModel):
     """How to read a quantity such as 1.234."""
     family_first: bool = False
     """How to read a full name that has no comma."""
+    recoded: dict[str, str] = {}
+    """If the source has codes of its own, what the other sources write for each. Any other code counts as missing."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.column, *self.followed_by
+
+    def clean(self, values: pa.Array | pa.ChunkedArray, role: Role) -> pa.Array:
+        return clean_values(
+            values,
+            role,
+            name_part=self.name_part,
+            day_first=self.day_first,
+            decimal_comma=self.decimal_comma,
+            family_first=self.family_first,
+        )
 
 
 class Field(BaseModel):
@@ -66,19 +82,14 @@ class Field(BaseModel):
             return pa.repeat(pa.scalar("", pa.large_string()), len(text))
         values = text[origin.column]
         if origin.followed_by:
-            parts = [text[name].cast(pa.large_string()) for name in (origin.column, *origin.followed_by)]
+            parts = [text[name].cast(pa.large_string()) for name in origin.columns if name in text.column_names]
             values = pc.binary_join_element_wise(*parts, pa.scalar(" ", pa.large_string()), null_handling="replace")
-        cleaned = clean_values(
-            values,
-            self.role,
-            name_part=origin.name_part,
-            day_first=origin.day_first,
-            decimal_comma=origin.decimal_comma,
-            family_first=origin.family_first,
-        )
+        cleaned = origin.clean(values, self.role)
         if self.romanised and not is_ascii(cleaned):
             unspaced = self.role.handling.measure is Measure.WORDS or self.role is Role.ADDRESS
             cleaned = romanise(han_as_words(cleaned) if unspaced else cleaned)
+        if origin.recoded:
+            cleaned = each_distinct(cleaned, lambda code: origin.recoded.get(code, ""))
         return without(cleaned, self.placeholders)
 
 
@@ -141,7 +152,11 @@ class Schema(BaseModel):
         """Which values of a column are missing or placeholders. A quantity of zero is no evidence, but is a value."""
         for field in self.fields:
             origin = field.origins.get(source)
-            if origin and origin.column == column and not origin.name_part and field.role is not Role.QUANTITY:
+            if (
+                origin
+                and origin.column == column
+                and not (origin.name_part or origin.recoded or field.role is Role.QUANTITY)
+            ):
                 cleaned = field.clean(source, pa.table({column: text}))
                 break
         else:

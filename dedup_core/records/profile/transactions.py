@@ -31,6 +31,7 @@ _SELECTIVE = 0.03
 """Strangers agree less often than this on a column that can confirm a name."""
 _BEYOND_CHANCE = 5
 _DETERMINED = 0.9
+_RECURRING = 0.8
 _ROWS_PER_BATCH = 3
 _MOST_OWN_DATES = 2
 _LIFETIME = 25
@@ -48,6 +49,7 @@ def not_of_subject(
         if column not in fixed and column not in subject.columns and (column in foreign or not _is_own(column, role))
     ]
     reasons = {column: OTHER_PARTY for column in suspects if column in foreign and _misleads(column, roles, subject)}
+    reasons |= {column: TRANSACTION for column in suspects if _numbers_rows(column, roles[column], subject)}
     dates = [column for column in suspects if roles[column] is Role.DATE]
     if subject.kind in (Kind.ORGANISATIONS, Kind.PLACES):  # A row for each year, as in a panel.
         dates += [column for column in suspects if roles[column] is Role.YEAR]
@@ -80,6 +82,13 @@ def _is_own(column: Column, role: Role) -> bool:
     return (
         role in (*_CONTACTS, *_OF_SUBJECT) or column.hint is Hint.BIRTH or (role in _WHEREABOUTS and bool(column.hint))
     )
+
+
+def _numbers_rows(column: Column, role: Role, subject: Subject) -> bool:
+    """Whether it is a number of no known kind that every row has to itself, while organisations' names recur."""
+    if subject.kind is not Kind.ORGANISATIONS or not subject.party or role is not Role.ID_NUMBER or column.hint:
+        return False
+    return column.distinct == column.count and subject.party.distinct < _RECURRING * subject.party.lead.count
 
 
 def _of_other_parties(roles: dict[Column, Role], subject: Subject) -> set[Column]:

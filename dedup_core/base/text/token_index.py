@@ -5,9 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dedup_core.base.arrays import Flags, Floats, Ints, frozen, kernel, offsets_of, order_of, owners_of
+from dedup_core.base.arrays import Flags, Floats, Ints, frozen, kernel
 from dedup_core.base.text.vectors import SLOTS, TokenIds, Vectors, slots_of
-from dedup_core.model.counts import Counts
 
 
 class Neighbours(NamedTuple):
@@ -45,16 +44,6 @@ class TokenIndex(NamedTuple):
     def search(self, queries: Vectors, sides: tuple[Ints, Ints], first: int, nearest: Neighbours) -> None:
         """Update `nearest` with these records, numbered from `first`. A query skips the records of its own side."""
         _search(*self, *queries, frozen(sides[0]), frozen(sides[1]), first, *nearest)
-
-
-def rarest_tokens(queries: Vectors, counts: Counts, visits: float) -> Vectors:
-    """Each query's tokens from the rarest up, until they are expected to lead to this many of the sampled records."""
-    owners, seen = owners_of(queries.offsets), counts.tokens[slots_of(queries.ids)].astype(np.int64)
-    order = order_of(owners << 32 | seen)
-    spent = offsets_of(seen[order])
-    kept = order[spent[1:] - spent[queries.offsets[owners]] <= visits]
-    sizes = np.bincount(owners[kept], minlength=len(queries.offsets) - 1)
-    return Vectors(offsets_of(sizes), queries.ids[kept], queries.weights[kept])
 
 
 @kernel

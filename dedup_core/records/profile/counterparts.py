@@ -1,0 +1,123 @@
+"""Rows of two sources that are plainly about one thing, and what they show about the sources' columns.
+
+Headers and vocabularies only suggest which columns belong together. Rows that share their rare words, in whatever
+columns, show it (Bilke and Naumann 2005).
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from dedup_core.base.arrays import Flags, Ints, offsets_of
+from dedup_core.base.text.scripts import han_as_words
+from dedup_core.base.text.token_index import Neighbours, TokenIndex
+from dedup_core.base.text.vectors import SLOTS, Tokens, Vectors, slots_of, vectorise
+from dedup_core.base.text.words import Words
+from dedup_core.records.profile.candidate import Candidate
+
+_FEWEST_PAIRS, _COMPARED_PAIRS = 20, 300
+_COMMON = 0.03
+"""A word that more of the rows have leads to no counterpart."""
+_LEAST_COSINE, _CLEAR_LEAD = 0.3, 1.5
+_FEWEST_USES, _MOST_CODES, _DETERMINED, _MOSTLY_DETERMINED = 2, 300, 0.8, 0.5
+
+
+@dataclass
+class Counterparts:
+    """For the samples of any two sources, found when first asked for."""
+
+    sources: Sequence[Sequence[Candidate]]
+    _pairs: dict[tuple[str, str], Ints] = field(default_factory=dict)
+
+    def share_within(self, part: Candidate, whole: Candidate) -> float | None:
+        """How much of one column's words the counterpart has in another, from 0 for chance to 1. None if unknown."""
+        if len(pairs := self._filled(part, whole)[:_COMPARED_PAIRS]) < _FEWEST_PAIRS:
+            return None
+        ours, theirs = ([set(values[side].split()) for values in pairs] for side in (0, 1))
+        found, by_chance = (
+            np.mean([len(own & other) / len(own) for own, other in zip(ours, others, strict=True)])
+            for others in (theirs, theirs[1:] + theirs[:1])
+        )
+        return float((found - by_chance) / (1.01 - by_chance))
+
+    def agreement(self, first: Candidate, second: Candidate) -> float | None:
+        """How far two columns hold the same words, from 0 to 1."""
+        shares = [share for ends in ((first, second), (second, first)) if (share := self.share_within(*ends))]
+        return None if self.share_within(first, second) is None else sum(shares) / 2
+
+    def share_filled(self, first: Candidate, second: Candidate) -> float:
+        return len(self._filled(first, second)) / max(1, len(self._between(first.source, second.source)))
+
+    def recoding(self, codes: Candidate, words: Candidate) -> dict[str, str]:
+        """What each value of one column stands for in the other, if they say one thing as "TX" and "Texas" do."""
+        if max(codes.column.distinct, words.column.distinct) > _MOST_CODES:
+            return {}
+        pairs = self._filled(codes, words)
+        (meanings, forth), (_, back) = _meanings(pairs), _meanings([(second, first) for first, second in pairs])
+        return meanings if len(pairs) >= _FEWEST_PAIRS and forth > _DETERMINED and back > _MOSTLY_DETERMINED else {}
+
+    def _filled(self, first: Candidate, second: Candidate) -> list[tuple[str, str]]:
+        rows = self._between(first.source, second.source).tolist()
+        pairs = ((first.cleaned[own], second.cleaned[other]) for own, other in rows)
+        return [pair for pair in pairs if all(pair)]
+
+    def _between(self, first: str, second: str) -> Ints:
+        if first > second:
+            return self._between(second, first)[:, ::-1]
+        if (first, second) not in self._pairs:
+            candidates = [candidate for source in self.sources for candidate in source]
+            sides = (
+                {own.column.name: han_as_words(own.column.folded) for own in candidates if own.source == name}
+                for name in (first, second)
+            )
+            self._pairs[first, second] = _clear_neighbours(*map(pa.table, sides))
+        return self._pairs[first, second]
+
+
+def _meanings(pairs: list[tuple[str, str]]) -> tuple[dict[str, str], float]:
+    """The usual partner of each first value, and how much better than the commonest of all they foretell the rest."""
+    usual: dict[str, tuple[str, int]] = {}
+    for (code, word), count in sorted(Counter(pairs).items(), key=lambda item: (-item[1], item[0])):
+        usual.setdefault(code, (word, count))
+    uses = Counter(code for code, _ in pairs)
+    meanings = {
+        code: word for code, (word, count) in sorted(usual.items()) if count >= _FEWEST_USES and 2 * count > uses[code]
+    }
+    # The first use of a value foretells itself, and is left out.
+    repeats, right = len(pairs) - len(usual), sum(count - 1 for _, count in usual.values())
+    by_chance = max(Counter(word for _, word in pairs).values(), default=0) / max(1, len(pairs))
+    return meanings, (right / (repeats + 3) - by_chance) / (1.01 - by_chance)
+
+
+def _clear_neighbours(first: pa.Table, second: pa.Table) -> Ints:
+    """The pairs of rows that are each the other's nearest by far."""
+    ones = np.ones(SLOTS, np.float32)
+    seen = sum(np.bincount(slots_of(vectorise(side, _words, ones).ids), minlength=SLOTS) for side in (first, second))
+    rare = np.asarray(seen) <= max(10, _COMMON * (len(first) + len(second)))
+    weights = np.log((len(first) + len(second)) / np.maximum(seen, 1) + 1).astype(np.float32)
+    ours, theirs = (vectorise(side, partial(_words, only=rare), weights) for side in (first, second))
+    forth, back = _clear_nearest(ours, theirs), _clear_nearest(theirs, ours)
+    rows = np.flatnonzero(np.append(back, -1)[forth] == np.arange(len(first)))
+    return np.column_stack([rows, forth[rows]])
+
+
+def _words(rows: pa.Table, only: Flags | None = None) -> list[Tokens]:
+    tokens = []
+    for words in map(Words.of, rows.columns):
+        hashes = words.hashes()
+        kept = np.ones(len(hashes), np.bool_) if only is None else only[slots_of(hashes)]
+        tokens.append(Tokens(offsets_of(kept)[words.offsets], hashes[kept]))
+    return tokens
+
+
+def _clear_nearest(queries: Vectors, others: Vectors) -> Ints:
+    """For each query, the nearest of the others, or -1 if none stands out."""
+    counts = len(queries.offsets) - 1, len(others.offsets) - 1
+    found = Neighbours.none(counts[0], 2)
+    TokenIndex.of(others).search(queries, (np.zeros(counts[0], np.int64), np.ones(counts[1], np.int64)), 0, found)
+    best, second = found.cosines.T
+    return np.where((best > _LEAST_COSINE) & (best > _CLEAR_LEAD * second), found.records[:, 0], -1)
