@@ -5,8 +5,8 @@ from functools import partial, reduce
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Floats, Hashes, offsets_of
-from dedup_core.base.hashing import MISSING, buffers_of, combine, hash_one, hash_text, text_from
+from dedup_core.base.arrays import Floats, Hashes, frozen, offsets_of
+from dedup_core.base.hashing import MISSING, buffers_of, combine, hash_one, hash_spans, hash_text, text_from
 from dedup_core.base.roles import Measure, Role
 from dedup_core.base.text.letters import first_letters, hash_ends, letter_runs
 from dedup_core.base.text.rewrite import substitute
@@ -14,12 +14,12 @@ from dedup_core.base.text.sounds import broadly, consonants_of, sounds_of, witho
 from dedup_core.base.text.vectors import Tokens, Vectors, vectorise
 from dedup_core.base.text.words import Words
 from dedup_core.model.levels import measure_of
-from dedup_core.model.word_classes import MEASURES, classes_of
+from dedup_core.model.word_classes import MEASURES, are_fillers, classes_of
 from dedup_core.records.profile.schema import Schema
 
 _FUZZY_LETTERS, _FUZZY_LETTERS_OF_TEXT = 500, 100
 """A description has words enough to outweigh a slip, and runs of all its letters would be most of the work."""
-_SHORTEST_CODE = 4
+_SHORTEST_CODE, _ACRONYM_LETTERS = 4, range(3, 8)
 _COMPOSITES = [(Role.YEAR, Role.MONTH, Role.DAY), (Role.GIVEN_NAME, Role.FAMILY_NAME)]
 """Fields whose values are all common on their own, and rare together."""
 
@@ -71,6 +71,16 @@ def sound_tokens(text: pa.ChunkedArray) -> list[Tokens]:
     return [Tokens(offsets, combine(hashes, np.uint64(10 + salt))) for salt, (offsets, hashes) in enumerate(runs)]
 
 
+def acronym_tokens(text: pa.ChunkedArray) -> list[Tokens]:
+    """The initials of a name of a few words, with its fillers and without, each as if it were a word."""
+    words, tokens = Words.of(text), []
+    for kept in (np.ones(len(words.starts), np.bool_), ~are_fillers(words.hashes())):
+        offsets = offsets_of(kept)[words.offsets]
+        hashes = hash_spans(frozen(words.data[words.starts[kept]]), offsets[:-1], offsets[1:])
+        tokens.append(_single(hashes * np.isin(np.diff(offsets), _ACRONYM_LETTERS)))
+    return tokens
+
+
 def _marked(text: pa.Array) -> pa.Array:
     """So that how a short name starts and ends makes tokens too."""
     return substitute(text, "^.+$", r"^\0$")
@@ -92,6 +102,8 @@ def record_tokens(nodes: pa.Table, schema: Schema) -> list[Tokens]:
                 text, field.role, fuzzy=measure is Measure.WORDS and not schema.of_people and not field.two_scripts
             )
             own += sound_tokens(text) if field.by_sound else []
+            if field.name == schema.name and field.role is not Role.FULL_NAME:
+                tokens += acronym_tokens(text)
             # Descriptions are wordy and lists often partial, so neither may drown a title.
             weight: float | Floats = 0.7 if field.role is Role.TEXT else 1.0
             if field.role is Role.LIST:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.base.arrays import Ints
+from dedup_core.base.arrays import Flags, Hashes, Ints
 from dedup_core.base.hashing import buffers_of, hash_text
 from dedup_core.base.text.units import NUMBER, UNITS
 from dedup_core.base.text.words import WordList
@@ -60,6 +60,12 @@ def classes_of(words: pa.Array) -> Ints:
     found[numbered] = of_ending[ending] | found[numbered] & SEQUEL
     found[pc.match_substring_regex(words, _NUMERIC_CODE).to_numpy(zero_copy_only=False)] = CODE
     return found
+
+
+def are_fillers(words: Hashes) -> Flags:
+    listed, classes = _listed()
+    fillers: Flags = classes[listed.find(words)] & FILLER != 0
+    return fillers
 
 
 @cache
