@@ -16,7 +16,13 @@ MOST_RIVALRY = 9.0
 
 
 def rivalry(left: Ints, right: Ints, log_odds: Floats, sources: tuple[Ints, Ints], limits: Floats) -> Floats:
-    """The sum of the two messages for each of some distinct pairs held in memory, given their ends' sources.
+    """The sum of the two messages for each of some distinct pairs held in memory."""
+    both = messages_of(left, right, log_odds, sources, limits)
+    return both[: len(left)] + both[len(left) :]
+
+
+def messages_of(left: Ints, right: Ints, log_odds: Floats, sources: tuple[Ints, Ints], limits: Floats) -> Floats:
+    """How free the left end of each pair is, then the right end, given their sources.
 
     `limits[a, b]` is the most that a pair loses because its record of source `a` has other candidates in `b`.
     """
@@ -25,7 +31,7 @@ def rivalry(left: Ints, right: Ints, log_odds: Floats, sources: tuple[Ints, Ints
     offsets, most = runs_of(contests[order]), np.append(limits[sources], limits[sources[::-1]])[order]
     for _ in range(ROUNDS):
         messages[order] = freedom(offsets, (np.tile(log_odds, 2) + np.roll(messages, len(left)))[order], most)
-    return messages[: len(left)] + messages[len(left) :]
+    return messages
 
 
 def freedom(offsets: Ints, log_odds: Floats, most: Floats) -> Floats:

@@ -8,6 +8,7 @@ import pyarrow as pa
 from dedup_core.base.arrays import Floats, Ints, column
 from dedup_core.model.competition import rivalry
 from dedup_core.model.counts import Counts, count_sample
+from dedup_core.model.decoys import shift_by_decoys
 from dedup_core.model.drift import write_sketch
 from dedup_core.model.features import features_of
 from dedup_core.model.labels import taught
@@ -70,8 +71,15 @@ def _fit_things(
     copies = compare_nodes(some, some, nodes, schema, counted)
     if not link:
         return fit_to_gap(matching_copies(placed(model, near, schema), copies), near, schema)
-    model = matching_copies(fit_to_winners(model, near, schema, nodes.artifact.facts["by_source"]), copies)
-    return fit_transliteration(model, near, nodes, schema, Counts.load(counted)) if schema.two_scripts else model
+    sizes = nodes.artifact.facts["by_source"]
+    model = matching_copies(fit_to_winners(model, near, schema, sizes), copies)
+    if schema.two_scripts:
+        model = fit_transliteration(model, near, nodes, schema, Counts.load(counted))
+    if model.transliteration:
+        return model
+    return matching_copies(
+        replace(model, bias=model.bias + shift_by_decoys(model.log_odds(near.evidence), near, sizes)), copies
+    )
 
 
 def _rivalry_of(
