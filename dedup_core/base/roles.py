@@ -40,6 +40,7 @@ type Cleaning = Literal[
     "website",
     "first_page",
     "variant",
+    "code",
     "address",
     "organisation",
     "number",
@@ -125,7 +126,7 @@ _HANDLING = {
     Role.QUANTITY: Handling("number", Measure.RATIO, "value", 0.02),
     Role.VARIANT: Handling("variant", Measure.SPELLING, "value", 0.15),
     Role.PAGES: Handling("first_page", Measure.SPELLING, "value", 3e-3),
-    Role.CODE: Handling("words", Measure.SPELLING, "value", 0.02),
+    Role.CODE: Handling("code", Measure.SPELLING, "value", 0.02),
     Role.CATEGORY: Handling("words", Measure.SPELLING, "value", 0.2),
 }
 assert _HANDLING.keys() == set(Role)

@@ -19,6 +19,7 @@ from dedup_core.records.profile.schema import Field
 _MOST_WORDS = 128
 _SPACE = 32
 _PART_OF_CODE, _ELSEWHERE, _ACRONYM, _INITIAL, _NICKNAME, _ABBREVIATION, _PLURAL = 0.7, 0.7, 0.9, 0.7, 0.85, 0.8, 0.95
+_STEM, _SHORTEST_STEM = 0.65, 5
 _EXPLAINED = 0.4
 """A word of lower quality is left over."""
 _LEAST_SOUND, _LEAST_SOUND_OF_NAMES = 0.84, 0.5
@@ -194,10 +195,12 @@ def _find_joined(words: Phrases, first: int, other: int, ours: Floats, theirs: F
         start, size = words.starts[first + at], words.ends[first + at] - words.starts[first + at]
         coded = words.classes[first + at] & _WITH_DIGITS != 0
         for host in range(len(theirs) if ours[at] < 1 and size > 1 else 0):
-            begin, within = words.starts[other + host], coded and size > 2 and words.classes[other + host] & CODE
+            begin, within = words.starts[other + host], size > 3 - coded and words.classes[other + host] & CODE
             for origin in range(begin, words.ends[other + host] if within else begin + 1):
+                # A number is not cut in two, and a plain word starts only where one ends.
+                after_digit = origin > begin and _is_digit(text[origin - 1])
                 if text[origin] != text[start] or (
-                    origin > begin and _is_digit(text[origin - 1]) and _is_digit(text[origin])
+                    _is_digit(text[origin]) if after_digit else origin > begin and not coded
                 ):
                     continue
                 place, matched, last = origin, 0, host
@@ -206,7 +209,7 @@ def _find_joined(words: Phrases, first: int, other: int, ours: Floats, theirs: F
                 ):
                     last, matched, place = last + (text[place] == _SPACE), matched + (text[place] != _SPACE), place + 1
                 whole = place == words.ends[other + last]
-                if matched < size or not (whole or (coded and size > 3 and not _is_digit(text[place]))):
+                if matched < size or not (whole or (coded and size > 2 and not _is_digit(text[place]))):
                     continue
                 found = 1.0 if whole and origin == begin else _PART_OF_CODE
                 lengthened |= not whole and theirs[last] < 1 and not words.classes[other + last] & MEASURES
@@ -282,6 +285,8 @@ def _likeness(words: Phrases, a: int, b: int, related: Flags, costs: Floats, row
     likeness, established = 0.0, words.established[a] and words.established[b]
     if short[0] == long[0] and not classes & FILLER and len(short) < len(long) and short[0] < 128:
         likeness = _abbreviates(short, long) * (0.5 if established and of_names else 1)
+    if not likeness and _share_a_stem(short, long):
+        likeness = _STEM * (0.8 if established else 1)
     if len(short) > 2 and _bits(words.letters[a] ^ words.letters[b]) <= 4 and short[0] < 128:
         edits = _edits(short, long, rows)
         if edits <= (len(long) > 3) + (len(long) > 7):
@@ -312,6 +317,15 @@ def _abbreviates(short: Bytes, long: Bytes) -> float:
     if start == len(short):
         return _PLURAL if len(long) == start + 1 and long[-1] == 115 else _ABBREVIATION - 0.2 * (start < 3)
     return _ABBREVIATION if matched == len(short) and not vowels and (matched > 2 or short[-1] == long[-1]) else 0.0
+
+
+@inner_kernel
+def _share_a_stem(short: Bytes, long: Bytes) -> bool:
+    """Whether they differ only in their endings, as "Canary" and "Canarian" do."""
+    same = 0
+    while same < len(short) and short[same] == long[same]:
+        same += 1
+    return bool(same >= max(_SHORTEST_STEM, len(short) - 2) and len(long) - same <= _SHORTEST_STEM and short[0] < 128)
 
 
 @inner_kernel

@@ -18,9 +18,9 @@ from dedup_core.model.aspects import OF_ADDRESSES, Aspect, describe_aspect, leve
 from dedup_core.model.counts import Counts
 from dedup_core.model.levels import Level, Levels, describe, graded, measure_of
 from dedup_core.model.mailboxes import PlainMailboxes
+from dedup_core.model.middle_names import MiddleNames
 from dedup_core.model.phrases import Phrases
 from dedup_core.model.spelling import Spellings
-from dedup_core.model.surnames import SecondSurnames
 from dedup_core.model.tokens import code_tokens, field_tokens, number_tokens, record_vectors
 from dedup_core.model.transliteration import Names, Transliteration, describe_evidence, levels_of_evidence
 from dedup_core.records.profile.schema import Schema
@@ -99,7 +99,7 @@ class Comparer:
             number: _measure(text, hashes, field.role, counts, of_people=schema.of_people)
             for number, (text, hashes, field) in enumerate(zip(texts, self._hashes, schema.fields, strict=True))
         }
-        self._surnames = SecondSurnames.among(texts, [field.role for field in schema.fields])
+        self._middle_names = MiddleNames.among(texts, [field.role for field in schema.fields])
         self._mailboxes = PlainMailboxes.among(texts, self._hashes, [field.role for field in schema.fields])
         self._phrases: dict[int, Phrases] = {}
         if schema.of_people:
@@ -134,8 +134,8 @@ class Comparer:
             swapped = swapped[self._hashes[number][left[swapped]] != self._hashes[other][left[swapped]]]
             levels[number, swapped] = Level.SWAPPED
             rarity[number, swapped] = self._rarity[number][left[swapped]]
-        if self._surnames:
-            self._surnames.mark(levels, left, right)
+        for names in self._middle_names:
+            names.mark(levels, left, right)
         self._mailboxes.mark(levels, left, right)
         for number in self._phrases:
             self._align(number, left, right, levels)

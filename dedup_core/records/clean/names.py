@@ -67,8 +67,10 @@ def generation(folded: pa.Array) -> pa.Array:
     return pc.add(found, 1).cast(pa.large_string()).fill_null("")
 
 
-def given_first(text: pa.Array, *, family_first: bool = False) -> pa.Array:
-    """Full names, folded, with the given name first. `family_first` says how those without a comma are written.
+def given_first(text: pa.Array, *, family_first: int = 0) -> pa.Array:
+    """Full names, folded, with the given name first.
+
+    If those without a comma start with the family name, `family_first` is how many words that usually has.
 
     >>> given_first(pa.array(["Venn, Dr Orla", "Al Roe, Jr.", "林美月", "Лесков Иван Петрович"])).to_pylist()
     ['orla venn', 'al roe jr', '美月 林', 'иван петрович лесков']
@@ -77,7 +79,7 @@ def given_first(text: pa.Array, *, family_first: bool = False) -> pa.Array:
     text = substitute(text, rf"(?i),\s*({_SUFFIX}|inc|llc|ltd|llp)\b", r" \1")
     names = fold(substitute(text, r"^([^,]+),(.+)$", r"\2 \1"))
     if family_first:
-        names = pc.if_else(pc.match_substring(text, ","), names, _turned(without_honorifics(names)))
+        names = pc.if_else(pc.match_substring(text, ","), names, _turned(without_honorifics(names), family_first))
     names = without_honorifics(without(names, lexicon.BLANKS))
     if pc.string_is_ascii(names).false_count:
         for pattern in _FAMILY_FIRST:
@@ -85,7 +87,7 @@ def given_first(text: pa.Array, *, family_first: bool = False) -> pa.Array:
     return names
 
 
-def whole_names(text: pa.Array, *, family_first: bool = False) -> pa.Array:
+def whole_names(text: pa.Array, *, family_first: int = 0) -> pa.Array:
     """Full names with the given name first. An organisation among them is cleaned as one."""
     names = given_first(text, family_first=family_first)
     if not (institutions := pc.match_substring_regex(fold(text), _INSTITUTION)).true_count:
@@ -94,7 +96,7 @@ def whole_names(text: pa.Array, *, family_first: bool = False) -> pa.Array:
     return pc.replace_with_mask(names, institutions, marked)
 
 
-def part_of_names(text: pa.Array, part: NamePart, *, family_first: bool = False) -> pa.Array:
+def part_of_names(text: pa.Array, part: NamePart, *, family_first: int = 0) -> pa.Array:
     """One part of full names. A lone word is a family name, and of two people in a cell the first is taken.
 
     An organisation among people keeps its whole name as its family name.
@@ -122,10 +124,11 @@ def part_of_names(text: pa.Array, part: NamePart, *, family_first: bool = False)
     return pc.replace_with_mask(parts, institutions, kept[part])
 
 
-def _turned(names: pa.Array) -> pa.Array:
+def _turned(names: pa.Array, usual: int) -> pa.Array:
     """Move the family name from the start to the end. It runs up to the first known given name, if one comes soon."""
     words = Words.of(without(names, lexicon.BLANKS))
-    counts, split = np.diff(words.offsets), np.ones(len(names), np.int64)
+    counts = np.diff(words.offsets)
+    split = np.clip(counts - 1, 1, usual)
     given = np.append(_given_names().find(words.hashes()) >= 0, [False] * (_MOST_FAMILY_WORDS + 1))
     for place in range(_MOST_FAMILY_WORDS, 0, -1):
         split[(place < counts) & given[words.offsets[:-1] + place]] = place
@@ -138,7 +141,7 @@ def _given_names() -> WordList:
     return WordList(hash_text(pa.array(sorted(lexicon.given_names() - {*_PARTICLES}))))
 
 
-def _first_person(text: pa.Array, family_first: bool) -> pa.Array:
+def _first_person(text: pa.Array, family_first: int) -> pa.Array:
     text = substitute(text, rf"(?i)^(mr|dr|herr|rev)\.?{_AND}(mrs|ms|dr|frau)\b\.?", "")
     text = substitute(text, rf"(?i)^([^,]+,.+?|\S+ \S\S+){_AND}.*" if not family_first else rf"(?i){_AND}.*()", r"\1")
     return substitute(text, rf"(?i)^(\S+(?: \S\.?)?){_AND}\S+(?: \S\.?)? (\S\S.*)$", r"\1 \2")

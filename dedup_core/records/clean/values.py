@@ -38,6 +38,8 @@ _PLAIN_NUMBER = r"^-?([1-9]\d*(\.\d+)?|0\.0{0,3}[1-9]\d*)$"  # As `_number` woul
 _DURATION = re.compile(r"(\d{1,4}) ?(?::|m|min) ?(\d\d?) ?(?:s|sec)?")
 COORDINATES = r"[(\[]?(-?\d{1,3}\.\d{3,})°?[ ,;]+(-?\d{1,3}\.\d{3,})°?[)\]]?"
 _HTML_TAG = r"(?i)</?(a|b|i|p|br|em|strong|span|div|ul|li|su[bp])( [^<>]*)?/?>"
+_INDEXERS_NOTE = r"(?i)(\S)[. ]*\[(\w+ (appears )?in\b.*\d{4}|review\]|\d+ refs\]).*"
+"""What a bibliographic database adds to a title, as in "[Erratum appears in ...]". The paper itself is no erratum."""
 _DOI_PREFIX = r"(?i)^\s*((https?://)?(dx\.|www\.)?doi\.org/|doi:?\s*)"
 
 
@@ -48,7 +50,7 @@ def clean_values(
     name_part: NamePart | None = None,
     day_first: bool = False,
     decimal_comma: bool = False,
-    family_first: bool = False,
+    family_first: int = 0,
 ) -> pa.Array:
     """Cleaned values, with "" for missing.
 
@@ -96,6 +98,8 @@ def clean_values(
             return replace_words(substitute(_folded(text), r"\bp o box\b", "box", needs="x"), lexicon.ADDRESS_WORDS)
         case "sex":
             return replace_words(_folded(text), lexicon.SEXES)
+        case "code":
+            return _unpadded(_folded(text))
         case "words":
             return _folded(text)
     assert_never(cleaning)
@@ -118,8 +122,13 @@ def _without_error_values(text: pa.Array) -> pa.Array:
 
 
 def _prose(text: pa.Array) -> pa.Array:
-    folded = _folded(join_units(substitute(text, _HTML_TAG, " ", needs="<")), alphabets.PROSE)
-    return replace_words(standard_units(folded), lexicon.NUMERALS)
+    text = substitute(substitute(text, _HTML_TAG, " ", needs="<"), _INDEXERS_NOTE, r"\1", needs="[")
+    return replace_words(standard_units(_unpadded(_folded(join_units(text), alphabets.PROSE))), lexicon.NUMERALS)
+
+
+def _unpadded(folded: pa.Array) -> pa.Array:
+    """Track 07 is track 7."""
+    return substitute(folded, r"(^| )0{1,2}([1-9]\d?)\b", r"\1\2", needs="0")
 
 
 def _names(text: pa.Array) -> pa.Array:

@@ -50,8 +50,9 @@ class Candidate:
         )
 
     @property
-    def family_first(self) -> bool:
-        return (self.role is Role.FULL_NAME or self.name_part not in (None, "suffix")) and self.column.family_name_leads
+    def family_first(self) -> int:
+        whole = self.role is Role.FULL_NAME or self.name_part not in (None, "suffix")
+        return self.column.leading_family_names if whole else 0
 
     @cached_property
     def cleaned(self) -> list[str]:

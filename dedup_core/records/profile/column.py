@@ -113,8 +113,8 @@ class Column:
         return len(known) / len(self.values) if sum(known) > MANY * len(known) else 0.0
 
     @cached_property
-    def family_name_leads(self) -> bool:
-        """Whether full names that have no comma start with the family name, as in "VENN ORLA"."""
+    def leading_family_names(self) -> int:
+        """If full names that have no comma start with the family name, as "VENN ORLA" does, its usual words; or 0."""
         given, family = lexicon.given_names(), lexicon.family_names()
         names = [words for value, words in zip(self.values, self.words, strict=True) if "," not in value]
         names = [words for words in names if len(words) > 1 and words[0].isascii()]
@@ -122,7 +122,11 @@ class Column:
         votes = sum(
             (words[1] in given) - (words[0] in given) + (words[0] in family) - (words[-1] in family) for words in names
         )
-        return later_given > MANY * len(names) and votes > max(2, SOME * len(names))
+        if later_given <= MANY * len(names) or votes <= max(2, SOME * len(names)):
+            return 0
+        # A second word that is no given name, before one that is, is a second family name.
+        second = [words[1] in given for words in names if len(words) > 2 and not given.isdisjoint(words[1:3])]
+        return 1 + (2 * sum(second) < len(second))
 
     @property
     def few_values(self) -> bool:
@@ -149,7 +153,7 @@ class Column:
     @cached_property
     def _names(self) -> list[list[str]]:
         names = given_first(
-            substitute(without_emails(self._inspected), r"\([^)]*\)", " "), family_first=self.family_name_leads
+            substitute(without_emails(self._inspected), r"\([^)]*\)", " "), family_first=self.leading_family_names
         )
         return [words for words in _split(without_suffix(names)) if words]
 

@@ -81,7 +81,7 @@ def _fits(column: Column, role: Role) -> bool:
         case Role.DAY:
             return column.share_within(0, 31) > MOST
         case Role.QUANTITY:
-            return column.share(r"\D{0,4}\d.{0,20}") > NEARLY_ALL
+            return column.share(r"\D{0,7}\d.{0,20}") > NEARLY_ALL
         case Role.ID_NUMBER:
             return column.digit_share > MOST and not column.few_values
         case Role.NAME_SUFFIX:

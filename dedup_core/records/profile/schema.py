@@ -33,8 +33,8 @@ class Origin(BaseModel):
     """How to read a date such as 01/02/2003."""
     decimal_comma: bool = False
     """How to read a quantity such as 1.234."""
-    family_first: bool = False
-    """How to read a full name that has no comma."""
+    family_first: int = 0
+    """If full names that have no comma start with the family name, how many words that usually has."""
     recoded: dict[str, str] = {}
     """If the source has codes of its own, what the other sources write for each. Any other code counts as missing."""
 

@@ -109,7 +109,7 @@ def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]
             roles[column] = Role.LIST
         elif role is Role.VARIANT and subject.kind in (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES):
             roles[column] = Role.CATEGORY
-        elif role is Role.PLACE and not people and column.hint is None and not column.header.says_nothing:
+        elif role is Role.PLACE and not people and column.hint is not role and not column.header.says_nothing:
             roles[column] = Role.CATEGORY  # Short words that recur are as often a genre or a sponsor.
         elif people and role in (Role.EMAIL, Role.PHONE) and varied and column.few_values:
             roles[column] = Role.CATEGORY  # An agent's or a branch's.
