@@ -9,7 +9,9 @@ import pyarrow as pa
 from dedup_core.base.arrays import Flags, Hashes, Ints
 from dedup_core.base.hashing import hash_text
 from dedup_core.base.roles import Role
+from dedup_core.base.take import take_values
 from dedup_core.base.text.letters import before
+from dedup_core.base.text.rewrite import substitute
 from dedup_core.model.levels import Level, Levels
 
 _ANYONES = "info mail email contact kontakt office admin hello me post sales support service team root user noreply"
@@ -26,14 +28,19 @@ class PlainMailboxes(NamedTuple):
         return cls({field: texts[field] for field, role in enumerate(roles) if role is Role.EMAIL}, names)
 
     def mark(self, levels: Levels, left: Ints, right: Ints) -> None:
-        """Such addresses only resemble each other."""
+        """At another domain, such an address only resembles any other, however alike the two are spelled."""
         for field, emails in self.emails.items():
-            pairs = np.flatnonzero(levels[field] == Level.VARIANT)
-            mailboxes = hash_text(before(emails.take(left[pairs]), "@"))
+            pairs = np.flatnonzero((levels[field] > Level.SIMILAR) & (levels[field] < Level.EQUAL))
+            pairs = pairs[levels[field, pairs] != Level.SWAPPED]
+            ends = left[pairs], right[pairs]
+            addresses = [take_values(emails, end) for end in ends]
+            mailboxes = np.array([hash_text(before(own, "@")) for own in addresses])
             plain: Flags = np.isin(mailboxes, _anyones())
             for name in self.names:
-                plain |= (mailboxes == name[left[pairs]]) | (mailboxes == name[right[pairs]])
-            levels[field, pairs[plain]] = Level.FAINT
+                plain |= (mailboxes == name[ends[0]]) | (mailboxes == name[ends[1]])
+            some = np.flatnonzero(plain.any(axis=0))
+            first, second = (hash_text(substitute(own.take(some), "^[^@]*", "")) for own in addresses)
+            levels[field, pairs[some[first != second]]] = Level.FAINT
 
 
 @cache

@@ -63,13 +63,17 @@ def _share_with_clear_winner(best: Floats, second: Floats, most_rivalry: float) 
 
 def _without_mispaired(model: Model, sample: PairSample, schema: Schema) -> Model:
     """Columns of different names were paired by a guess, which was wrong if they differ even where all else agrees."""
-    for number, field in enumerate(schema.fields):
-        if field.name == schema.name or len({origin.column.casefold() for origin in field.origins.values()}) < 2:
-            continue
-        weights, levels = model.weights.copy(), sample.evidence.levels[number]
-        weights[number] = 0
-        others = replace(model, weights=weights)
-        said = model.weights[number, levels[(others.log_odds(sample.evidence) > 0) & (levels != Level.MISSING)]]
-        if len(said) >= _PRIOR_RECORDS and np.quantile(said, _NEARLY_ALWAYS) < _AGAINST:
-            model = others
-    return model
+    guessed = [
+        number
+        for number, field in enumerate(schema.fields)
+        if field.name != schema.name and len({origin.column.casefold() for origin in field.origins.values()}) > 1
+    ]
+    weights = model.weights.copy()
+    weights[guessed] = 0
+    agreeing = replace(model, weights=weights).log_odds(sample.evidence) > 0
+    for number in guessed:
+        levels = sample.evidence.levels[number, agreeing]
+        said = model.weights[number, levels[levels != Level.MISSING]]
+        if len(said) < _PRIOR_RECORDS or np.quantile(said, _NEARLY_ALWAYS) >= _AGAINST:
+            weights[number] = model.weights[number]
+    return replace(model, weights=weights)

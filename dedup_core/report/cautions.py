@@ -15,7 +15,7 @@ _ENOUGH_RECORDS = 100
 _SOUND, _SOUND_ON_LITTLE = 0.88, 0.95
 """The F1 that a model must expect of itself. One with a lone column or few records is wrong more than it knows."""
 _FEWEST_ERRORS = 0.5
-_FEW_LINKED = 0.02
+_FEW_LINKED, _FEW_MERGED = 0.02, 0.15
 _COVERED = 0.9
 _TEACH = "Answer 20 questions under Teach in `dedup review STORE`, then retrain."
 _CHECK = "`dedup check STORE --out check.csv` measures the result."
@@ -35,6 +35,11 @@ def cautions(facts: Mapping[str, Any], *, link: bool) -> Iterator[Caution]:
         yield Caution("No column is evidence, so nothing can match.", "Name the columns to compare with `--columns`.")
         return
     yield from _other_subject(profiled)
+    if (person := profiled.get("recurring_person")) and facts[CLUSTER]["entities"] > (1 - _FEW_MERGED) * records:
+        yield Caution(
+            f"Few rows match as {profiled['matched']}, but the same people recur in {person!r}.",
+            f"If the rows are about them, run again with `--kind people --columns {quote(person)}`.",
+        )
 
     linked = max(facts[TABULATE].get("linked", {}).values(), default=0)
     if link and linked < _FEW_LINKED * min(source["rows"] for source in facts[READ]["sources"]):

@@ -18,7 +18,7 @@ from dedup_core.records.profile.fields import describe_matching, fields_of, name
 from dedup_core.records.profile.inference import infer_roles
 from dedup_core.records.profile.samples import distinct_rows, sample_namesakes, sample_rows
 from dedup_core.records.profile.schema import Schema, Unused
-from dedup_core.records.profile.subject import Subject, find_subjects, settle_roles
+from dedup_core.records.profile.subject import Subject, find_subjects, recurring_person, settle_roles
 from dedup_core.records.profile.transactions import TRANSACTION, not_of_subject
 from dedup_core.records.profile.unused import BEYOND_MOST_COLUMNS, beyond_most_columns, reason_to_ignore
 from dedup_core.stages.stage import stage
@@ -69,6 +69,10 @@ def profile(out: Artifact, job: Job, read: Artifact[ReadFacts]) -> ProfileFacts:
     if (other := subjects[0].runner_up) and not config.columns:
         kind = {Role.FULL_NAME: Kind.PEOPLE, Role.ORGANISATION: Kind.ORGANISATIONS}.get(other.role)
         facts["other_subject"] = (other.lead.name, kind if kind != schema.kind else None)
+    elif not (config.columns or config.kind or config.link) and (
+        person := recurring_person(sources[0].roles, subjects[0])
+    ):
+        facts["recurring_person"] = person.name
     return facts
 
 

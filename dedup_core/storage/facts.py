@@ -118,6 +118,8 @@ class ProfileFacts(TypedDict):
     """What the rows were taken for, and by which columns, as a phrase."""
     other_subject: NotRequired[tuple[str, str | None]]
     """A column that the rows might as well be about, and the kind that would choose it, if one would."""
+    recurring_person: NotRequired[str]
+    """A column of people who are each in several rows, which are taken for things."""
     distances: NotRequired[dict[str, Any]]
     """The section of the config, if it chose that matcher. Likewise `weighted`."""
     kinds: NotRequired[list[list[Any]]]

@@ -16,6 +16,7 @@ from dedup_core.base.hashing import combine, hash_text
 from dedup_core.base.roles import NAMES, Kind, Role
 from dedup_core.records.profile.column import MOST, Column
 from dedup_core.records.profile.headers import Hint
+from dedup_core.records.profile.shapes import full_name_share
 
 _PERSON_PARTS = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.FAMILY_NAME, Role.NAME_SUFFIX)
 _REACHABLE = (Role.ADDRESS, Role.PHONE, Role.EMAIL, Role.WEBSITE, Role.POSTCODE)
@@ -44,6 +45,7 @@ _SIGNS = {
     Kind.PUBLICATIONS: re.compile(r"\b(authors?|journal|venue|doi|isbn|issn|pages|publisher|abstract|autor|auteur)\b"),
     Kind.PRODUCTS: re.compile(r"\b(price|brand|sku|ean|upc|gtin|mpn|product|item|model|manufacturer|preis|precio)\b"),
 }
+_LONGEST_PERSON = 3.5
 _MOSTLY_CODED, _MANY_INSTITUTIONS, _LONGEST_NAME = 0.5, 0.25, 7
 
 
@@ -94,6 +96,16 @@ def find_subjects(sources: list[dict[Column, Role]], fixed: Set[Column], kind: K
         named = [subject for subject in subjects if subject.party and subject.kind]
         kind = max(named, key=lambda subject: subject.party.claim if subject.party else 0, default=subjects[0]).kind
     return [_subject(roles, fixed, kind or next(iter(kinds - {None}))) for roles in sources]
+
+
+def recurring_person(roles: dict[Column, Role], subject: Subject) -> Column | None:
+    """Beside things, a column that names the same people again and again. Each row may be one of their deeds."""
+    columns = (
+        column for column, role in roles.items() if role in (Role.LIST, Role.TITLE) and column not in subject.columns
+    )
+    recurring = (column for column in columns if not column.few_values and column.distinct < MOST * column.count)
+    alone = (column for column in recurring if column.mean_words < _LONGEST_PERSON and full_name_share(column) > MOST)
+    return None if subject.kind is Kind.PEOPLE else next(alone, None)
 
 
 def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]) -> None:
