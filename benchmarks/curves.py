@@ -59,6 +59,8 @@ another address or town.
 
 Some truths take a pack of two for a pack of ten, or a chain's branches for one, but a false merge costs a user more.
 """
+_PENALTIES_BY_KIND = {str(Kind.PRODUCTS): {Role.ORGANISATION: (-2.2,)}}
+"""For another brand. Makers share their model numbers, and sell one design under several names."""
 _INVENTED_WEIGHT = 3
 _MOST_PAIRS = 1500
 """Of each label, from one table."""
@@ -141,7 +143,7 @@ def curves_of(numbers: Floats) -> dict[str, dict[str, list[float]]]:
     for kind, own in zip(KINDS, numbers[: len(KINDS) * _WIDTH].reshape(len(KINDS), _WIDTH), strict=True):
         steps = own[: -len(_BIASES)].reshape(-1, CURVE_SIZE)
         values = np.array([_steps_to_curve(name) @ rises for name, rises in zip(_CURVES, steps, strict=True)])
-        for name, penalties in _PENALTIES.items():
+        for name, penalties in (_PENALTIES | _PENALTIES_BY_KIND.get(kind, {})).items():
             values[_CURVES.index(name), : len(penalties)] += penalties
         lists = [*own[-len(_BIASES) :, None].round(2).tolist(), *values.round(2).tolist()]
         curves[kind] = dict(zip([*_BIASES, *_CURVES], lists, strict=True))
