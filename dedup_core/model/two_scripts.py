@@ -14,10 +14,10 @@ from dedup_core.model.transliteration import Names, Transliteration, evidence_of
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
 
-_ROUNDS = 4
+_ROUNDS = 6
 _LEARNED_FROM = -1.0
 """The least log-odds of a pair that is learned from."""
-_MOST_TRUST, _PRIOR_PAIRS = 0.8, 20
+_MOST_TRUST, _PRIOR_PAIRS = 0.9, 20
 """The share of the name's say that its spelling takes, and the matches at which it takes half of that."""
 _DECISIVE = -4
 _MOST_OVERLAP = 0.95

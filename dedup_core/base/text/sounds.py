@@ -60,7 +60,7 @@ def _classes(classes: str, *, kept: str = "") -> Bytes:
 
 COSTS, COSTS_BETWEEN_SCRIPTS = _costs(), _costs_between_scripts()
 """What it costs to write one sound for another, or in row 0 to leave one out."""
-_RULES, _CLASS_OF, _BROAD_SOUND_OF = _rules(), _classes(_CLASSES), _classes(f"{_CLASSES} ie uo", kept="ahv")
+_RULES, _CLASS_OF, _BROAD_SOUND_OF = _rules(), _classes(_CLASSES), _classes(f"{_CLASSES} bv ie uo", kept="ah")
 _CONSONANT_OF = _classes("", kept="bcdfghjklmnprstvz")
 
 
