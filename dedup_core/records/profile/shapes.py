@@ -89,9 +89,7 @@ def _worded_role(column: Column) -> Role:
         return Role.ADDRESS
     if column.share(r"([a-z]{1,5}\.? )?\S*\d\S*( \S*\d\S*)*") > NEARLY_ALL:
         return (
-            Role.ID_NUMBER
-            if column.distinct > column.count / 2 and column.share(r"\S{6,}") > ALL_BUT_SLIPS
-            else Role.CODE
+            Role.ID_NUMBER if column.distinct > column.count / 4 and column.share(r"\S{6,}") > NEARLY_ALL else Role.CODE
         )
     if column.mean_words < 6 and column.legal_form_share > SOME:
         return Role.ORGANISATION

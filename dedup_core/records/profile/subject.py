@@ -45,7 +45,7 @@ _SIGNS = {
     Kind.PUBLICATIONS: re.compile(r"\b(authors?|journal|venue|doi|isbn|issn|pages|publisher|abstract|autor|auteur)\b"),
     Kind.PRODUCTS: re.compile(r"\b(price|brand|sku|ean|upc|gtin|mpn|product|item|model|manufacturer|preis|precio)\b"),
 }
-_LONGEST_PERSON = 3.5
+_LONGEST_PERSON, _USUAL_WORDS = 3.5, 2.5
 _MOSTLY_CODED, _MANY_INSTITUTIONS, _LONGEST_NAME = 0.5, 0.25, 7
 
 
@@ -121,12 +121,18 @@ def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]
             roles[column] = Role.LIST
         elif role is Role.VARIANT and subject.kind in (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES):
             roles[column] = Role.CATEGORY
-        elif role is Role.PLACE and not people and column.hint is not role and not column.header.says_nothing:
+        elif role is Role.PLACE and not people and column.hint is not role and not _ends_address(column, roles):
             roles[column] = Role.CATEGORY  # Short words that recur are as often a genre or a sponsor.
         elif people and role in (Role.EMAIL, Role.PHONE) and varied and column.few_values:
             roles[column] = Role.CATEGORY  # An agent's or a branch's.
         elif people and role is Role.TITLE and column.header.words in ("title", "titel"):
             roles[column] = Role.CATEGORY  # "Dr", or "Head of Sales".
+
+
+def _ends_address(column: Column, roles: dict[Column, Role]) -> bool:
+    """Whether a column without a header follows a street or a postcode, as a town does."""
+    before = list(roles.values())[: list(roles).index(column)]
+    return column.header.says_nothing and bool(before) and before[-1] in (Role.ADDRESS, Role.POSTCODE, Role.PLACE)
 
 
 def _name_role(role: Role, kind: Kind | None) -> Role:
@@ -198,6 +204,8 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
             claim += _IN_PARTS if _in_parts(party, roles) else _IN_PARTS / 2
     elif party.role is Role.ORGANISATION:
         claim += _FIRST * any(column.hint in _REACHABLE for column in roles)
+    elif party.role is Role.TITLE and header.hint is None:
+        claim += log(party.lead.count / len(party.lead.text)) + log(party.lead.mean_words / _USUAL_WORDS) / 2
     elif party.role is Role.TEXT and any(column.header.of_transaction for column in roles):
         claim += _OTHER_PARTY  # It describes what was paid for.
     elif party.role is Role.TEXT and header.hint is None:

@@ -65,7 +65,8 @@ def not_of_subject(
     steadiness = _steadiness(suspects, witnesses, roles, *namesakes(), by_name=recurring)
     # A subject's licences or policies often run for the same term, and a subject has few dates of its own.
     terms = [column for column in dates if len(dates) > _MOST_OWN_DATES and column not in births]
-    unsteady = [column for column, kappa in steadiness.items() if kappa < (_DETERMINED if column in terms else _STEADY)]
+    least = dict.fromkeys(terms, _DETERMINED) | dict.fromkeys(births, _STEADY / 2)
+    unsteady = [column for column, kappa in steadiness.items() if kappa < least.get(column, _STEADY)]
     unproven = [column for column in suspects if column not in (*steadiness, *births)]
     varying = any(column in (*dates, *batch) or column.header.of_transaction for column in unsteady)
     if not (varying or _looks_like_ledger([*unsteady, *unproven], roles, batch, subject)):
