@@ -59,7 +59,7 @@ another address or town.
 
 Some truths take a pack of two for a pack of ten, or a chain's branches for one, but a false merge costs a user more.
 """
-_PENALTIES_BY_KIND = {str(Kind.PRODUCTS): {Role.ORGANISATION: (-2.7,)}}
+_PENALTIES_BY_KIND = {str(Kind.PRODUCTS): {Role.ORGANISATION: (-3.2,)}}
 """For another brand. Makers share their model numbers, and sell one design under several names."""
 _INVENTED_WEIGHT = 3
 _MOST_PAIRS = 1500

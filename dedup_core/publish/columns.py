@@ -76,12 +76,11 @@ class Columns:
         by_name = {own.name: own for own in self.own}
         return [
             {
-                number: by_name[origin.column]
+                number: by_name[name]
                 for number, source in enumerate(self.rows.sources)
-                if (origin := field.origins.get(source.name)) and origin.column in source.columns
-                if not origin.name_part and origin.column != source.id_column
+                if (name := columns.get(source.name)) and name in source.columns and name != source.id_column
             }
-            for field in schema.fields
+            for columns in map(schema.columns_of, schema.fields)
         ]
 
     def name_sources(self, numbers: Ints | pa.ChunkedArray) -> pa.Array:

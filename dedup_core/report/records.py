@@ -42,6 +42,6 @@ def field_headings(schema: Schema) -> dict[tuple[str, str], str]:
     """The heading of each source and column that holds a whole field."""
     shared: dict[tuple[str, str], str] = {}
     for field in schema.fields:
-        whole = {source: origin.column for source, origin in field.origins.items() if not origin.name_part}
+        whole = schema.columns_of(field)
         shared |= dict.fromkeys(whole.items(), " / ".join(dict.fromkeys(whole.values())))
     return shared

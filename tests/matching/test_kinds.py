@@ -10,8 +10,11 @@ from tests.matching.tables import levels, merged, table
 PEOPLE = "first_name,last_name,dob,street,city,phone,email"
 CONTACTS, SHOPS, GOODS = "name,phone,email", "company,address,city,phone,website", "product,brand,price"
 PAPERS, HOMES = "title,authors,journal,year,pages,doi", "address,city,postcode"
-WORKS, TOWNS = "title,year,genre", "name,latitude,longitude"
+WORKS, TOWNS, BORN = "title,year,genre", "name,latitude,longitude", "name,dob,street"
+OFFERS = "product,supplier"
 STRANGERS = {
+    OFFERS: "Oat Biscuits 300g,Sandu Foods Ltd / Kessa Shower Gel 400ml,Quist & Co / Norlite Desk Lamp,Marlow Ltd",
+    BORN: "Ines Marlow,1960-02-14,7 Pier Rd / Tobin Quist,1971-11-23,92 Kiln Lane / Karen Sandu,1990-06-17,15 Rye Way",
     WORKS: "Salt and Iron,1971,Western / A Quiet Orchard,1995,Comedy / Night Ferry,2012,Thriller",
     TOWNS: "Brindle,53.7130,-2.6100 / Kessa,36.2010,9.1120 / Norlite,61.0440,14.5320",
     PEOPLE: "Ines,Marlow,1960-02-14,7 Pier Road,Bath,305-771-2048,imarlow@example.org / "
@@ -43,6 +46,10 @@ SAME = {
         PEOPLE,
         f"Edith,Crane,1981-05-30,{HOME},ed81@example.org / Edith,Obi,1981-05-30,8 Rye Way,Ely,,ed81@example.org",
     ),
+    "known by a middle name": (
+        BORN,
+        "Edith Nora Crane,1981-05-30,3 Tarn Close / Nora Crane,1981-05-30,3 Tarn Close",
+    ),
     "names swapped": (PEOPLE, f"Kenji,Morita,1975-08-02,{HOME}, / Morita,Kenji,1975-08-02,,Leeds,512-660-1873,"),
     "cyrillic": (PEOPLE, f"Юлия,Шевчук,1983-01-19,{HOME}, / Yulia,Shevchuk,1983-01-19,{HOME},"),
     "greek": (PEOPLE, f"Γιώργος,Παπαδάκης,1983-01-19,{HOME}, / Giorgos,Papadakis,1983-01-19,{HOME},"),
@@ -55,12 +62,19 @@ SAME = {
     "legal form in another script": (SHOPS, "有限会社山川製作所,,Kobe,, / 山川製作所(有),,Kobe,,"),
     "unit": (GOODS, "Tamlin Apple Juice 1.5 Litres,Tamlin,2.20 / Tamlin Apple Juice 1500ml,Tamlin,2.25"),
     "brand in its own column": (GOODS, "Tamlin Brown Lentils 500g,Tamlin,1.90 / Brown Lentils 500 g,Tamlin,1.85"),
+    "two suppliers": (OFFERS, "Halden HX-220 Kettle,Oxbow Trading Ltd / Halden HX-220 Kettle,Brindle Wholesale Ltd"),
     "model code": (GOODS, "Halden HX-220B Kettle,Halden,31.00 / Halden Kettle HX220B,Halden,29.50"),
     "doi": (
         PAPERS,
         "Moss on old roofs,Crane E,Urban Botany,2011,30-41,10.7/ub.55 / "
         "Moss on old roofs.,Edith Crane,Urban Bot,2011,30,doi:10.7/UB.55",
     ),
+    "a note that an erratum exists": (
+        PAPERS,
+        "Moss on old roofs,Crane E,Urban Botany,2011,30-41, / "
+        "Moss on old roofs.[Erratum appears in Urban Bot. 2011;9:310],Crane E,Urban Botany,2011,30-41,",
+    ),
+    "a padded number": (WORKS, "Harbour Lights Part 02,1988,Drama / Harbour Lights Part 2,1988,Drama"),
     "an article": (WORKS, "The Harbour Lights,1988,Drama / Harbour Lights,1988,Drama"),
     "one town": (TOWNS, "Alderney,49.7140,-2.1980 / ALDERNEY,49.7151,-2.2003"),
     "legal form first": (SHOPS, "JSC Volga Castings,,Samara,, / Volga Castings Joint Stock Company,,Samara,,"),
@@ -92,6 +106,7 @@ APART = {
     "colours": (GOODS, "Halden Trail Jacket Red,Halden,80.00 / Halden Trail Jacket Blue,Halden,80.00"),
     "flavours": (GOODS, "Tamlin Mango Yoghurt 450g,Tamlin,1.60 / Tamlin Cherry Yoghurt 450g,Tamlin,1.60"),
     "other brand": (GOODS, "Tamlin Brown Lentils 500g,Tamlin,1.90 / Dunmore Brown Lentils 500g,Dunmore,2.40"),
+    "one title of two brands": (GOODS, "Brown Lentils 500g,Tamlin,1.90 / Brown Lentils 500g,Dunmore,2.40"),
     "other model": (GOODS, "Halden HX-220 Kettle,Halden,31.00 / Halden HX-240 Kettle,Halden,33.00"),
     "a longer code": (GOODS, "Halden HX-220 Kettle,Halden,31.00 / Halden HX-220T Kettle,Halden,31.00"),
     "the larger model": (GOODS, "Halden Vireo Phone,Halden,300.00 / Halden Vireo Phone Pro,Halden,320.00"),
@@ -99,6 +114,7 @@ APART = {
     "a remake": (WORKS, "Harbour Lights,1958,Drama / Harbour Lights,2004,Drama"),
     "distant namesakes": (TOWNS, "Alderney,49.7140,-2.1980 / Alderney,44.6640,-63.5700"),
     "a mailbox that is a given name": (CONTACTS, "Piet Aalto,,piet@example.org / Piet Wick,,piet@example.net"),
+    "a given name and nearly that mailbox": (CONTACTS, "Piet Aalto,,piet@example.org / Piet Wick,,pietw@example.net"),
     "parts": (
         PAPERS,
         "Moss on old roofs: part I,Crane E,Urban Botany,2011,30-41, / "

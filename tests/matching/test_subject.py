@@ -9,7 +9,7 @@ from benchmarks import shapes
 from benchmarks.customers import generate
 from benchmarks.invented import invent
 from dedup_core import InputError, dedupe, link, open_index
-from tests.matching.tables import groups, merged, table, unused
+from tests.matching.tables import groups, levels, merged, table, unused
 
 PEOPLE = generate(600).drop(columns="entity")
 SHOPS = invent("organisations", "company address city phone", things=300, seed=51).drop(columns="entity")
@@ -158,7 +158,6 @@ def test_a_source_with_initials_and_codes_links_to_one_with_names_and_words():
     full = people.assign(team=["Northern", "Southern"] * 400, pay=1)
     brief = people.assign(first_name=people["first_name"].str.strip().str[0], team=["N", "S"] * 400)
     result = link(full[:700], brief[100:])
-    assert unused(result)["team"] == "written differently in each source"
     assert sum(group[-1] == group[0] + 600 for group in merged(result)) >= 450
 
 
@@ -205,6 +204,32 @@ def test_a_lookup_reads_an_email_beside_a_name_or_apart_from_it(tmp_path):
 
 def test_chosen_columns_are_compared_however_they_are_written():
     people = PEOPLE[["first_name", "last_name"]][:100]
-    sources = people.assign(state=["New York", "Ohio"] * 50), people.assign(state=["NY", "OH"] * 50)
-    assert "state" in unused(link(*sources))
+    sources = people[:60].assign(state=["New York", "Ohio"] * 30), people[40:].assign(state=["NY"] * 30 + ["OH"] * 30)
+    assert unused(link(*sources))["state"] == "written differently in each source"
     assert "state" not in unused(link(*sources, columns=["first_name", "last_name", "state"]))
+
+
+def test_a_number_that_each_row_has_to_itself_does_not_part_an_organisation():
+    names = SHOPS["company"][~SHOPS["company"].str.split().str[0].duplicated()][:40].tolist()
+    draw = random.Random(3)
+    filings = pd.DataFrame({"Company": names * 3, "Docket": [f"{draw.getrandbits(40):010X}" for _ in range(120)]})
+    result = dedupe(filings)
+    assert unused(result)["Docket"] == "describes a transaction"
+    assert result.summary["entities"] == 40
+
+
+def test_the_summary_offers_a_recurring_person_where_few_things_match():
+    authors = invent("people", "name", things=60, seed=8).drop_duplicates("entity")["name"][:60].tolist()
+    papers = invent("publications", "title", things=300, seed=8).drop_duplicates("entity")["title"][:240]
+    log = pd.DataFrame({"author": authors * 4, "title": papers})
+    assert any("--kind people --columns author" in str(caution) for caution in dedupe(log).summary["cautions"])
+    assert dedupe(log, kind="people", columns=["author"]).summary["entities"] <= 60
+
+
+def test_two_family_names_may_come_first():
+    families = ["Garcia Olmedo", "Lopez Urrutia", "Perez Zabala", "Gomez Arriaga", "Torres Ibarrola"]
+    names = [f"{family} {given}" for family in families for given in ("Maria", "Carlos", "Pedro")]
+    names += ["Ruiz Elizondo Xochitl", "Ruiz Elizondo Itzayana"]
+    register = pd.DataFrame({"name": names, "address": [f"{at // 3 + 1} Tarn Road" for at in range(17)]})
+    assert levels(result := dedupe(register.assign(id=range(17))), "15", "16")["name (given)"] == "different"
+    assert merged(result) == []

@@ -135,6 +135,7 @@ _TRANSACTIONS = (
     "amount|amt|total|paid|payment|invoice|receipt|transaction|txn|order|batch|posted|period|filing|report|fiscal|"
     "contribution|donation|gift|visit|betrag|rechnung|buchung|montant|facture|importe|factura|сумма|مبلغ|金额|金額"
 )
+_SELLERS = "seller|supplier|merchant|retailer|distributor|dealer|shop|store|händler|lieferant|fournisseur|proveedor"
 _NAMING = r"\b(names?|nm|first|given|middle|last|family|sur|full|suffix|title|of|the|\w|\d+)\b"
 
 
@@ -176,6 +177,10 @@ class Header:
     @property
     def of_transaction(self) -> bool:
         return bool(_whole_words(_TRANSACTIONS).search(self.words))
+
+    @property
+    def of_seller(self) -> bool:
+        return bool(_whole_words(_SELLERS).search(self.words))
 
     @cached_property
     def _found(self) -> tuple[Role | Hint | None, str]:

@@ -148,6 +148,15 @@ class Schema(BaseModel):
         """That of the field that names the things, which there must be."""
         return self.position(self.name or "")
 
+    def columns_of(self, field: Field) -> dict[str, str]:
+        """By source, the columns that hold this field and no more, in a form in which one can stand for another."""
+        if any(origin.followed_by or origin.recoded for origin in field.origins.values()):
+            return {}
+        others = (other for other in self.fields if other is not field and other.role is not Role.NAME_SUFFIX)
+        shared = {(source, origin.column) for other in others for source, origin in other.origins.items()}
+        whole = {source: origin.column for source, origin in field.origins.items() if not origin.name_part}
+        return {source: column for source, column in whole.items() if (source, column) not in shared}
+
     def is_blank(self, source: str, column: str, text: pa.Array | pa.ChunkedArray) -> Flags:
         """Which values of a column are missing or placeholders. A quantity of zero is no evidence, but is a value."""
         for field in self.fields:

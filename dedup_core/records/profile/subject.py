@@ -123,6 +123,8 @@ def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]
             roles[column] = Role.CATEGORY
         elif role is Role.PLACE and not people and column.hint is not role and not _ends_address(column, roles):
             roles[column] = Role.CATEGORY  # Short words that recur are as often a genre or a sponsor.
+        elif role is Role.ORGANISATION and subject.kind is Kind.PRODUCTS and column.header.of_seller:
+            roles[column] = Role.CATEGORY  # One product has many sellers, and one brand.
         elif people and role in (Role.EMAIL, Role.PHONE) and varied and column.few_values:
             roles[column] = Role.CATEGORY  # An agent's or a branch's.
         elif people and role is Role.TITLE and column.header.words in ("title", "titel"):
