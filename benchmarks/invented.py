@@ -200,7 +200,9 @@ class _Inventor:
         name = self.shortened(self.misspelt(row["company"]), 0.2) + self.pick(["", " Inc", " LLC", " Ltd."])
         if self.sometimes(0.08) and words[-1].isalpha() and len(words[-1]) > 2:
             name = "".join(word[0] for word in words) if len(words) > 3 else " ".join(words[:-1])
-        return self.copy_of_place(row) | {"company": name}
+        # A suburb may be given for its city.
+        town = self.pick(self.towns)[0] if self.sometimes(0.04) else row["city"]
+        return self.copy_of_place(row) | {"company": name, "city": town}
 
     def products(self) -> Iterator[Row]:
         def drawn() -> Row:

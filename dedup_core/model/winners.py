@@ -73,7 +73,7 @@ def _without_mispaired(model: Model, sample: PairSample, schema: Schema) -> Mode
     agreeing = replace(model, weights=weights).log_odds(sample.evidence) > 0
     for number in guessed:
         levels = sample.evidence.levels[number, agreeing]
-        said = model.weights[number, levels[levels != Level.MISSING]]
+        said = model.weights[number, levels[levels != Level.MISSING]] - min(0, model.weights[number, Level.EQUAL])
         if len(said) < _PRIOR_RECORDS or np.quantile(said, _NEARLY_ALWAYS) >= _AGAINST:
             weights[number] = model.weights[number]
     return replace(model, weights=weights)
