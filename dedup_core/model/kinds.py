@@ -96,3 +96,4 @@ _OF_DATES = _SLIPS | {Level.DIFFERENT: 0.25, Level.FAINT: 0.1, Level.SIMILAR: 0.
 MOST_OFTEN = dict.fromkeys((Role.GIVEN_NAME, Role.FAMILY_NAME), _OF_NAMES) | dict.fromkeys(WHEN, _OF_DATES)
 """How often matches may learn to be at each level. Left free in a table without duplicates, they would
 become whichever strangers look most alike."""
+MOST_OFTEN[Role.SEX] = {Level.DIFFERENT: 0.05}

@@ -97,9 +97,17 @@ def _worded_role(column: Column) -> Role:
         return Role.FULL_NAME
     if column.mean_words < 1.5 and column.given_name_share > max(KNOWN_NAMES, column.family_name_share):
         return Role.GIVEN_NAME
+    if column.mean_words < 2.2 and column.share(_are_given_names) > KNOWN_NAMES:
+        return Role.GIVEN_NAME
     if column.mean_words < 1.8 and column.distinct <= MOST * column.count:
         return Role.PLACE
     return Role.TITLE
+
+
+def _are_given_names(words: list[str]) -> bool:
+    """Whether they are a common given name and any more, or initials."""
+    given = lexicon.given_names()
+    return words[0] in given and all(len(word) == 1 or word in given for word in words[1:])
 
 
 def _mostly_names(column: Column) -> bool:

@@ -123,6 +123,8 @@ def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]
             roles[column] = Role.CATEGORY
         elif role is Role.PLACE and not people and column.hint is not role and not _ends_address(column, roles):
             roles[column] = Role.CATEGORY  # Short words that recur are as often a genre or a sponsor.
+        elif subject.kind is Kind.PRODUCTS and _holds_models(column, role) and column.digit_share > MOST:
+            roles[column] = Role.CODE if column.few_values else Role.ID_NUMBER
         elif role is Role.ORGANISATION and subject.kind is Kind.PRODUCTS and column.header.of_seller:
             roles[column] = Role.CATEGORY  # One product has many sellers, and one brand.
         elif people and role in (Role.EMAIL, Role.PHONE) and varied and column.few_values:
@@ -168,7 +170,7 @@ def _parties(roles: dict[Column, Role]) -> list[Party]:
     for column, role in roles.items():
         if role in _PERSON_PARTS or (role is Role.FULL_NAME and column.hint not in (None, Hint.ASSOCIATE)):
             people.setdefault(column.header.qualifier, Party([], Role.FULL_NAME)).columns.append(column)
-        elif role is Role.CODE and "model" in column.header.words.split():
+        elif _holds_models(column, role):
             parties.append(Party([column], Role.TEXT))  # It names a product that has no better name.
         elif role in _CLAIMS:
             parties.append(Party([column], role))
@@ -183,6 +185,10 @@ def _parties(roles: dict[Column, Role]) -> list[Party]:
                 main.columns += party.columns
     order = list(roles)
     return sorted(parties, key=lambda party: order.index(party.columns[0]))
+
+
+def _holds_models(column: Column, role: Role) -> bool:
+    return role is Role.CODE and "model" in column.header.words
 
 
 def _in_parts(party: Party, roles: dict[Column, Role]) -> bool:
@@ -202,8 +208,10 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
         claim += _PERSONAL_COLUMNS * any(
             role is Role.SEX or column.hint is Hint.BIRTH for column, role in roles.items()
         )
-        if own and header.hint is not None:
-            claim += _IN_PARTS if _in_parts(party, roles) else _IN_PARTS / 2
+        if _in_parts(party, roles) and (own or header.hint is None):
+            claim += _IN_PARTS
+        elif own and header.hint is not None:
+            claim += _IN_PARTS / 2
     elif party.role is Role.ORGANISATION:
         claim += _FIRST * any(column.hint in _REACHABLE for column in roles)
     elif party.role is Role.TITLE and header.hint is None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Set
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Hashes, order_of
+from dedup_core.base.arrays import Hashes, Ints, order_of
 from dedup_core.base.hashing import MISSING, hash_text
 from dedup_core.base.roles import Kind, Role
 from dedup_core.records.clean.values import clean_values
@@ -24,7 +24,7 @@ _OF_SUBJECT = (Role.SEX, Role.LATITUDE, Role.LONGITUDE, Role.VARIANT, Role.PAGES
 _FREE_TEXT = (Role.TITLE, Role.TEXT, Role.LIST, Role.ORGANISATION)
 """Two tellings of one thing seldom agree exactly, so that says nothing of whose it is."""
 _PARTIES = (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES)
-_FEWEST_PAIRS = 15
+_FEWEST_PAIRS, _JUDGED_PAIRS = 15, 1000
 _STEADY = 0.4
 """The least agreement beyond chance, among rows of one subject, of a column that describes it."""
 _SELECTIVE = 0.03
@@ -50,6 +50,7 @@ def not_of_subject(
     ]
     reasons = {column: OTHER_PARTY for column in suspects if column in foreign and _misleads(column, roles, subject)}
     reasons |= {column: TRANSACTION for column in suspects if _numbers_rows(column, roles[column], subject)}
+    reasons |= {column: OTHER_PARTY for column in suspects if _identifies_another(column, roles[column], subject)}
     dates = [column for column in suspects if roles[column] is Role.DATE]
     if subject.kind in (Kind.ORGANISATIONS, Kind.PLACES):  # A row for each year, as in a panel.
         dates += [column for column in suspects if roles[column] is Role.YEAR]
@@ -69,6 +70,7 @@ def not_of_subject(
     unsteady = [column for column, kappa in steadiness.items() if kappa < least.get(column, _STEADY)]
     unproven = [column for column in suspects if column not in (*steadiness, *births)]
     varying = any(column in (*dates, *batch) or column.header.of_transaction for column in unsteady)
+    varying &= subject.kind in _PARTIES or bool(dates)  # Things have totals and makers of their own.
     if not (varying or _looks_like_ledger([*unsteady, *unproven], roles, batch, subject)):
         return reasons
     for column in (*unsteady, *unproven):
@@ -90,6 +92,30 @@ def _numbers_rows(column: Column, role: Role, subject: Subject) -> bool:
     if subject.kind is not Kind.ORGANISATIONS or not subject.party or role is not Role.ID_NUMBER or column.hint:
         return False
     return column.distinct == column.count and subject.party.distinct < _RECURRING * subject.party.lead.count
+
+
+def _identifies_another(column: Column, role: Role, subject: Subject) -> bool:
+    """Whether it is an id that recurs beside unlike names, as a payer's does beside those of its payees."""
+    if role is not Role.ID_NUMBER or not subject.party or subject.kind is Kind.PEOPLE:
+        return False
+    first, second = (rows[:_JUDGED_PAIRS] for rows in _rows_that_agree(hash_text(column.folded)))
+    if len(first) < max(_FEWEST_PAIRS, min(_JUDGED_PAIRS, column.count / 4)):
+        return False
+    ours, theirs = (
+        [set(name.split()) for name in subject.party.lead.folded.take(rows).to_pylist()] for rows in (first, second)
+    )
+    alike, by_chance = (
+        np.mean([len(own & other) / max(1, min(len(own), len(other))) for own, other in zip(ours, others, strict=True)])
+        for others in (theirs, theirs[::-1])
+    )
+    return bool(alike - by_chance < _STEADY * (1 - by_chance))
+
+
+def _rows_that_agree(values: Hashes) -> tuple[Ints, Ints]:
+    """Pairs of rows with one value, each row with the next that has it."""
+    order = order_of(values)
+    together = (values[order[1:]] == values[order[:-1]]) & (values[order[1:]] != MISSING)
+    return order[1:][together], order[:-1][together]
 
 
 def _of_other_parties(roles: dict[Column, Role], subject: Subject) -> set[Column]:
@@ -138,9 +164,7 @@ def _batch_columns(columns: list[Column], subject: Subject) -> set[Column]:
     shared = [column for column in values if column.distinct * _ROWS_PER_BATCH <= subjects]
     batch = set()
     for key in shared:
-        order = order_of(values[key])
-        together = (values[key][order[1:]] == values[key][order[:-1]]) & (values[key][order[1:]] != MISSING)
-        first, second = order[1:][together], order[:-1][together]
+        first, second = _rows_that_agree(values[key])
         for other in shared:
             if other is not key and _kappa(values[other][first], values[other][second], values[other]) > _DETERMINED:
                 batch |= {key, other}
