@@ -19,6 +19,8 @@ _COST = 2.3
 """Of a false link, where any link gains 1. At 2, a miss would be as bad."""
 _SHIFT_COST, _NOISE = 0.002, 0.01
 """As shares of all links: of the square of a shift, and the gain that is too small to trust."""
+_HANDICAP = 0.5
+"""A decoy's words are in its true match too. So they look commoner, and count for less, than if it had none."""
 _PRIOR_DECOYS = 30
 _FREE_OF_DUPLICATES = 3.0
 """With less rivalry than this, the decoys' other candidates are often true matches too."""
@@ -47,7 +49,7 @@ def shift_by_decoys(log_odds: Floats, near: PairSample, sizes_by_source: list[in
     linked, fooled = np.zeros((2, len(_SHIFTS)))
     for at, shift in enumerate(_SHIFTS):
         wanted, final = heard(shift)
-        odds = np.exp(np.minimum(wanted[others], 30))
+        odds = np.exp(np.minimum(wanted[others] + _HANDICAP, 30))
         wins = 2 * odds > 1 + np.bincount(owners[others], odds)[owners[others]]
         linked[at], fooled[at] = len(np.unique(owners[final > 0])) / len(records), wins.sum() / decoys
     unmatched = min(1, (1 - linked[_SHIFTS == _LENIENT].sum()) / (1.01 - fooled[_SHIFTS == _LENIENT].sum()))

@@ -62,7 +62,7 @@ def test_a_link_is_stricter_where_sure_matches_have_near_namesakes():
     result = link(names(register), names([*register[:200], *namesakes, *stems[800:1200]]))
     right, wrong = right_and_wrong(result, len(register))
     assert right >= 195
-    assert wrong <= 35
+    assert wrong <= 10
 
 
 def test_an_acronym_finds_its_name():
