@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Hashes, Ints
+from dedup_core.base.arrays import Flags, Hashes, Ints
 from dedup_core.base.hashing import hash_text
 from dedup_core.base.roles import Role
 from dedup_core.base.text.words import Words
@@ -21,6 +21,8 @@ class MiddleNames(NamedTuple):
     names: Hashes
     beside: Hashes
     """The middle name that stands next to each."""
+    may_be_short: Flags
+    """Anna Maria may go by Maria, but not by Maria Luisa. Someone with one family name may have any middle name."""
 
     @classmethod
     def among(cls, texts: list[pa.Array], roles: list[Role]) -> list[Self]:
@@ -29,14 +31,21 @@ class MiddleNames(NamedTuple):
         middle = Words.of(texts[roles.index(Role.MIDDLE_NAME)])
         counts = np.diff(middle.offsets)
         return [
-            cls(roles.index(role), hash_text(texts[roles.index(role)]), hash_text(middle.between(place, place + 1)))
-            for role, place in ((Role.GIVEN_NAME, 0 * counts), (Role.FAMILY_NAME, counts - 1))
+            cls(
+                roles.index(role),
+                hash_text(texts[roles.index(role)]),
+                hash_text(middle.between(place, place + 1)),
+                short,
+            )
+            for role, place, short in (
+                (Role.GIVEN_NAME, 0 * counts, counts == 0),
+                (Role.FAMILY_NAME, counts - 1, counts >= 0),
+            )
             if role in roles
         ]
 
     def mark(self, levels: Levels, left: Ints, right: Ints) -> None:
         """Where one record's name is the middle name beside the other's, it is a part of that name."""
         unlike = np.flatnonzero((levels[self.field] != Level.MISSING) & (levels[self.field] < Level.INITIAL))
-        ours, theirs = left[unlike], right[unlike]
-        shortened = (self.names[ours] == self.beside[theirs]) | (self.names[theirs] == self.beside[ours])
-        levels[self.field, unlike[shortened]] = Level.PART
+        for ours, theirs in ((left[unlike], right[unlike]), (right[unlike], left[unlike])):
+            levels[self.field, unlike[(self.names[ours] == self.beside[theirs]) & self.may_be_short[ours]]] = Level.PART

@@ -13,8 +13,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Flags, Floats, Ints, frozen, inner_kernel, kernel, owners_of
-from dedup_core.base.hashing import buffers_of
+from dedup_core.base.arrays import Flags, Floats, Hashes, Ints, frozen, inner_kernel, kernel, owners_of
+from dedup_core.base.hashing import buffers_of, hash_text
+from dedup_core.base.text.fold import DIGITS, fold
 from dedup_core.base.text.letters import first_letters
 from dedup_core.base.text.rewrite import substitute
 from dedup_core.base.text.scripts import han_as_read
@@ -44,6 +45,8 @@ class Names(NamedTuple):
 
     offsets: Ints
     letters: Ints
+    numbers: Hashes
+    """Of its digits, which no script spells otherwise."""
     familiarity: Floats
     """The log of how much commoner its words are in the table than their letters would make them."""
 
@@ -56,7 +59,7 @@ class Names(NamedTuple):
         offsets, data = buffers_of(pa.concat_arrays([names, substitute(names, r"^(.+) (\S+)$", r"\2 \1", needs=" ")]))
         letters = data[offsets[0] : offsets[-1]].astype(np.int64) - (ord("a") - 1)
         letters[(letters < 1) | (letters >= _LETTERS)] = _LETTERS - 1
-        return cls(frozen(offsets - offsets[0]), frozen(letters), familiarity)
+        return cls(frozen(offsets - offsets[0]), frozen(letters), hash_text(fold(romanised, DIGITS)), familiarity)
 
     @property
     def size(self) -> int:
@@ -110,7 +113,8 @@ class Transliteration:
         evidence, several = weigh(left, right), np.flatnonzero(spaced[left] & spaced[right])
         for turned, other in ((left, right), (right, left)):
             evidence[several] = np.maximum(evidence[several], weigh(turned[several] + count, other[several]))
-        return evidence - np.minimum(names.familiarity[left], names.familiarity[right])
+        evidence -= np.minimum(names.familiarity[left], names.familiarity[right])
+        return np.where(names.numbers[left] == names.numbers[right], evidence, np.minimum(evidence, _GRADES[0]))
 
     def _as_one(self, names: Names, first: Ints, second: Ints) -> Floats:
         """The log of the chance of each two names, as the first and the second spelling of one."""

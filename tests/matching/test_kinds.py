@@ -82,6 +82,11 @@ SAME = {
 }
 APART = {
     "twins": (PEOPLE, f"Nora,Eastwick,2011-04-03,{HOME}, / Phoebe,Eastwick,2011-04-03,{HOME},"),
+    "twins who share a name": (
+        BORN,
+        "Anna Maria Crane,1981-05-30,3 Tarn Close / Maria Luisa Crane,1981-05-30,3 Tarn Close",
+    ),
+    "two versions": (GOODS, "Halden Photo Editor 1.05,Halden,40.00 / Halden Photo Editor 1.5,Halden,40.00"),
     "unnamed twins": (PEOPLE, f"Twin 1,Eastwick,2025-04-03,{HOME}, / Twin 2,Eastwick,2025-04-03,{HOME},"),
     "mother and daughter": (PEOPLE, f"Ruth,Eastwick,1952-09-21,{HOME}, / Ruth,Eastwick,1984-02-06,{HOME},"),
     "suffixes": (PEOPLE, f"Carl,Eastwick Jr,,{HOME}, / Carl,Eastwick III,,{HOME},"),

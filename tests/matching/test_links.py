@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.invented import invent
 from dedup_core import link, open_index
-from tests.matching.tables import levels, merged, unused
+from tests.matching.tables import levels, merged
 
 STATES = {"Texas": "48", "Ohio": "39", "Maine": "23", "Utah": "49", "Iowa": "19"}
 
@@ -49,6 +49,15 @@ def test_a_link_learns_how_one_script_spells_the_other(tmp_path):
     assert (found["record_id"] == [*map(str, range(1200, 1300))]).sum() >= 80
 
 
+def test_a_learned_spelling_does_not_outweigh_another_number():
+    words = invented_words(600, seed=9)
+    latin = [f"{word} {at % 7}" if at % 3 == 0 else word for at, word in enumerate(words)]
+    other = [*latin[:500], *(f"{word} {at % 7 + 1}" for at, word in enumerate(words) if at >= 500 and at % 3 == 0)]
+    right, wrong = right_and_wrong(link(names(latin), names([*map(in_cyrillic, other)])), len(latin))
+    assert right >= 450
+    assert wrong <= 2
+
+
 def test_two_scripts_with_nothing_in_common_teach_no_links():
     words = invented_words(2000, seed=2)
     assert len(merged(link(names(words[:1000]), names([*map(in_cyrillic, words[1000:])])))) <= 20
@@ -77,16 +86,25 @@ def test_a_whole_citation_meets_its_parts():
     parts = papers.drop(columns="entity").astype(str)
     whole = pd.DataFrame({"reference": parts["authors"] + " (" + parts["year"] + "). " + parts["title"]})
     result = link(parts, whole[:200])
-    assert unused(result) == {} or set(unused(result)) == {"id"}
+    assert "authors" in result.summary["matched"]
     assert right_and_wrong(result, len(parts))[0] >= 190
     assert set(result.golden["title"].dropna()) <= set(parts["title"])
 
 
-def test_codes_are_read_as_the_words_that_they_stand_for():
+def test_codes_are_read_as_the_words_that_they_stand_for(tmp_path):
     towns = [word.title() for word in invented_words(200, seed=6)]
     atlas = pd.DataFrame({"name": [*towns, *towns[:30]], "state": ([*STATES] * 47)[:200] + ([*STATES] * 7)[1:31]})
     coded = pd.DataFrame({"name": atlas["name"], "fips": atlas["state"].map(STATES)})
-    assert right_and_wrong(link(atlas, coded), len(atlas)) == (230, 0)
+    assert right_and_wrong(link(atlas.assign(id=range(230)), coded, store=tmp_path), len(atlas)) == (230, 0)
+    found = open_index(tmp_path).match(coded[200:], top=1)
+    assert found["entity_id"].tolist() != open_index(tmp_path).match(coded[:30], top=1)["entity_id"].tolist()
+
+
+def test_codes_that_were_not_learned_still_differ():
+    towns = [word.title() for word in invented_words(200, seed=6)]
+    atlas = pd.DataFrame({"name": [*towns, "Salem"], "state": [*STATES] * 40 + ["Ohio"]})
+    coded = pd.DataFrame({"name": [*towns, "Salem"], "state": [*STATES.values()] * 40 + ["41"]})
+    assert merged(link(atlas, coded)) == [[row, row + 201] for row in range(1, 201)]
 
 
 def test_the_names_are_the_columns_that_agree():

@@ -233,3 +233,25 @@ def test_two_family_names_may_come_first():
     register = pd.DataFrame({"name": names, "address": [f"{at // 3 + 1} Tarn Road" for at in range(17)]})
     assert levels(result := dedupe(register.assign(id=range(17))), "15", "16")["name (given)"] == "different"
     assert merged(result) == []
+
+
+def test_a_payers_id_does_not_part_its_payees():
+    payees, draw = SHOPS["company"][~SHOPS["company"].str.split().str[0].duplicated()][:60].tolist(), random.Random(5)
+    payments = pd.DataFrame(
+        {"payer id": [str(7_000_000 + 991 * draw.randrange(50)) for _ in range(600)], "payee name": payees * 10}
+    )
+    result = dedupe(payments)
+    assert unused(result)["payer id"] == "describes another party"
+    assert result.summary["entities"] == 60
+
+
+def test_given_names_with_initials_show_that_rows_are_about_people():
+    people = PEOPLE[["last_name", "first_name"]].dropna()[:200].set_axis(["NML", "NMF"], axis="columns")
+    roster = people.assign(NMF=people["NMF"] + " R.", FIRM_NAME=SHOPS["company"][:20].tolist() * 10)
+    assert dedupe(roster).summary["matched"].startswith("people")
+
+
+def test_a_model_number_tells_products_of_one_name_apart():
+    goods = invent("products", "title", things=80, seed=9).drop_duplicates("entity")["title"][:80].tolist()
+    catalogue = pd.DataFrame({"product": [*goods, goods[0]], "modelno": [f"TK-{313 * at + 1000}" for at in range(81)]})
+    assert merged(dedupe(catalogue)) == []

@@ -59,7 +59,9 @@ class Aligner:
         for at, field in enumerate(self._schema.fields):
             for known in (*field.origins.values(), Origin(column=field.name)):
                 if found := known.column if known.column in columns else plain.get(_plain(known.column)):
-                    origins[at] = Origin(column=found, name_part=known.name_part, family_first=known.family_first)
+                    rest = tuple(plain[name] for name in map(_plain, known.followed_by) if name in plain)
+                    own = {"column": found, "followed_by": rest, "day_first": False, "decimal_comma": False}
+                    origins[at] = known.model_copy(update=own)
                     break
         return origins
 
@@ -73,7 +75,7 @@ class Aligner:
         return kept | {at: Origin(column=name) for at, name in zip(lacking, holding, strict=False)}
 
     def _by_content(self, sample: pa.Table, named: dict[int, Origin]) -> dict[int, Origin]:
-        taken = {origin.column for origin in named.values()}
+        taken = {name for origin in named.values() for name in origin.columns}
         left_over = {name for name in sample.column_names if name not in taken and _plain(name) not in self._unused}
         if not left_over or len(named) == len(self._schema.fields):
             return {}

@@ -36,7 +36,8 @@ from dedup_core.records.clean.organisations import organisation_names
 _LONGEST_VALUE = 2000  # Characters beyond these cost time and add no evidence.
 _PLAIN_NUMBER = r"^-?([1-9]\d*(\.\d+)?|0\.0{0,3}[1-9]\d*)$"  # As `_number` would write it.
 _DURATION = re.compile(r"(\d{1,4}) ?(?::|m|min) ?(\d\d?) ?(?:s|sec)?")
-COORDINATES = r"[(\[]?(-?\d{1,3}\.\d{3,})°?[ ,;]+(-?\d{1,3}\.\d{3,})°?[)\]]?"
+_DEGREES = r"(-?(?:1[0-7]\d|\d\d?)\.\d+)°?"
+COORDINATES = rf"[(\[]?{_DEGREES}[ ,;]+{_DEGREES}[)\]]?"
 _HTML_TAG = r"(?i)</?(a|b|i|p|br|em|strong|span|div|ul|li|su[bp])( [^<>]*)?/?>"
 _INDEXERS_NOTE = r"(?i)(\S)[. ]*\[(\w+ (appears )?in\b.*\d{4}|review\]|\d+ refs\]).*"
 """What a bibliographic database adds to a title, as in "[Erratum appears in ...]". The paper itself is no erratum."""
@@ -99,7 +100,7 @@ def clean_values(
         case "sex":
             return replace_words(_folded(text), lexicon.SEXES)
         case "code":
-            return _unpadded(_folded(text))
+            return _folded(_unpadded(text))
         case "words":
             return _folded(text)
     assert_never(cleaning)
@@ -123,12 +124,12 @@ def _without_error_values(text: pa.Array) -> pa.Array:
 
 def _prose(text: pa.Array) -> pa.Array:
     text = substitute(substitute(text, _HTML_TAG, " ", needs="<"), _INDEXERS_NOTE, r"\1", needs="[")
-    return replace_words(standard_units(_unpadded(_folded(join_units(text), alphabets.PROSE))), lexicon.NUMERALS)
+    return replace_words(standard_units(_folded(join_units(_unpadded(text)), alphabets.PROSE)), lexicon.NUMERALS)
 
 
-def _unpadded(folded: pa.Array) -> pa.Array:
-    """Track 07 is track 7."""
-    return substitute(folded, r"(^| )0{1,2}([1-9]\d?)\b", r"\1\2", needs="0")
+def _unpadded(text: pa.Array) -> pa.Array:
+    """Track 07 is track 7, but 1.07 is not 1.7."""
+    return substitute(text, r"(^|[^\d][ (#])0{1,2}([1-9]\d?)\b", r"\1\2", needs="0")
 
 
 def _names(text: pa.Array) -> pa.Array:

@@ -146,9 +146,9 @@ class Column:
 
     @cached_property
     def holds_coordinates(self) -> bool:
-        """Whether each cell has both a latitude and a longitude."""
+        """Whether each cell has both a latitude and a longitude. A width and a height have fewer decimals."""
         both = pc.match_substring_regex(self._inspected, rf"(?i)^(point ?)?{COORDINATES}$")
-        return bool(both.true_count > MOST * len(both))
+        return bool(both.true_count > MOST * len(both)) and self.share(r".*\.\d{3}0*[1-9].*") > MANY
 
     @cached_property
     def _names(self) -> list[list[str]]:

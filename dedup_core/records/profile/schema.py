@@ -36,7 +36,7 @@ class Origin(BaseModel):
     family_first: int = 0
     """If full names that have no comma start with the family name, how many words that usually has."""
     recoded: dict[str, str] = {}
-    """If the source has codes of its own, what the other sources write for each. Any other code counts as missing."""
+    """If the source has codes of its own, what the other sources write for each that could be learned."""
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -89,7 +89,7 @@ class Field(BaseModel):
             unspaced = self.role.handling.measure is Measure.WORDS or self.role is Role.ADDRESS
             cleaned = romanise(han_as_words(cleaned) if unspaced else cleaned)
         if origin.recoded:
-            cleaned = each_distinct(cleaned, lambda code: origin.recoded.get(code, ""))
+            cleaned = each_distinct(cleaned, lambda code: origin.recoded.get(code, code))
         return without(cleaned, self.placeholders)
 
 

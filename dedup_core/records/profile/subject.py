@@ -188,7 +188,7 @@ def _parties(roles: dict[Column, Role]) -> list[Party]:
 
 
 def _holds_models(column: Column, role: Role) -> bool:
-    return role is Role.CODE and "model" in column.header.words
+    return role is Role.CODE and any(word.startswith("model") for word in column.header.words.split())
 
 
 def _in_parts(party: Party, roles: dict[Column, Role]) -> bool:

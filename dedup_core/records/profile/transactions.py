@@ -98,8 +98,10 @@ def _identifies_another(column: Column, role: Role, subject: Subject) -> bool:
     """Whether it is an id that recurs beside unlike names, as a payer's does beside those of its payees."""
     if role is not Role.ID_NUMBER or not subject.party or subject.kind is Kind.PEOPLE:
         return False
+    if column.distinct * _ROWS_PER_BATCH > column.count:  # One that is on two rows may show a change of name.
+        return False
     first, second = (rows[:_JUDGED_PAIRS] for rows in _rows_that_agree(hash_text(column.folded)))
-    if len(first) < max(_FEWEST_PAIRS, min(_JUDGED_PAIRS, column.count / 4)):
+    if len(first) < _FEWEST_PAIRS:
         return False
     ours, theirs = (
         [set(name.split()) for name in subject.party.lead.folded.take(rows).to_pylist()] for rows in (first, second)
