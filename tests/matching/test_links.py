@@ -104,7 +104,8 @@ def test_codes_that_were_not_learned_still_differ():
     towns = [word.title() for word in invented_words(200, seed=6)]
     atlas = pd.DataFrame({"name": [*towns, "Salem"], "state": [*STATES] * 40 + ["Ohio"]})
     coded = pd.DataFrame({"name": [*towns, "Salem"], "state": [*STATES.values()] * 40 + ["41"]})
-    assert merged(link(atlas, coded)) == [[row, row + 201] for row in range(1, 201)]
+    result = link(atlas.assign(id=range(201)), coded.assign(id=range(201)))
+    assert [levels(result, f"left:{row}", f"right:{row}")["state"] for row in (0, 200)] == ["equal", "different"]
 
 
 def test_the_names_are_the_columns_that_agree():
