@@ -255,3 +255,29 @@ def test_a_model_number_tells_products_of_one_name_apart():
     goods = invent("products", "title", things=80, seed=9).drop_duplicates("entity")["title"][:80].tolist()
     catalogue = pd.DataFrame({"product": [*goods, goods[0]], "modelno": [f"TK-{313 * at + 1000}" for at in range(81)]})
     assert merged(dedupe(catalogue)) == []
+
+
+def test_a_ledger_without_dates_is_known_by_figures_that_never_hold_steady():
+    names, draw = SHOPS["company"][~SHOPS["company"].str.split().str[0].duplicated()][:90].tolist(), random.Random(6)
+    payees = [*range(90), *range(45)]
+    bills = pd.DataFrame(
+        {
+            "LINE_ITEM": [str(draw.randint(1, 60)) for _ in payees],
+            "REF_ID": [f"PAY{draw.randint(1, 90)}{payee}" for payee in payees],
+            "PAYEE_NAME": [f"{names[payee]} Ltd" for payee in payees],
+            "PAYEE_ZIP": [f"9581{payee % 6}" for payee in payees],
+            "BAL": [f"{draw.uniform(10, 9000):.2f}" for _ in payees],
+        }
+    ).pipe(lambda rows: pd.concat([rows, rows[:1].assign(BAL="5.00")], ignore_index=True))
+    result = dedupe(bills)
+    assert result.summary["matched"] == "organisations, by PAYEE_NAME and PAYEE_ZIP"
+    assert result.summary["entities"] == 90
+
+
+def test_a_row_for_each_season_is_of_one_team():
+    teams, draw = [name.split()[0] for name in SHOPS["company"]], random.Random(7)
+    teams = list(dict.fromkeys(teams))[:40]
+    seasons = [
+        (team, str(year), str(draw.randint(1, 99))) for team in teams for year in draw.sample(range(1980, 2020), 5)
+    ]
+    assert dedupe(pd.DataFrame(seasons, columns=["team", "year", "points"])).summary["entities"] == 40

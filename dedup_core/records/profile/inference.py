@@ -91,7 +91,9 @@ def _fits(column: Column, role: Role) -> bool:
         case Role.PAGES:
             return column.digit_share > MOST
         case Role.ORGANISATION:
-            return len(column.numbers) < NEARLY_ALL * len(column.values)
+            return column.share(r"[\d\W]+") < NEARLY_ALL  # As a "company phone" is.
+        case Role.TITLE if len(column.numbers) > NEARLY_ALL * len(column.values):
+            return False
         case Role.TITLE:
             return not column.few_values and column.share(lambda words: set(words) <= lexicon.HONORIFICS) < MOST
         case Role.GIVEN_NAME | Role.MIDDLE_NAME | Role.FAMILY_NAME:

@@ -231,8 +231,11 @@ def _kind(party: Party, roles: dict[Column, Role]) -> Kind | None:
     if party.role is Role.ORGANISATION:
         return Kind.ORGANISATIONS
     signs = {kind: sum(bool(sign.search(column.header.words)) for column in roles) for kind, sign in _SIGNS.items()}
-    reachable = sum(role in _REACHABLE and column.hint is not None for column, role in roles.items())
-    if max(signs.values()) > reachable / 2:
+    # A product has a web page too, but no postcode.
+    reachable = sum(
+        1 - (role is Role.WEBSITE) / 2 for column, role in roles.items() if role in _REACHABLE and column.hint
+    )
+    if max(signs.values()) > reachable:
         return max(signs, key=signs.__getitem__)
     coded = party.lead.share(lambda words: any(re.search(r"\d[a-z]|[a-z]\d", word) for word in words))
     if coded > _MOSTLY_CODED and not reachable:

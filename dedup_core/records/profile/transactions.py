@@ -20,18 +20,20 @@ from dedup_core.records.profile.subject import Subject
 TRANSACTION, OTHER_PARTY = "describes a transaction", "describes another party"
 _CONTACTS = (Role.EMAIL, Role.PHONE, Role.ADDRESS, Role.WEBSITE)
 _WHEREABOUTS = (Role.POSTCODE, Role.PLACE)
-_OF_SUBJECT = (Role.SEX, Role.LATITUDE, Role.LONGITUDE, Role.VARIANT, Role.PAGES, Role.MONTH, Role.DAY)
+_OF_SUBJECT = (Role.SEX, Role.LATITUDE, Role.LONGITUDE, Role.VARIANT, Role.PAGES)
 _FREE_TEXT = (Role.TITLE, Role.TEXT, Role.LIST, Role.ORGANISATION)
-"""Two tellings of one thing seldom agree exactly, so that says nothing of whose it is."""
+"""Two tellings of one thing often differ, so only hardly ever agreeing shows that it is not the subject's."""
+_FIGURES = (Role.ID_NUMBER, Role.QUANTITY)
 _PARTIES = (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES)
 _FEWEST_PAIRS, _JUDGED_PAIRS = 15, 1000
 _STEADY = 0.4
 """The least agreement beyond chance, among rows of one subject, of a column that describes it."""
 _SELECTIVE = 0.03
 """Strangers agree less often than this on a column that can confirm a name."""
-_BEYOND_CHANCE = 5
+_BEYOND_CHANCE, _LOCAL = 5, 0.3
 _DETERMINED = 0.9
 _RECURRING = 0.8
+_ROWS_PER_NAME = {Kind.ORGANISATIONS: 2, Kind.PLACES: 3, None: 3}
 _ROWS_PER_BATCH = 3
 _MOST_OWN_DATES = 2
 _LIFETIME = 25
@@ -52,38 +54,51 @@ def not_of_subject(
     reasons |= {column: TRANSACTION for column in suspects if _numbers_rows(column, roles[column], subject)}
     reasons |= {column: OTHER_PARTY for column in suspects if _identifies_another(column, roles[column], subject)}
     dates = [column for column in suspects if roles[column] is Role.DATE]
-    if subject.kind in (Kind.ORGANISATIONS, Kind.PLACES):  # A row for each year, as in a panel.
+    recurring = _recurs(subject)
+    if subject.kind in (Kind.ORGANISATIONS, Kind.PLACES) or recurring:  # A row for each year, as in a panel.
         dates += [column for column in suspects if roles[column] is Role.YEAR]
     batch = _batch_columns(suspects, subject)
-    if not subject.party or not (dates or batch or any(column.header.of_transaction for column in suspects)):
+    # An organisation's own ids and figures hold steady, so those that do not are a transaction's.
+    figures = [column for column in suspects if roles[column] in _FIGURES and subject.kind is Kind.ORGANISATIONS]
+    signs = {*dates, *batch, *figures, *(column for column in suspects if column.header.of_transaction)}
+    if not (subject.party and signs):
         return reasons
     births = [column for column in dates if subject.kind is Kind.PEOPLE and _may_be_of_birth(column)]
     witnesses = [column for column in roles if column in births or column not in (*suspects, *subject.columns)]
-    if subject.kind not in _PARTIES:
+    if not (of_party := subject.kind in _PARTIES or recurring):
         witnesses += [column for column in suspects if column not in (*batch, *dates)]
-    # Where most organisations' names recur, the name alone shows that two rows are of one.
-    recurring = subject.kind is Kind.ORGANISATIONS and subject.party.distinct * 2 < subject.party.lead.count
     steadiness = _steadiness(suspects, witnesses, roles, *namesakes(), by_name=recurring)
     # A subject's licences or policies often run for the same term, and a subject has few dates of its own.
     terms = [column for column in dates if len(dates) > _MOST_OWN_DATES and column not in births]
     least = dict.fromkeys(terms, _DETERMINED) | dict.fromkeys(births, _STEADY / 2)
     unsteady = [column for column, kappa in steadiness.items() if kappa < least.get(column, _STEADY)]
     unproven = [column for column in suspects if column not in (*steadiness, *births)]
-    varying = any(column in (*dates, *batch) or column.header.of_transaction for column in unsteady)
-    varying &= subject.kind in _PARTIES or bool(dates)  # Things have totals and makers of their own.
+    varying = not signs.isdisjoint(unsteady)
+    varying &= of_party or bool(dates)  # Things have totals and makers of their own.
     if not (varying or _looks_like_ledger([*unsteady, *unproven], roles, batch, subject)):
         return reasons
     for column in (*unsteady, *unproven):
         role, plain = roles[column], column in batch or column.header.of_transaction
-        varies = column in unsteady and (column in foreign or role not in _FREE_TEXT)
-        if plain or role is Role.DATE or (subject.kind in _PARTIES and (varies or role is Role.QUANTITY)):
+        varies = column in unsteady and (
+            column in foreign or role not in _FREE_TEXT or steadiness[column] < _STEADY / 2
+        )
+        if plain or role is Role.DATE or (of_party and (varies or role is Role.QUANTITY)):
             reasons[column] = TRANSACTION
     return reasons
 
 
+def _recurs(subject: Subject) -> bool:
+    """Whether names recur so often that the name alone shows two rows to be of one. People and goods have namesakes."""
+    if not subject.party or subject.kind not in _ROWS_PER_NAME:
+        return False
+    return subject.party.distinct * _ROWS_PER_NAME[subject.kind] < subject.party.lead.count
+
+
 def _is_own(column: Column, role: Role) -> bool:
     return (
-        role in (*_CONTACTS, *_OF_SUBJECT) or column.hint is Hint.BIRTH or (role in _WHEREABOUTS and bool(column.hint))
+        role in (*_CONTACTS, *_OF_SUBJECT)
+        or column.hint is Hint.BIRTH
+        or (role in (*_WHEREABOUTS, Role.MONTH, Role.DAY) and bool(column.hint))
     )
 
 
@@ -191,7 +206,14 @@ def _steadiness(
     for column in witnesses:
         ours, theirs = values[column]
         agree, chance = (ours == theirs) & (ours != MISSING), _chance(hash_text(column.folded))
-        if chance < _SELECTIVE and agree.sum() >= _BEYOND_CHANCE * chance * len(agree):
+        selective = chance < _SELECTIVE and agree.sum() >= _BEYOND_CHANCE * chance * len(agree)
+        # In a local register many share a postcode. It still confirms, if namesakes mostly agree on it.
+        local = (
+            roles[column] in _WHEREABOUTS
+            and chance < _LOCAL
+            and _kappa(ours, theirs, hash_text(column.folded)) > _STEADY
+        )
+        if selective or local:
             confirmed[column] = agree
     steadiness = {}
     for column in suspects:
