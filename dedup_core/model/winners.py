@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from dedup_core.base.arrays import Floats
+from dedup_core.base.roles import Role
 from dedup_core.model.features import features_of
 from dedup_core.model.levels import Level
 from dedup_core.model.model import Model
@@ -30,12 +31,13 @@ _AT_HALF, _PER_LOG_ODDS = 2.5, 2.8
 _FEW, _DOUBT = 0.3, 3.0
 """Under this share, near namesakes without a rival are many of the winners, and up to this much is taken off."""
 _PRIOR_RECORDS = 30
+_OF_A_ROW = (Role.ID_NUMBER, Role.DATE, Role.QUANTITY, Role.CODE, Role.TITLE, Role.TEXT, Role.LIST)
 _NEARLY_ALWAYS, _AGAINST = 0.95, -1.0
 
 
 def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_source: list[int]) -> Model:
     """`model` is the starting model, and `sample` holds only distinct near pairs."""
-    model = _without_mispaired(model, sample, schema)
+    model = _without_unrelated(model, sample, schema)
     log_odds = model.log_odds(sample.evidence)
     best, second = sample.two_best(log_odds, int(np.argmax(sizes_by_source)))
     if not len(best):
@@ -61,17 +63,21 @@ def _share_with_clear_winner(best: Floats, second: Floats, most_rivalry: float) 
     return float(((best > _CLEAR_SCORE) & (best - rival > _CLEAR_LEAD) | far_ahead).mean())
 
 
-def _without_mispaired(model: Model, sample: PairSample, schema: Schema) -> Model:
-    """Columns of different names were paired by a guess, which was wrong if they differ even where all else agrees."""
-    guessed = [
+def _without_unrelated(model: Model, sample: PairSample, schema: Schema) -> Model:
+    """Silence the fields that differ even where the names agree: a wrong pairing, or each source's own numbers.
+
+    Columns of one name that say where a thing is, or which variant, may rightly part all namesakes.
+    """
+    suspects = [
         number
         for number, field in enumerate(schema.fields)
-        if field.name != schema.name and len({origin.column.casefold() for origin in field.origins.values()}) > 1
+        if field.name != schema.name
+        if field.role in _OF_A_ROW or len({origin.column.casefold() for origin in field.origins.values()}) > 1
     ]
     weights = model.weights.copy()
-    weights[guessed] = 0
+    weights[suspects] = 0
     agreeing = replace(model, weights=weights).log_odds(sample.evidence) > 0
-    for number in guessed:
+    for number in suspects:
         levels = sample.evidence.levels[number, agreeing]
         said = model.weights[number, levels[levels != Level.MISSING]] - min(0, model.weights[number, Level.EQUAL])
         if len(said) < _PRIOR_RECORDS or np.quantile(said, _NEARLY_ALWAYS) >= _AGAINST:

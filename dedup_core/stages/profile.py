@@ -117,7 +117,9 @@ class _Source:
         if not self.config.columns:
             names = [column.name for column in subject.columns]
             namesakes = partial(sample_namesakes, self.rows, self.number, names)
-            self._leave_out(not_of_subject(self.roles, subject, self.fixed.keys(), namesakes))
+            self._leave_out(
+                not_of_subject(self.roles, subject, self.fixed.keys(), namesakes, alone=len(self.rows.sources) == 1)
+            )
         source, name = self.facts.name, subject.party and subject.party.lead
         found = [
             Candidate(

@@ -281,3 +281,25 @@ def test_a_row_for_each_season_is_of_one_team():
         (team, str(year), str(draw.randint(1, 99))) for team in teams for year in draw.sample(range(1980, 2020), 5)
     ]
     assert dedupe(pd.DataFrame(seasons, columns=["team", "year", "points"])).summary["entities"] == 40
+
+
+def with_unnamed_transactions(frame, seed):
+    draw = random.Random(seed)
+    days = pd.date_range("2019-01-01", "2024-01-01").strftime("%Y-%m-%d")
+    return frame.assign(
+        SEQ=[str(draw.randint(1, 90)) for _ in frame.index],
+        REF=[f"TX{number}" for number in draw.sample(range(10**5, 10**7), len(frame))],
+        VAL=[f"{draw.uniform(5, 5000):.2f}" for _ in frame.index],
+        DT=draw.choices(days, k=len(frame)),
+    )
+
+
+def test_a_transaction_needs_no_telling_header():
+    names = SHOPS[["company"]]
+    assert groups(dedupe(with_unnamed_transactions(names, seed=1))) == groups(dedupe(names))
+
+
+def test_each_source_may_have_references_of_its_own():
+    goods = invent("products", "title", things=200, seed=9).drop_duplicates("entity")[["title"]][:200]
+    result = link(with_unnamed_transactions(goods, seed=1), with_unnamed_transactions(goods, seed=2))
+    assert sum(group == [group[0], group[0] + 200] for group in merged(result)) >= 190

@@ -1,0 +1,60 @@
+"""Tell the columns that describe another party than the subject: an agent, a contact or a payer."""
+
+import numpy as np
+
+from dedup_core.base.hashing import hash_text
+from dedup_core.base.roles import Kind, Role
+from dedup_core.records.profile.column import Column
+from dedup_core.records.profile.steadiness import CONTACTS, FEWEST_PAIRS, STEADY, WHEREABOUTS, rows_that_agree
+from dedup_core.records.profile.subject import Subject
+
+_ROWS_PER_ID, _JUDGED_PAIRS = 3, 1000
+
+
+def of_other_parties(roles: dict[Column, Role], subject: Subject) -> set[Column]:
+    """The columns that name another party, and those whose headers say that they are that party's."""
+    own = {column.header.qualifier for column in subject.columns}
+    people = [party for party in subject.others if party.role is Role.FULL_NAME or party.lead.header.of_other_party]
+    qualifiers = {party.lead.header.qualifier for party in people} - own - {""}
+    named = {column for party in people for column in party.columns}
+    return named | {column for column in roles if column.header.qualifier in qualifiers}
+
+
+def misleading(roles: dict[Column, Role], subject: Subject) -> list[Column]:
+    """Those columns of other parties that are no evidence."""
+    named = of_other_parties(roles, subject)
+    return [
+        column
+        for column, role in roles.items()
+        if (column in named and _misleads(column, roles, subject)) or _identifies_another(column, role, subject)
+    ]
+
+
+def _misleads(column: Column, roles: dict[Column, Role], subject: Subject) -> bool:
+    """Whether another party's column is no evidence, however steady.
+
+    Strangers share an agent's phone, and a shop changes its contact. But an employer or an author tells something.
+    """
+    if subject.kind is Kind.PEOPLE:
+        return roles[column] in (*CONTACTS, *WHEREABOUTS, Role.DATE, Role.ID_NUMBER, Role.SEX)
+    person = any(column in party.columns for party in subject.others if party.role is Role.FULL_NAME)
+    return person and (column.header.of_other_party or column.hint in (Role.GIVEN_NAME, Role.FAMILY_NAME))
+
+
+def _identifies_another(column: Column, role: Role, subject: Subject) -> bool:
+    """Whether it is an id that recurs beside unlike names, as a payer's does beside those of its payees."""
+    if role is not Role.ID_NUMBER or not subject.party or subject.kind is Kind.PEOPLE:
+        return False
+    if column.distinct * _ROWS_PER_ID > column.count:  # One that is on two rows may show a change of name.
+        return False
+    first, second = (rows[:_JUDGED_PAIRS] for rows in rows_that_agree(hash_text(column.folded)))
+    if len(first) < FEWEST_PAIRS:
+        return False
+    ours, theirs = (
+        [set(name.split()) for name in subject.party.lead.folded.take(rows).to_pylist()] for rows in (first, second)
+    )
+    alike, by_chance = (
+        np.mean([len(own & other) / max(1, min(len(own), len(other))) for own, other in zip(ours, others, strict=True)])
+        for others in (theirs, theirs[::-1])
+    )
+    return bool(alike - by_chance < STEADY * (1 - by_chance))
