@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import combinations
 from typing import Self
 
 import numpy as np
@@ -26,6 +27,7 @@ from dedup_core.model.tokens import all_present
 from dedup_core.records.profile.schema import Schema
 
 _BANDS, _ROWS_PER_BAND = 8, 3
+_FOR_LARGE_TABLES = " rare1 rare2of2 rare2of3 rare3of3 rare3of4 rare4of4 rare4of5 minhash minhash_rare"
 
 
 @dataclass(frozen=True, order=True)
@@ -75,13 +77,13 @@ class KeyMaker:
         return pa.chunked_array([before(text, " ")]) if several else text
 
 
-def keys_for(schema: Schema, *, sketches: bool) -> list[Key]:
-    """The keys that are worth trying on each field. `sketches` allows MinHash, which is dear."""
+def keys_for(schema: Schema, *, large: bool) -> list[Key]:
+    """The keys that are worth trying on each field. A `large` table of things needs narrower ones, which are dear."""
     keys = []
     for field in schema.fields:
         recipes = field.role.handling.keys
         if measure_of(field.role) is Measure.WORDS:
-            recipes += " minhash minhash_rare" * (sketches and field.role is not Role.TEXT)
+            recipes += _FOR_LARGE_TABLES * (large and field.role is not Role.TEXT)
         if field.swaps_with and field.name < field.swaps_with:
             recipes += " either"
         keys += [Key(recipe, field.name) for recipe in recipes.split()]
@@ -116,6 +118,17 @@ def _rare(count: int, maker: KeyMaker, field: str) -> Hashes:
     hashes = words.hashes()
     seen = np.minimum(maker.counts.tokens[slots_of(hashes)], 0xFFFF).astype(np.uint64)
     return _lowest(words, hashes, seen << np.uint64(16) | hashes >> np.uint64(48), count)
+
+
+def _rare_together(some: int, count: int, maker: KeyMaker, field: str) -> Hashes:
+    """Any `some` of the `count` rarest words. Among millions of names, every single word is in too many."""
+    rarest = _rare(count, maker, field)
+    # A name of fewer words has them all in its first key.
+    keys = [
+        rarest[:, list(chosen)].sum(axis=1) * (rarest[:, chosen[-1] * bool(at)] != MISSING)
+        for at, chosen in enumerate(combinations(range(count), some))
+    ]
+    return np.column_stack(keys)
 
 
 def _lowest(words: Words, hashes: Hashes, ranks: Hashes, count: int) -> Hashes:
@@ -173,6 +186,11 @@ RECIPES: dict[str, Callable[[KeyMaker, str], Hashes]] = {
     "rare1": partial(_rare, 1),
     "rare2": partial(_rare, 2),
     "rare6": partial(_rare, 6),
+    **{
+        f"rare{some}of{count}": partial(_rare_together, some, count)
+        for some in range(2, 5)
+        for count in (some, some + 1)
+    },
     "minhash": partial(_minhash, False),
     "minhash_rare": partial(_minhash, True),
     "cell": partial(_cell, 0.2),

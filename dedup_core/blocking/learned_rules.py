@@ -35,7 +35,7 @@ def learn_rules(
     counts = Counts.load(learned)
     given = given_rules(options.rules, schema)
     by_neighbours = given is None and not schema.of_people and _EVERY_PAIR_UP_TO < nodes.count <= _NEIGHBOURS_UP_TO
-    keys = keys_for(schema, sketches=not schema.of_people and nodes.count > _NEIGHBOURS_UP_TO)
+    keys = keys_for(schema, large=not schema.of_people and nodes.count > _NEIGHBOURS_UP_TO)
     keys = list(dict.fromkeys([*keys, *(key for rule in given or () for key in rule.keys)]))
     pairs_of, frequent = PairCounter.of(nodes, schema, counts), FrequentPeople.load(learned)
     likely = _some_of(learned.read("likely"), frequent)

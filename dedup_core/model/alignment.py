@@ -13,7 +13,7 @@ from dedup_core.base.text.sounds import COSTS, COSTS_BETWEEN_SCRIPTS
 from dedup_core.base.text.vectors import TokenIds, Vectors
 from dedup_core.model.nicknames import related_names
 from dedup_core.model.phrases import Phrases
-from dedup_core.model.word_classes import CODE, CONTRASTS, FILLER, MEASURES, NUMERAL
+from dedup_core.model.word_classes import CODE, CONTRASTS, FILLER, MEASURES, NUMERAL, SEQUEL
 from dedup_core.records.profile.schema import Field
 
 _MOST_WORDS = 128
@@ -144,7 +144,7 @@ def _sum_up(out: Alignment, side: int, pair: int, words: Phrases, first: int, ou
         if found < _EXPLAINED:
             out.rarest_left[side, pair] = max(out.rarest_left[side, pair], weight)
             if not classes & FILLER or at + 1 == len(ours):  # As in "Hall A".
-                out.classes_left[side, pair] |= classes
+                out.classes_left[side, pair] |= classes if at else classes & ~SEQUEL  # As in "2 Harbour Lights".
                 out.words_left[side, pair] += 1
         else:
             out.classes_shared[pair] |= classes
