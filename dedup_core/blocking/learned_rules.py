@@ -52,9 +52,8 @@ def learn_rules(
             likely, targets, pairs_of, frequent, options.max_block, room
         )
         rules = choose_rules(rest, counter, budget)
-    neighbours = (_NEIGHBOURS_BETWEEN_SCRIPTS if schema.two_scripts else _NEIGHBOURS) * (
-        by_neighbours and options.pair_budget is None
-    )
+    wanted = _NEIGHBOURS_BETWEEN_SCRIPTS if schema.two_scripts else _NEIGHBOURS
+    neighbours = wanted * (by_neighbours and options.pair_budget is None)
     rules = [*(with_refiners(rule, targets, pairs_of) for rule in rules), *for_large_entities]
     Blocker(tuple(rules), neighbours).save(out)
     reports, covered = measure_rules(rules, targets.only(np.arange(len(likely))) if len(likely) else targets, pairs_of)
@@ -92,8 +91,7 @@ def _imagine_matches(sample: KeyMaker, model: Model) -> tuple[Flags, Flags]:
     nodes, fields = sample.nodes[:_IMAGINED_MATCHES], len(sample.schema.fields)
     draws = combine(np.arange(fields * len(nodes), dtype=np.uint64), np.uint64(1)).reshape(fields, len(nodes))
     intact = draws % np.uint64(4) != 0
-    evidence = Comparer(nodes, sample.schema, sample.counts, model.transliteration).compare(
-        *[np.arange(len(nodes))] * 2
-    )
+    comparer = Comparer(nodes, sample.schema, sample.counts, model.transliteration)
+    evidence = comparer.compare(*[np.arange(len(nodes))] * 2)
     evidence.levels[:fields][~intact] = Level.MISSING
     return intact, (model.log_odds(evidence) > 0) & intact.any(axis=0)

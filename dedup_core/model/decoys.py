@@ -1,8 +1,8 @@
 """Check where a link's threshold lies by counting false matches, without labels.
 
 A record with a sure match is also a decoy: without that match it would have none, so whatever it would then be linked
-to is wrong. How often decoys are linked says how often the records that truly have no match are (as in the target-decoy
-method of Elias and Gygi 2007).
+to is wrong. How often decoys are linked says how often the records that truly have no match are (the target-decoy
+method).
 """
 
 import numpy as np

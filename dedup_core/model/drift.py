@@ -13,7 +13,7 @@ import pyarrow as pa
 from dedup_core.base.arrays import Flags, Hashes, Ints, column, find, sorted_by_hash
 from dedup_core.base.hashing import MISSING, combine, hash_text
 from dedup_core.records.clean.nodes import Nodes
-from dedup_core.records.profile.schema import Schema
+from dedup_core.records.profile.schema import Field, Schema
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import LearnFacts
 
@@ -162,16 +162,10 @@ def _tagged(values: Hashes, field: int) -> Hashes:
 
 def schema_changed(old: Schema, new: Schema) -> bool:
     """Whether other columns are now evidence, or one of them is read in another way."""
-    # Which codes have been seen often enough to be understood varies with the sample.
-    unsettled = {"recoded"}
-    then, now = (
-        {
-            field.name: (
-                field.role,
-                {source: own.model_dump(exclude=unsettled) for source, own in field.origins.items()},
-            )
-            for field in one.fields
-        }
-        for one in (old, new)
-    )
+    then, now = ({field.name: (field.role, _readings(field)) for field in one.fields} for one in (old, new))
     return then != now
+
+
+def _readings(field: Field) -> dict[str, object]:
+    """Without the meanings of codes, of which each sample shows a few others."""
+    return {source: origin.model_dump(exclude={"recoded"}) for source, origin in field.origins.items()}

@@ -1,7 +1,7 @@
 """Learn how one source spells the other's names, from names that match, and weigh any two names by it.
 
 A pair of names is a run of steps, each a letter of one name, of the other, or of both. The chance of a step depends on
-the step before (a joint-sequence model, Bisani and Ney 2008), so "sch" may stand for "sh", and a vowel may go unwritten
+the step before (a joint-sequence model), so "sch" may stand for "sh", and a vowel may go unwritten
 after one consonant and not after another. Two unrelated names are each a run of letters by themselves. The ratio of
 the two chances is the evidence.
 """
@@ -164,7 +164,7 @@ def _unlearned_steps() -> Floats:
 
 
 def _smoothed(counts: Floats | Ints, unlearned: Floats) -> Floats:
-    """Chances by row, which lean on those of all rows where counts are few (Kneser and Ney 1995)."""
+    """Chances by row, which lean on those of all rows where counts are few, as in Kneser-Ney smoothing."""
     overall = np.minimum(counts, 1).sum(axis=0) / 2 + counts.sum(axis=0) / 10 + 2 * _PRIOR_COUNT * unlearned
     own = np.maximum(counts - _DISCOUNT, 0) / (counts.sum(axis=1, keepdims=True) + _PRIOR_COUNT)
     chances: Floats = own + (1 - own.sum(axis=1, keepdims=True)) * overall / overall.sum()

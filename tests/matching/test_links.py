@@ -100,6 +100,13 @@ def test_codes_are_read_as_the_words_that_they_stand_for(tmp_path):
     assert found["entity_id"].tolist() != open_index(tmp_path).match(coded[:30], top=1)["entity_id"].tolist()
 
 
+def test_codes_may_have_leading_zeros():
+    towns, counties = ([word.title() for word in invented_words(count, seed=count)] for count in (200, 40))
+    atlas = names(towns).assign(county=counties * 5)
+    result = link(atlas, names(towns).assign(nr=[f"{number + 1:03}" for number in range(40)] * 5))
+    assert levels(result, "left:3", "right:3")["county"] == "equal"
+
+
 def test_codes_that_were_not_learned_still_differ():
     towns = [word.title() for word in invented_words(200, seed=6)]
     atlas = pd.DataFrame({"name": [*towns, "Salem"], "state": [*STATES] * 40 + ["Ohio"]})

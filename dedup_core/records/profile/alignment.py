@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations, permutations
 
 import numpy as np
@@ -100,7 +100,8 @@ def _recode(groups: list[Group], counterparts: Counterparts) -> None:
         ):
             return False
         for codes, words in sorted(permutations((first, second)), key=lambda pair: pair[0].column.mean_letters):
-            if meanings := counterparts.recoding(codes, words):
+            # The codes will be cleaned as the words are.
+            if meanings := counterparts.recoding(replace(codes, role=words.role), words):
                 codes.recoded, codes.role = meanings, words.role
                 return True
         return False

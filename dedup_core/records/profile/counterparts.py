@@ -1,13 +1,14 @@
 """Rows of two sources that are plainly about one thing, and what they show about the sources' columns.
 
 Headers and vocabularies only suggest which columns belong together. Rows that share their rare words, in whatever
-columns, show it (Bilke and Naumann 2005).
+columns, show it.
 """
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -35,7 +36,7 @@ class Counterparts:
 
     def share_within(self, part: Candidate, whole: Candidate) -> float | None:
         """How much of one column's words the counterpart has in another, from 0 for chance to 1. None if unknown."""
-        if len(pairs := self._filled(part, whole)[:_COMPARED_PAIRS]) < _FEWEST_PAIRS:
+        if len(pairs := self._filled(part, whole, _COMPARED_PAIRS)) < _FEWEST_PAIRS:
             return None
         ours, theirs = ([set(values[side].split()) for values in pairs] for side in (0, 1))
         found, by_chance = (
@@ -46,8 +47,8 @@ class Counterparts:
 
     def agreement(self, first: Candidate, second: Candidate) -> float | None:
         """How far two columns hold the same words, from 0 to 1."""
-        shares = [share for ends in ((first, second), (second, first)) if (share := self.share_within(*ends))]
-        return None if self.share_within(first, second) is None else sum(shares) / 2
+        forth, back = self.share_within(first, second), self.share_within(second, first)
+        return None if forth is None or back is None else (forth + back) / 2
 
     def share_filled(self, first: Candidate, second: Candidate) -> float:
         return len(self._filled(first, second)) / max(1, len(self._between(first.source, second.source)))
@@ -60,10 +61,10 @@ class Counterparts:
         (meanings, forth), (_, back) = _meanings(pairs), _meanings([(second, first) for first, second in pairs])
         return meanings if len(pairs) >= _FEWEST_PAIRS and forth > _DETERMINED and back > _MOSTLY_DETERMINED else {}
 
-    def _filled(self, first: Candidate, second: Candidate) -> list[tuple[str, str]]:
-        rows = self._between(first.source, second.source).tolist()
-        pairs = ((first.cleaned[own], second.cleaned[other]) for own, other in rows)
-        return [pair for pair in pairs if all(pair)]
+    def _filled(self, first: Candidate, second: Candidate, most: int | None = None) -> list[tuple[str, str]]:
+        ours, theirs = self._between(first.source, second.source).T.tolist()
+        pairs = zip(map(first.cleaned.__getitem__, ours), map(second.cleaned.__getitem__, theirs), strict=True)
+        return list(islice(filter(all, pairs), most))
 
     def _between(self, first: str, second: str) -> Ints:
         if first > second:
