@@ -28,6 +28,8 @@ _FREE_OF_DUPLICATES = 3.0
 
 def shift_by_decoys(log_odds: Floats, near: PairSample, sizes_by_source: list[int]) -> float:
     """What to add to the log-odds of a link's distinct near pairs."""
+    if near.rivalry_limits.min() < _FREE_OF_DUPLICATES:
+        return 0.0
     largest = int(np.argmax(sizes_by_source))
     records = np.unique(near.anchor[near.sources[0] != largest])
     near, log_odds = near.only(hopeful := np.flatnonzero(log_odds > _HOPELESS)), log_odds[hopeful].astype(np.float64)
@@ -44,7 +46,7 @@ def shift_by_decoys(log_odds: Floats, near: PairSample, sizes_by_source: list[in
 
     sure = heard(0)[1] > _SURE
     decoys, others = len(np.unique(owners[sure])), np.isin(owners, owners[sure]) & ~sure
-    if not decoys or near.rivalry_limits.min() < _FREE_OF_DUPLICATES:
+    if not decoys:
         return 0.0
     linked, fooled = np.zeros((2, len(_SHIFTS)))
     for at, shift in enumerate(_SHIFTS):

@@ -96,8 +96,8 @@ def test_codes_are_read_as_the_words_that_they_stand_for(tmp_path):
     atlas = pd.DataFrame({"name": [*towns, *towns[:30]], "state": ([*STATES] * 47)[:200] + ([*STATES] * 7)[1:31]})
     coded = pd.DataFrame({"name": atlas["name"], "fips": atlas["state"].map(STATES)})
     assert right_and_wrong(link(atlas.assign(id=range(230)), coded, store=tmp_path), len(atlas)) == (230, 0)
-    found = open_index(tmp_path).match(coded[200:], top=1)
-    assert found["entity_id"].tolist() != open_index(tmp_path).match(coded[:30], top=1)["entity_id"].tolist()
+    found = open_index(tmp_path).match(coded, top=1)["entity_id"].tolist()
+    assert set(found[200:]).isdisjoint(found[:30])
 
 
 def test_codes_may_have_leading_zeros():

@@ -13,6 +13,7 @@ from tests.matching.tables import groups, levels, merged, table, unused
 
 PEOPLE = generate(600).drop(columns="entity")
 SHOPS = invent("organisations", "company address city phone", things=300, seed=51).drop(columns="entity")
+UNLIKE_NAMES = SHOPS["company"][~SHOPS["company"].str.split().str[0].duplicated()].tolist()
 GIFTS = table(
     "Appeal,Fundraiser Name,Giver Name,Postal Address,Received Date,Amount / "
     "A7,Ruth Crane,Owen Baker,3 Tarn Close,2024-03-01,$20 / A7,Ruth Crane,Nora Finch,9 Mill Road,2024-03-02,$35 / "
@@ -162,7 +163,7 @@ def test_a_source_with_initials_and_codes_links_to_one_with_names_and_words():
 
 
 def test_a_row_for_each_year_is_of_one_organisation():
-    names = SHOPS["company"][~SHOPS["company"].str.split().str[0].duplicated()][:60].tolist()
+    names = UNLIKE_NAMES[:60]
     panel = pd.DataFrame(
         {"institution": name, "year": str(year), "staff": str(year * len(name) * (at + 1) % 797)}
         for at, name in enumerate(names)
@@ -210,7 +211,7 @@ def test_chosen_columns_are_compared_however_they_are_written():
 
 
 def test_a_number_that_each_row_has_to_itself_does_not_part_an_organisation():
-    names = SHOPS["company"][~SHOPS["company"].str.split().str[0].duplicated()][:40].tolist()
+    names = UNLIKE_NAMES[:40]
     draw = random.Random(3)
     filings = pd.DataFrame({"Company": names * 3, "Docket": [f"{draw.getrandbits(40):010X}" for _ in range(120)]})
     result = dedupe(filings)
@@ -236,7 +237,7 @@ def test_two_family_names_may_come_first():
 
 
 def test_a_payers_id_does_not_part_its_payees():
-    payees, draw = SHOPS["company"][~SHOPS["company"].str.split().str[0].duplicated()][:60].tolist(), random.Random(5)
+    payees, draw = UNLIKE_NAMES[:60], random.Random(5)
     payments = pd.DataFrame(
         {"payer id": [str(7_000_000 + 991 * draw.randrange(50)) for _ in range(600)], "payee name": payees * 10}
     )
@@ -258,7 +259,7 @@ def test_a_model_number_tells_products_of_one_name_apart():
 
 
 def test_a_ledger_without_dates_is_known_by_figures_that_never_hold_steady():
-    names, draw = SHOPS["company"][~SHOPS["company"].str.split().str[0].duplicated()][:90].tolist(), random.Random(6)
+    names, draw = UNLIKE_NAMES[:90], random.Random(6)
     payees = [*range(90), *range(45)]
     bills = pd.DataFrame(
         {

@@ -20,13 +20,15 @@ def of_other_parties(roles: dict[Column, Role], subject: Subject) -> set[Column]
     return named | {column for column in roles if column.header.qualifier in qualifiers}
 
 
-def misleading(roles: dict[Column, Role], subject: Subject) -> list[Column]:
-    """Those columns of other parties that are no evidence."""
-    named = of_other_parties(roles, subject)
+def misleading(
+    suspects: list[Column], foreign: set[Column], roles: dict[Column, Role], subject: Subject
+) -> list[Column]:
+    """Those suspects that are another party's, and no evidence. `foreign` is what `of_other_parties` found."""
     return [
         column
-        for column, role in roles.items()
-        if (column in named and _misleads(column, roles, subject)) or _identifies_another(column, role, subject)
+        for column in suspects
+        if (column in foreign and _misleads(column, roles, subject))
+        or _identifies_another(column, roles[column], subject)
     ]
 
 

@@ -46,16 +46,21 @@ def not_of_subject(
         for column, role in roles.items()
         if column not in fixed and column not in subject.columns and (column in foreign or not _is_own(column, role))
     ]
-    reasons = {column: OTHER_PARTY for column in misleading(roles, subject) if column in suspects}
+    reasons = dict.fromkeys(misleading(suspects, foreign, roles, subject), OTHER_PARTY)
     if not subject.party:
         return reasons
     references = [column for column in suspects if alone and _numbers_rows(column, roles[column], namesakes)]
-    varying = _of_transactions(suspects, references, roles, subject, namesakes)
+    varying = _of_transactions(suspects, references, foreign, roles, subject, namesakes)
     return dict.fromkeys([*references, *varying], TRANSACTION) | reasons
 
 
 def _of_transactions(
-    suspects: list[Column], references: list[Column], roles: dict[Column, Role], subject: Subject, namesakes: Namesakes
+    suspects: list[Column],
+    references: list[Column],
+    foreign: set[Column],
+    roles: dict[Column, Role],
+    subject: Subject,
+    namesakes: Namesakes,
 ) -> list[Column]:
     """Those suspects that describe a transaction, if the rows are a ledger's."""
     dates, recurring = [column for column in suspects if roles[column] is Role.DATE], _recurs(subject)
@@ -80,7 +85,6 @@ def _of_transactions(
     varying = not signs.isdisjoint(unsteady) and (of_party or bool(dates))
     if not (varying or _looks_like_ledger(doubtful, references, roles, batch, subject)):
         return []
-    foreign = of_other_parties(roles, subject)
 
     def describes_row(column: Column) -> bool:
         role = roles[column]
