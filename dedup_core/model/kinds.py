@@ -60,6 +60,8 @@ _NAMED_ALIKE |= dict.fromkeys(HOME, Belief(0.8, learns=False)) | {Role.EMAIL: _S
 _NAMED_ALIKE[Role.MIDDLE_NAME] = Belief(0.8, learns=False)
 _ONE_GIVEN_NAME = {Role.GIVEN_NAME: _SHARED_NAME, Role.EMAIL: _FOLLOWS_NAME, Role.SEX: Belief(0.9)}
 _ONE_FAMILY_NAME = {Role.FAMILY_NAME: _SHARED_NAME, Role.EMAIL: _FOLLOWS_NAME}
+_ONE_ORIGIN = dict.fromkeys((Role.PLACE, Role.CATEGORY), Belief(0.05))
+"""A name that is rare in the table may be common in one country, and then the country adds nothing to it."""
 
 MATCHING = 2
 KINDS = (
@@ -84,8 +86,8 @@ KINDS = (
         at_least=0.02,
     ),
     Kind("relatives of one name", 0.002, _NAMED_ALIKE, at_most={}, at_least=0.02),
-    Kind("one given name", 0.01, _ONE_GIVEN_NAME),
-    Kind("one family name", 0.01, _ONE_FAMILY_NAME),
+    Kind("one given name", 0.01, _ONE_GIVEN_NAME | _ONE_ORIGIN),
+    Kind("one family name", 0.01, _ONE_FAMILY_NAME | _ONE_ORIGIN),
     Kind("namesakes", 0.001, _ONE_GIVEN_NAME | _ONE_FAMILY_NAME, at_most={"one family name": 0.02}, at_least=0.2),
 )
 EVENT = [kind.name for kind in KINDS].index("one event")
