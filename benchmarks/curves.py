@@ -59,8 +59,11 @@ another address or town.
 
 Some truths take a pack of two for a pack of ten, or a chain's branches for one, but a false merge costs a user more.
 """
-_PENALTIES_BY_KIND = {str(Kind.PRODUCTS): {Role.ORGANISATION: (-3.2,)}}
-"""For another brand. Makers share their model numbers, and sell one design under several names."""
+_PENALTIES_BY_KIND: dict[str, dict[str, tuple[float, ...]]] = {
+    str(Kind.PRODUCTS): {Role.ORGANISATION: (-3.2,), f"{NAME}: {Aspect.SOLE_DIFFERENCE}": (-5, -3.7, -2.2)},
+    str(Kind.PUBLICATIONS): {Role.LIST: (-2.5,)},
+}
+"""For another brand, flavour or author. Makers share their model numbers, and authors their titles."""
 _INVENTED_WEIGHT = 3
 _MOST_PAIRS = 1500
 """Of each label, from one table."""

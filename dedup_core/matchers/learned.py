@@ -95,12 +95,13 @@ class _AverageLinkage:
         if self.config.link or not len(low):
             return counted
         few, *ends = among(group.nodes, left[low], right[low])
-        contradict = Scorer.of(few, self.profiled, group.learned).contradict(*ends)
+        contradiction = Scorer.of(few, self.profiled, group.learned).contradiction(*ends)
         merge = min(self.config.thresholds.merge, 1 - 1e-9)
         threshold = np.log(merge / (1 - merge))
         discount = _THIN_DISCOUNT_OF_PEOPLE if Schema.load(self.profiled).of_people else _THIN_DISCOUNT_OF_THINGS
         excused = votes(threshold - (threshold - log_odds[low]) / discount)
-        counted[low] = np.where(contradict, counted[low] + CONTRADICTION * (1 - counted[low] / merge), excused)
+        against = counted[low] + CONTRADICTION * (1 - counted[low] / merge)
+        counted[low] = contradiction * against + (1 - contradiction) * excused
         return counted
 
     def _copies_that_merge(self, nodes: pa.Table, scores: Scores) -> Ints:

@@ -23,6 +23,7 @@ _STEM, _SHORTEST_STEM = 0.65, 5
 _EXPLAINED = 0.4
 """A word of lower quality is left over."""
 _LEAST_SOUND, _LEAST_SOUND_OF_NAMES = 0.84, 0.5
+_EXCLUSIVE = NUMERAL | MEASURES | CONTRASTS
 _WITH_DIGITS = NUMERAL | CODE | MEASURES
 
 
@@ -101,8 +102,10 @@ def _align(
             if len(ours) != len(theirs) and min(len(ours), len(theirs)) == 1:  # One script has no spaces.
                 _raise(ours, _by_sound(out.sound[pair]))
                 _raise(theirs, _by_sound(out.sound[pair]))
-        shared = _sum_up(out, 0, pair, words, first, ours, ids[offsets[b] : offsets[b + 1]])
-        out.shared[pair] = min(shared, _sum_up(out, 1, pair, words, other, theirs, ids[offsets[a] : offsets[a + 1]]))
+        our_own, their_own = _classes_left(words, first, ours), _classes_left(words, other, theirs)
+        shared = _sum_up(out, 0, pair, words, first, ours, ids[offsets[b] : offsets[b + 1]], their_own)
+        theirs_shared = _sum_up(out, 1, pair, words, other, theirs, ids[offsets[a] : offsets[a + 1]], our_own)
+        out.shared[pair] = min(shared, theirs_shared)
 
 
 @kernel
@@ -130,14 +133,30 @@ def _bits(bag: np.uint64) -> int:
 
 
 @inner_kernel
-def _sum_up(out: Alignment, side: int, pair: int, words: Phrases, first: int, ours: Floats, others: TokenIds) -> float:
-    """Write down what is explained and what is left of one end. Returns the weight that the other phrase explains."""
+def _classes_left(words: Phrases, first: int, ours: Floats) -> int:
+    classes = 0
+    for at in range(len(ours)):
+        classes |= words.classes[first + at] * (ours[at] < _EXPLAINED)
+    return classes
+
+
+@inner_kernel
+def _sum_up(
+    out: Alignment, side: int, pair: int, words: Phrases, first: int, ours: Floats, others: TokenIds, their_own: int
+) -> float:
+    """Write down what is explained and what is left of one end. Returns the weight that the other phrase explains.
+
+    `their_own` are the classes that are left in that phrase. Where it has a number, size or colour of its own, its
+    other fields cannot explain ours.
+    """
     total = explained = shared = 0.0
+    in_han = False
     for at in range(len(ours)):
         word, found = first + at, ours[at]
         weight, classes = words.weights[word], words.classes[word]
         shared += weight * found
-        if found < _EXPLAINED and _holds(others, np.uint32(words.hashes[word] & np.uint64(0xFFFFFFFF))):
+        token = np.uint32(words.hashes[word] & np.uint64(0xFFFFFFFF))
+        if found < _EXPLAINED and not classes & their_own & _EXCLUSIVE and _holds(others, token):
             found = _ELSEWHERE
         out.first_word[side, pair] += found * (at == 0)
         total, explained = total + weight, explained + weight * found
@@ -145,12 +164,14 @@ def _sum_up(out: Alignment, side: int, pair: int, words: Phrases, first: int, ou
             out.rarest_left[side, pair] = max(out.rarest_left[side, pair], weight)
             if not classes & FILLER or at + 1 == len(ours):  # As in "Hall A".
                 out.classes_left[side, pair] |= classes if at else classes & ~SEQUEL  # As in "2 Harbour Lights".
-                out.words_left[side, pair] += 1
+                # Nothing marks where a word of Han characters ends, so a run of them counts as one.
+                out.words_left[side, pair] += not (in_han and words.text[words.starts[word]] >= 128)
         else:
             out.classes_shared[pair] |= classes
             out.rarest_shared[pair] = max(out.rarest_shared[pair], weight * found)
             if classes & CODE:
                 out.rarest_code[pair] = max(out.rarest_code[pair], weight * found)
+        in_han = found < _EXPLAINED and words.text[words.starts[word]] >= 128
     out.explained[side, pair] = explained / total
     return shared
 
@@ -223,21 +244,29 @@ def _find_joined(words: Phrases, first: int, other: int, ours: Floats, theirs: F
 def _find_acronyms(words: Phrases, first: int, other: int, ours: Floats, theirs: Floats) -> None:
     """Explain our words that are the initials of a run of theirs, with or without its fillers."""
     for at in range(len(ours)):
-        start, size = words.starts[first + at], words.ends[first + at] - words.starts[first + at]
-        for begin in range(len(theirs) - 1 if not ours[at] and size > 1 and not words.classes[first + at] else 0):
-            last, matched = begin, 0
-            while matched < size and last < len(theirs):
-                if words.text[words.starts[other + last]] == words.text[start + matched] and (
-                    size > 2 or not theirs[last]
-                ):
-                    matched += 1
-                elif not (matched and words.classes[other + last] & FILLER):
-                    break
-                last += 1
-            if matched == size:
+        if ours[at] or words.classes[first + at]:
+            continue
+        # Beside its own expansion it says nothing new, and cannot stand for other words with those initials.
+        for begin in range(len(ours) - 1):
+            if begin != at and _end_of_initials(words, first + at, first, begin, ours) > begin + 2:
                 ours[at] = _ACRONYM
-                for covered in range(begin, last):
-                    theirs[covered] = max(theirs[covered], _ACRONYM)
+        for begin in range(0 if ours[at] else len(theirs) - 1):
+            for covered in range(begin, _end_of_initials(words, first + at, other, begin, theirs)):
+                ours[at], theirs[covered] = _ACRONYM, max(theirs[covered], _ACRONYM)
+
+
+@inner_kernel
+def _end_of_initials(words: Phrases, word: int, other: int, begin: int, theirs: Floats) -> int:
+    """Where the run of their words from `begin` ends whose initials spell this word, or 0 if there is none."""
+    start, size = words.starts[word], words.ends[word] - words.starts[word]
+    last, matched = begin, 0
+    while matched < size and last < len(theirs):
+        if words.text[words.starts[other + last]] == words.text[start + matched] and (size > 2 or not theirs[last]):
+            matched += 1
+        elif not (matched and words.classes[other + last] & FILLER):
+            break
+        last += 1
+    return last if matched == size and size > 1 else 0
 
 
 @inner_kernel
@@ -280,6 +309,10 @@ def _likeness(words: Phrases, a: int, b: int, related: Flags, costs: Floats, row
         return _INITIAL if short[0] == long[0] and (of_names or not classes & (FILLER | NUMERAL)) else 0.0
     if words.classes[a] & words.classes[b] & CONTRASTS and short[0] != long[0]:
         return 0.0
+    if words.classes[a] & words.classes[b] & CONTRASTS and short[0] == short[1] == long[-1]:
+        return 0.0  # "AA" is not short for "AAA".
+    if not of_names and _prefixed(short, long):
+        return 0.0  # Nor is "salted" a slip for "unsalted".
     if related[words.nicknames[a], words.nicknames[b]]:
         return _NICKNAME
     likeness, established = 0.0, words.established[a] and words.established[b]
@@ -317,6 +350,16 @@ def _abbreviates(short: Bytes, long: Bytes) -> float:
     if start == len(short):
         return _PLURAL if len(long) == start + 1 and long[-1] == 115 else _ABBREVIATION - 0.2 * (start < 3)
     return _ABBREVIATION if matched == len(short) and not vowels and (matched > 2 or short[-1] == long[-1]) else 0.0
+
+
+@inner_kernel
+def _prefixed(short: Bytes, long: Bytes) -> bool:
+    """Whether the longer word is the shorter after two or more letters."""
+    added = len(long) - len(short)
+    for at in range(len(short)):
+        if short[at] != long[added + at]:
+            return False
+    return added > 1
 
 
 @inner_kernel

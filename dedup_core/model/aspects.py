@@ -46,7 +46,7 @@ _DIFFERENCES = (
     "one word for another",
     "a number or qualifier on one side",
 )
-CONFLICT = int(_VERDICT_LEVELS[0])
+CONFLICT, _, OTHER_WORD = map(int, _VERDICT_LEVELS[:3])
 
 
 def levels_of(aspect: Aspect, found: Alignment, *, of_address: bool = False) -> Levels:

@@ -114,7 +114,12 @@ class Comparer:
                 self._measures[number] = _by_words(vectors)
         aligned = {feature.field for feature in self.features if feature.aspect or feature.role in _ALIGNED}
         self._phrases = {
-            number: Phrases.of(text, counts, of_people=schema.fields[number].role is Role.FULL_NAME)
+            number: Phrases.of(
+                text,
+                counts,
+                of_people=schema.fields[number].role is Role.FULL_NAME,
+                of_products=schema.kind is Kind.PRODUCTS,
+            )
             for number, text in enumerate(texts)
             if schema.name and number in aligned
         }

@@ -11,13 +11,14 @@ from dedup_core.model.counts import Counts, count_sample
 from dedup_core.model.decoys import shift_by_decoys
 from dedup_core.model.drift import write_sketch
 from dedup_core.model.features import features_of
+from dedup_core.model.identifiers import fit_to_identifier
 from dedup_core.model.labels import taught
 from dedup_core.model.levels import LEVEL_COUNT
 from dedup_core.model.model import NO_EVIDENCE, Model, probability
 from dedup_core.model.neighbours import nearest
 from dedup_core.model.people import fit_people
 from dedup_core.model.sample import PairSample, compare_nodes, sample_pairs, sources_of_ends
-from dedup_core.model.things import fit_to_gap, matching_copies, placed, starting_model
+from dedup_core.model.things import fit_to_gap, matching_copies, placed, settled, starting_model
 from dedup_core.model.two_scripts import fit_transliteration
 from dedup_core.model.winners import fit_to_winners
 from dedup_core.records.clean.nodes import Nodes
@@ -70,16 +71,16 @@ def _fit_things(
     some = np.arange(min(nodes.count, _SELF_PAIRS))
     copies = compare_nodes(some, some, nodes, schema, counted)
     if not link:
-        return fit_to_gap(matching_copies(placed(model, near, schema), copies), near, schema)
+        model = fit_to_gap(matching_copies(placed(model, near, schema), copies), near, schema)
+        return fit_to_identifier(model, near, schema, link=False) or matching_copies(settled(model, near), copies)
     sizes = nodes.artifact.facts["by_source"]
     model = matching_copies(fit_to_winners(model, near, schema, sizes), copies)
     if schema.two_scripts:
         model = fit_transliteration(model, near, nodes, schema, Counts.load(counted))
     if model.transliteration:
         return model
-    return matching_copies(
-        replace(model, bias=model.bias + shift_by_decoys(model.log_odds(near.evidence), near, sizes)), copies
-    )
+    model = replace(model, bias=model.bias + shift_by_decoys(model.log_odds(near.evidence), near, sizes))
+    return matching_copies(fit_to_identifier(model, near, schema, link=True) or model, copies)
 
 
 def _rivalry_of(

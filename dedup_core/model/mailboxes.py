@@ -10,7 +10,7 @@ from dedup_core.base.arrays import Flags, Hashes, Ints
 from dedup_core.base.hashing import hash_text
 from dedup_core.base.roles import Role
 from dedup_core.base.take import take_values
-from dedup_core.base.text.letters import before
+from dedup_core.base.text.letters import before, lengths_of
 from dedup_core.base.text.rewrite import substitute
 from dedup_core.model.levels import Level, Levels
 
@@ -28,7 +28,10 @@ class PlainMailboxes(NamedTuple):
         return cls({field: texts[field] for field, role in enumerate(roles) if role is Role.EMAIL}, names)
 
     def mark(self, levels: Levels, left: Ints, right: Ints) -> None:
-        """At another domain, such an address only resembles any other, however alike the two are spelled."""
+        """At another domain, such an address only resembles any other, however alike the two are spelled.
+
+        Nor is another number a slip, or another initial at another domain: namesakes get "jlee14" and "jlee15".
+        """
         for field, emails in self.emails.items():
             pairs = np.flatnonzero((levels[field] > Level.SIMILAR) & (levels[field] < Level.EQUAL))
             pairs = pairs[levels[field, pairs] != Level.SWAPPED]
@@ -38,9 +41,19 @@ class PlainMailboxes(NamedTuple):
             plain: Flags = np.isin(mailboxes, _anyones())
             for name in self.names:
                 plain |= (mailboxes == name[ends[0]]) | (mailboxes == name[ends[1]])
-            some = np.flatnonzero(plain.any(axis=0))
-            first, second = (hash_text(substitute(own.take(some), "^[^@]*", "")) for own in addresses)
-            levels[field, pairs[some[first != second]]] = Level.FAINT
+            slipped = np.isin(levels[field, pairs], (Level.ONE_EDIT, Level.TWO_EDITS))
+            some = np.flatnonzero(plain.any(axis=0) | slipped)
+            addresses = [own.take(some) for own in addresses]
+            elsewhere, plain = _differ_without(addresses, "^[^@]*"), plain.any(axis=0)[some]
+            renumbered = ~_differ_without(addresses, r"\d+")
+            same_length = np.equal(*(lengths_of(before(own, "@")) for own in addresses))
+            levels[field, pairs[some[slipped[some] & (elsewhere & same_length | renumbered)]]] = Level.SIMILAR
+            levels[field, pairs[some[plain & elsewhere]]] = Level.FAINT
+
+
+def _differ_without(addresses: list[pa.Array], pattern: str) -> Flags:
+    first, second = (hash_text(substitute(own, pattern, "")) for own in addresses)
+    return np.not_equal(first, second)
 
 
 @cache

@@ -14,7 +14,7 @@ from dedup_core.base.text.vectors import slots_of
 from dedup_core.base.text.words import Words
 from dedup_core.model.counts import Counts
 from dedup_core.model.nicknames import known_names
-from dedup_core.model.word_classes import FILLER, classes_of
+from dedup_core.model.word_classes import FILLER, NOTICE, are_accessories, classes_of
 
 _MOST_LETTERS = 250
 _FILLER_WEIGHT = 0.15
@@ -46,13 +46,14 @@ class Phrases(NamedTuple):
     sound_ends: Ints
 
     @classmethod
-    def of(cls, text: pa.Array, counts: Counts, *, of_people: bool = False) -> Self:
+    def of(cls, text: pa.Array, counts: Counts, *, of_people: bool = False, of_products: bool = False) -> Self:
         words = Words.of(first_letters(text, _MOST_LETTERS))
         each = (
             Words(words.data, np.arange(len(words.starts) + 1), words.starts, words.ends).joined().dictionary_encode()
         )
         distinct, which = each.dictionary, each.indices.to_numpy()
         hashes, classes = hash_text(distinct), classes_of(distinct)
+        classes |= NOTICE * (are_accessories(hashes) & of_products)
         seen, size = counts.tokens[slots_of(hashes)], counts.sampled + _PRIOR_NODES
         weights = np.log(size / np.maximum(seen, 2)) / np.log(size / 2) * np.where(classes & FILLER, _FILLER_WEIGHT, 1)
         nicknames = known_names().find(hashes) if of_people else np.full(len(hashes), -1)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Flags, Floats, Ints
+from dedup_core.base.arrays import Floats, Ints
 from dedup_core.base.roles import Role
 from dedup_core.model.aspects import CONFLICT, Aspect
 from dedup_core.model.counts import Counts
@@ -19,7 +19,8 @@ from dedup_core.records.profile.schema import Schema
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import LearnFacts, ProfileFacts
 
-_SELDOM = 0.1
+_SELDOM = (0.03, 0.08)
+"""Matches that differ on a field less often than the first make that a contradiction, and past the second, none."""
 _DECISIVE = -4
 """Answers may teach that a kind of conflict weighs less than this, and so is no contradiction in their table."""
 FLOOR = -5.0
@@ -45,19 +46,21 @@ class Scorer:
         """`left` and `right` are positions among the nodes, and `left` holds those of lower number."""
         return self.model.log_odds(self.comparer.compare(left, right))
 
-    def contradict(self, left: Ints, right: Ints) -> Flags:
-        """Which pairs differ on something that tells entities apart, and do not merely lack evidence."""
+    def contradiction(self, left: Ints, right: Ints) -> Floats:
+        """From 0 to 1: how surely pairs differ on what tells entities apart, and do not merely lack evidence."""
         levels = self.comparer.compare(left, right).levels
-        return np.asarray(np.take_along_axis(self._contradictions, levels, axis=1).any(axis=0))
+        return np.asarray(np.take_along_axis(self._contradictions, levels, axis=1).max(axis=0))
 
     @cached_property
-    def _contradictions(self) -> Flags:
+    def _contradictions(self) -> Floats:
         """By feature and level."""
-        damning = np.zeros((len(self.comparer.features), LEVEL_COUNT), np.bool_)
+        damning = np.zeros((len(self.comparer.features), LEVEL_COUNT))
         for row, feature in enumerate(self.comparer.features):
             if mixture := self.model.mixture:
                 personal = feature.role in PERSONAL and feature.role is not Role.EMAIL
-                damning[row, : Level.SIMILAR] = personal & (mixture.flat[row, : Level.SIMILAR, 0] < _SELDOM)
+                damning[row, : Level.SIMILAR] = personal * np.interp(
+                    mixture.flat[row, : Level.SIMILAR, 0], _SELDOM, [1, 0]
+                )
             elif feature.aspect is Aspect.SOLE_DIFFERENCE:
                 damning[row, CONFLICT] = self.model.weights[row, CONFLICT] < _DECISIVE
             elif feature.role is Role.VARIANT:

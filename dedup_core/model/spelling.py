@@ -1,6 +1,7 @@
 """Compare short values by their spelling. Hashes settle most pairs, and edit distances the rest."""
 
 from functools import lru_cache
+from string import ascii_lowercase
 
 import jellyfish
 import numpy as np
@@ -15,6 +16,7 @@ from dedup_core.base.roles import Role
 from dedup_core.base.take import take_values
 from dedup_core.base.text.edits import edit_distances
 from dedup_core.base.text.letters import before, holds_any, lengths_of, letter_bags
+from dedup_core.base.text.rewrite import matching, substitute
 from dedup_core.base.text.sounds import COSTS, sounds_of
 from dedup_core.base.text.words import Words
 from dedup_core.model.alignment import sound_likeness
@@ -28,6 +30,11 @@ _SAME_SOUND = 0.85
 _NAMES = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.FAMILY_NAME)
 _LABELLED = r"^(?P<name>.+) (?P<label>\S|\d+)$"
 """As in "baby a" and "john q": the last word is all that tells two people apart."""
+_FEMININE = r"(\w{3}\w)[aeo]$"
+"""The ending is all that tells Paul from Paula, and Mario from Maria."""
+_BARCODE = r"^\d{11,14}$"
+_NEXT_IN_LINE = 2
+"""Numbers this near were given out one after the other, as to twins. A slip seldom makes them."""
 _NUMERALS = (Role.DATE, Role.YEAR, Role.MONTH, Role.DAY, Role.PHONE, Role.ID_NUMBER, Role.POSTCODE, Role.PAGES)
 
 
@@ -43,6 +50,8 @@ class Spellings:
         self.summaries = np.column_stack([hashes, letter_bags(self.text)])
         self.nicknames = known_names().find(hashes) if role in (Role.GIVEN_NAME, Role.MIDDLE_NAME) else None
         self.compound = holds_any(text, " ") if role in (Role.GIVEN_NAME, Role.MIDDLE_NAME) else None
+        self.barcodes = matching(text, _BARCODE).to_numpy(zero_copy_only=False) if role is Role.ID_NUMBER else None
+        self.lettered = holds_any(text, ascii_lowercase) if role is Role.ID_NUMBER else None
         self.days = _day_numbers(text) if role is Role.DATE else None
 
     def compare(self, left: Ints, right: Ints) -> Levels:
@@ -50,6 +59,9 @@ class Spellings:
         levels = _settle(self.summaries, frozen(left), frozen(right), slips)
         if len(unsettled := np.flatnonzero(levels == _UNSETTLED)):
             levels[unsettled] = self._measure(left[unsettled], right[unsettled])
+        if self.barcodes is not None and self.lettered is not None:  # One column may hold numbers of two schemes.
+            mixed = self.barcodes[left] & self.lettered[right] | self.lettered[left] & self.barcodes[right]
+            levels[mixed & (levels == _DIFFERENT)] = _MISSING
         if self.days is not None:
             unlike = np.flatnonzero(levels == _DIFFERENT)
             apart = np.abs(self.days[left[unlike]] - self.days[right[unlike]])
@@ -98,11 +110,20 @@ class Spellings:
             levels[short] = np.where(_equal(*initials), Level.INITIAL, Level.DIFFERENT)
             slipped = np.flatnonzero((levels == Level.ONE_EDIT) & holds_any(first, " "))
             levels[slipped[_labelled_apart(first.take(slipped), second.take(slipped))]] = Level.DIFFERENT
+            alike = np.flatnonzero((levels <= Level.SIMILAR) & (levels > _DIFFERENT) & holds_any(first, " "))
+            levels[alike[_second_names_differ(first.take(alike), second.take(alike))]] = Level.DIFFERENT
+        if self.role is Role.ID_NUMBER:
+            slipped = np.flatnonzero((edits <= 2) & (shorter == longer))
+            levels[slipped[_consecutive(first.take(slipped), second.take(slipped))]] = Level.DIFFERENT
         if self.role is Role.DATE:
             whole = np.flatnonzero((shorter == 8) & (longer == 8) & (edits > 1))
             levels[whole] = _relate_dates(first.take(whole), second.take(whole), levels[whole])
         elif self.role not in _NUMERALS:
             levels[self._variants(first, second, levels, edits, same_length=shorter == longer)] = Level.VARIANT
+        if self.role is Role.GIVEN_NAME:
+            slipped = np.flatnonzero(levels == Level.ONE_EDIT)
+            stems = (substitute(names.take(slipped), _FEMININE, r"\1") for names in (first, second))
+            levels[slipped[_equal(*stems)]] = Level.SIMILAR
         return levels
 
     def _variants(self, first: pa.Array, second: pa.Array, levels: Levels, edits: Ints, same_length: Flags) -> Ints:
@@ -127,6 +148,22 @@ def _labelled_apart(first: pa.Array, second: pa.Array) -> Flags:
     ours, theirs = (pc.struct_field(pc.extract_regex(names, _LABELLED), "name") for names in (first, second))
     apart: Flags = pc.equal(ours, theirs).fill_null(False).to_numpy(zero_copy_only=False)
     return apart
+
+
+def _second_names_differ(first: pa.Array, second: pa.Array) -> Flags:
+    """Maria Clara looks like Maria Luisa only for the name that they share."""
+    ours, theirs = (pc.extract_regex(names, r"^(?P<name>\S+) (?P<initial>\S)\S+$") for names in (first, second))
+    name, initial = (pc.equal(pc.struct_field(ours, at), pc.struct_field(theirs, at)) for at in ("name", "initial"))
+    differ: Flags = pc.and_not(name, initial).fill_null(False).to_numpy(zero_copy_only=False)
+    return differ
+
+
+def _consecutive(first: pa.Array, second: pa.Array) -> Flags:
+    ours, theirs = (pc.extract_regex(ids, r"^(?P<start>.*)(?P<end>\d{3})$") for ids in (first, second))
+    gaps = pc.abs(pc.subtract(*(pc.struct_field(ids, "end").cast(pa.int64()) for ids in (ours, theirs))))
+    same_start = pc.equal(pc.struct_field(ours, "start"), pc.struct_field(theirs, "start"))
+    near: Flags = pc.and_(same_start, pc.less_equal(gaps, _NEXT_IN_LINE)).fill_null(False).to_numpy(False)
+    return near
 
 
 def sound_of(text: pa.Array) -> Hashes:
@@ -163,6 +200,7 @@ def _relate_dates(first: pa.Array, second: pa.Array, levels: Levels) -> Levels:
     )
     same_year = year == other_year
     levels[same_year & ((day == 101) | (other_day == 101))] = Level.PART  # 1 January stands for an unknown day.
+    levels[(day == 101) & (other_day == 101)] = Level.DIFFERENT  # Only the years are known, and no one slip parts them.
     levels[same_year & (day == other_day % 100 * 100 + other_day // 100)] = Level.VARIANT
     return levels
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from dedup_core.base.arrays import Floats
 from dedup_core.base.roles import NAMES, Role
-from dedup_core.model.aspects import OF_ADDRESSES, Aspect
+from dedup_core.model.aspects import CONFLICT, OF_ADDRESSES, Aspect
 from dedup_core.model.counts import Counts
 from dedup_core.model.features import CODES, NUMBERS, TRANSLITERATION, WHOLE_RECORD, Feature, features_of
 from dedup_core.model.levels import LEVEL_COUNT, Level, likeness_of_levels
@@ -26,6 +26,9 @@ CURVE_SIZE = len(KNOTS) + 2
 FILE = Path(__file__).with_suffix(".toml")
 OTHER_THINGS = "other things"
 NAME, ALONE, BIAS = "name", "name alone", "bias"
+_OUTWEIGHED = 0.4
+_OF_SYSTEM_KEY = 0.25
+"""The share of an identifier's penalty that holds for a system's own key, which every duplicate has its own of."""
 _USUAL_INFORMATION = 6
 """Minus the log of the chance that strangers agree, for a value of no special rarity."""
 
@@ -55,6 +58,11 @@ class StartingModel:
         own = [np.array(curves[term.curve]) for term in terms]
         weights = np.array([term.basis @ curve for term, curve in zip(terms, own, strict=True)])
         by_rarity = np.array([term.rarity * curve[-1] for term, curve in zip(terms, own, strict=True)])
+        features = features_of(schema)
+        # The more fields there are, the more of them two variants agree on. A contradiction must outweigh them too.
+        beside = [row for row, feature in enumerate(features) if feature.name != schema.name and not feature.aspect]
+        sole = [row for row, feature in enumerate(features) if feature.aspect is Aspect.SOLE_DIFFERENCE]
+        weights[sole, CONFLICT] -= _OUTWEIGHED * weights[beside].max(axis=1).sum()
         return Model(sum(curves[name][0] for name in biases_of(schema)), weights, by_rarity=by_rarity)
 
 
@@ -76,6 +84,8 @@ def terms_of(schema: Schema, counts: Counts) -> list[Term]:
             # Columns of one role say much the same, and one that is seldom filled is seldom what its header says.
             scale = min(1, 0.3 + 2 * schema.fields[feature.field].completeness) / np.sqrt(names.count(name))
             basis[Level.EQUAL, -1], rarity = -np.log(counts.values[feature.field].chance) - _USUAL_INFORMATION, scale
+            if schema.fields[feature.field].system_key:
+                basis[: Level.EQUAL] *= _OF_SYSTEM_KEY
         terms.append(Term(name, scale * basis, rarity))
     return terms
 

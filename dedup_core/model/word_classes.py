@@ -19,17 +19,23 @@ A sequel's word, added to a name, makes that of the next or the larger model.
 """
 
 _NOTICES = "erratum errata corrigendum correction retraction retracted reply response comment addendum supplement"
+_ACCESSORIES = "replacement refill spare case cover sleeve protector charger compatible"
+"""These are to a product what a notice is to a paper."""
 _FILLERS = (
     "a an and at by for from in of on or the to with de del des du el en et la le les los y al di da der die das und "
     "von van fur pour"
 )
 _CONTRASTS = (
     "north south east west northern southern eastern western northeast northwest southeast southwest n s e w ne nw se "
-    "sw northeastern northwestern southeastern southwestern central nord sud est ouest norte sur upper lower",
+    "sw northeastern northwestern southeastern southwestern central nord sud est ouest norte sur upper lower "
+    "东 東 西 南 北",
     "black white red blue green yellow pink purple orange brown gray grey silver gold navy beige tan violet",
     "small medium large xs xl xxl mini max plus pro lite",
     "men mens women womens boys girls male female kids adult adults children",
     "jr sr junior senior elementary middle high primary secondary",
+    "strawberry raspberry blueberry cherry lemon lime mango peach banana coconut vanilla chocolate caramel mint "
+    "hazelnut chicken beef salmon lavender",
+    "aa aaa aaaa",
     "left right front rear",
     "january february march april june july august september october november december spring summer autumn winter",
 )
@@ -60,6 +66,10 @@ def classes_of(words: pa.Array) -> Ints:
     found[numbered] = of_ending[ending] | found[numbered] & SEQUEL
     found[pc.match_substring_regex(words, _NUMERIC_CODE).to_numpy(zero_copy_only=False)] = CODE
     return found
+
+
+def are_accessories(words: Hashes) -> Flags:
+    return np.isin(words, hash_text(pa.array(_ACCESSORIES.split())))
 
 
 def are_fillers(words: Hashes) -> Flags:

@@ -17,10 +17,13 @@ _BLANKS = (
     "n a,null,none,nil,nan,unknown,unk,not known,not available,not applicable,not given,not provided,no data,missing,"
     "not specified,unspecified,not stated,withheld,redacted,information requested,no name,name unknown,unnamed,"
     "anonymous,anon,unknown unknown,test test,keine angabe,anonym,anonyme,anonimo,sin nombre,sin datos,non renseigne,"
+    "declined,refused,unidentified,none given,not on file,no email,no phone,"
     "tbd,tba,undefined,xxx,xxxx,desconocido,inconnu,unbekannt,неизвестно,нет данных,غير معروف,مجهول,不明,未知,不详"
 )
 BLANKS = tuple(sorted({*_BLANKS.split(","), *_BLANKS.replace(" ", "").split(",")}))
 """Folded values that people write for "no value", with and without their spaces."""
+NOBODY = "anonymous unknown unidentified no name walk in cash guest valued test customer client donor patient user sale"
+"""A full name that is made of these words alone stands for anyone."""
 ERROR_VALUES = ("\\N", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!")
 """What exports and spreadsheets write for no value. Folded, they would be words."""
 NAMES_LIKE_BLANKS = ("Na", "Nan", "Nil", "Null")
@@ -28,7 +31,7 @@ NAMES_LIKE_BLANKS = ("Na", "Nan", "Nil", "Null")
 
 _HONORIFICS = (
     "mr mrs ms miss mx dr prof rev sir dame lord lady herr frau mme mlle sr sra srta doctor professor reverend hon "
-    "capt col sgt rabbi sheikh shaykh haji hajji mullah maulana "
+    "honorable honourable dott dra capt col sgt rabbi sheikh shaykh haji hajji mullah maulana "
     "السيد السيده الدكتور الشيخ الحاج الشهيد الشهيده الطفل الطفله"
 )
 HONORIFICS = frozenset(_HONORIFICS.split())
@@ -71,15 +74,39 @@ INSTITUTIONS = frozenset(_INSTITUTIONS.split())
 
 _LEADING_FORMS = (
     "ооо,оао,зао,пао,ао,ип,شركه,موسسه,ooo,oao,zao,pao,jsc,ojsc,cjsc,pjsc,llc,uab,limited liability company,"
+    "pt,tov,тов,тоо,obshchestvo s ogranichennoy otvetstvennostyu,общество с ограниченнои ответственностю,"
+    "акционерное общество,открытое акционерное общество,закрытое акционерное общество,публичное акционерное общество,"
+    "aktsionernoe obshchestvo,otkrytoe aktsionernoe obshchestvo,zakrytoe aktsionernoe obshchestvo,"
+    "publichnoe aktsionernoe obshchestvo,товариство з обмеженою відповідалністю,sarl,sas,sci,"
     "joint stock company,open joint stock company,closed joint stock company,public joint stock company"
 )
 LEADING_FORMS = frozenset(_LEADING_FORMS.split(","))
 """The legal forms that may also come before a name."""
+_MORE_FORMS = (
+    "comp,corpn,lllp,sa de cv,public limited company,limited partnership,limited liability partnership,"
+    "aktiengesellschaft,gesellschaft mit beschrankter haftung,kommanditgesellschaft,besloten vennootschap,"
+    "naamloze vennootschap,aktiebolag,aksjeselskap,aktieselskab,osakeyhtio,sociedad anonima,sociedad limitada,"
+    "sociedade anonima,limitada,societe anonyme,societe a responsabilite limitee,societe par actions simplifiee,"
+    "societa per azioni,societa a responsabilita limitata,spolka akcyjna,spolka z ograniczona odpowiedzialnoscia,"
+    "spolka z oo,anonim sirketi,limited sirketi,kabushiki kaisha,sendirian berhad"
+)
+"""Mostly the forms in full, of which the package has the abbreviations."""
 
 SEXES = _abbreviations(
     "m male man masculino hombre homme mannlich h м муж мужскои ذكر 男, "
     "f female woman femenino feminino mujer femme weiblich w ж жен женскии انثي 女"
 )
+
+_NICKNAMES_ABROAD = (
+    "francisco paco curro pancho fco, jose pepe, josefa pepa, manuel manolo, ignacio nacho, jesus chucho, maria ma, "
+    "guillermo memo, eduardo lalo, enrique quique, dolores lola, concepcion concha conchita, guadalupe lupe, "
+    "rosario charo, antonio tono, giuseppe beppe peppe, giovanni gianni, luigi gino, salvatore toto, josef sepp, "
+    "johannes hans hannes, friedrich fritz, heinrich heinz, wilhelm willi, willem wim, hendrik henk, cornelis kees, "
+    "petrus piet pieter, katarzyna kasia, malgorzata gosia, joanna asia, jakub kuba, aleksandra ola sasha, "
+    "aleksandr sasha, dmitrii dima, mikhail misha, ivan vanya, nikolai kolya, evgenii zhenya, vladimir volodya vova, "
+    "natalya natasha, ekaterina katya, mariya masha, anastasiya nastya, tatyana tanya, elena lena, olga olya"
+)
+"""The package of nicknames knows only English ones."""
 
 
 @cache
@@ -88,16 +115,7 @@ def legal_forms() -> frozenset[str]:
     from cleanco.termdata import terms_by_type
 
     terms = [term.replace(".", "") for terms in terms_by_type.values() for term in terms]
-    terms += [
-        "comp",
-        "corpn",
-        "lllp",
-        "sa de cv",
-        "aktiengesellschaft",
-        "kabushiki kaisha",
-        "sociedad anonima",
-        "societe anonyme",
-    ]
+    terms += _MORE_FORMS.split(",")
     return frozenset(term for term in fold(pa.array(terms)).to_pylist() if len(term) > 1) - {"spa"} | LEADING_FORMS
 
 
@@ -106,13 +124,14 @@ def nickname_pairs() -> list[tuple[str, str]]:
     """Given names, each with a name that stands for it."""
     from nicknames import name_triplets
 
-    return [(name, nickname) for name, _, nickname in name_triplets()]
+    listed = [(name, nickname) for name, _, nickname in name_triplets()]
+    return listed + [(name, nickname) for nickname, name in _abbreviations(_NICKNAMES_ABROAD).items()]
 
 
 @cache
 def given_names() -> frozenset[str]:
     """Common given names of many countries, each in its own script."""
-    return _names_of_all_locales("first_names")
+    return _names_of_all_locales("first_names") - {"le", "la", "el", "il", "lo", "the"}  # These start many a title.
 
 
 @cache

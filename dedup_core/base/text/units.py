@@ -20,7 +20,8 @@ _MULTIPLES: dict[str, dict[float, str]] = {
         1000: "l lt ltr litre litres liter liters л",
     },
     "oz": {1: "oz ounce ounces floz", 16: "lb lbs pound pounds"},
-    "mm": {1: "mm", 10: "cm"},
+    "qt": {1: "qt quart quarts", 4: "gal gallon gallons"},
+    "mm": {1: "mm", 10: "cm", 1000: "metre metres meter meters"},
     "in": {1: "inch inches zoll", 12: "ft feet foot"},
     "gb": {1: "gb gigabyte gigabytes", 1000: "tb terabyte terabytes"},
     "mb": {1: "mb"},
@@ -53,6 +54,7 @@ def join_units(text: pa.Array) -> pa.Array:
     if not (numbered := pa.array(holds_any(text, digits))).true_count:
         return text
     some = substitute(text.filter(numbered), r"""(\d) ?(?:"|''|”)(\s|$|[,)])""", r"\1inch\2")
+    some = substitute(some, r"(^|\s)(\d\d?(?:[.,]\d\d?)?) ?m(\s|$|[,)])", r"\1\2metre\3")  # But "3320M" is a model.
     some = substitute(some, r"(?i)\b(?:pack|box|set|case) of (\d+)\b", r"\1pk")
     some = substitute(some, rf"(?i)\b(\d+)[.,](\d\d?)[ -]?(?:fl\.? )?({_SPACED})(\W|$)", rf"\1{_POINT}\2\3 ")
     some = substitute(some, rf"(?i)\b(\d+)[ -](?:fl\.? )?({_SPACED})(\W|$)", r"\1\2 ")

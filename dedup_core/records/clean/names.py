@@ -18,7 +18,8 @@ from dedup_core.records.clean.organisations import organisation_names
 
 type NamePart = Literal["given", "middle", "family", "suffix"]
 
-_HONORIFICS = f"^(({'|'.join(sorted(lexicon.HONORIFICS))})( and| und| et| y)?( |$))+"
+_NOBODY = "^({0})( ({0}))+$".format("|".join(lexicon.NOBODY.split()))
+_HONORIFICS = f"^((the )?({'|'.join(sorted(lexicon.HONORIFICS))})( and| und| et| y)?( |$))+"
 _SUFFIX = "|".join(sorted({*lexicon.GENERATIONS, *lexicon.GENERATIONS.values()} - {"junior", "senior"}))
 _CREDENTIAL = "|".join(r"\.?".join(word) for word in lexicon.CREDENTIALS)
 _INSTITUTION = rf" ({'|'.join(sorted(lexicon.INSTITUTIONS))})( |$)"
@@ -80,7 +81,7 @@ def given_first(text: pa.Array, *, family_first: int = 0) -> pa.Array:
     names = fold(substitute(text, r"^([^,]+),(.+)$", r"\2 \1"))
     if family_first:
         names = pc.if_else(pc.match_substring(text, ","), names, _turned(without_honorifics(names), family_first))
-    names = without_honorifics(without(names, lexicon.BLANKS))
+    names = without_honorifics(substitute(without(names, lexicon.BLANKS), _NOBODY, ""))
     if pc.string_is_ascii(names).false_count:
         for pattern in _FAMILY_FIRST:
             names = substitute(names, pattern, r"\2 \1")

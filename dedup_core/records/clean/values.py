@@ -1,6 +1,7 @@
 """Clean a column's values, by its role, so that two spellings of one value become equal."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import partial
 from typing import assert_never
@@ -10,13 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dedup_core.base.arrays import Bytes
-from dedup_core.base.hashing import buffers_of
+from dedup_core.base.hashing import buffers_of, is_ascii
 from dedup_core.base.roles import Role
 from dedup_core.base.text import fold as alphabets
 from dedup_core.base.text import lexicon
 from dedup_core.base.text.fold import fold
 from dedup_core.base.text.letters import first_letters
-from dedup_core.base.text.rewrite import each_distinct, substitute, without
+from dedup_core.base.text.rewrite import each_distinct, matching, substitute, without
 from dedup_core.base.text.units import join_units, standard_units
 from dedup_core.base.text.words import replace_words
 from dedup_core.inputs.measures import decimal_marks, first_amount
@@ -41,6 +42,8 @@ COORDINATES = rf"[(\[]?{_DEGREES}[ ,;]+{_DEGREES}[)\]]?"
 _HTML_TAG = r"(?i)</?(a|b|i|p|br|em|strong|span|div|ul|li|su[bp])( [^<>]*)?/?>"
 _INDEXERS_NOTE = r"(?i)(\S)[. ]*\[(\w+ (appears )?in\b.*\d{4}|review\]|\d+ refs\]).*"
 """What a bibliographic database adds to a title, as in "[Erratum appears in ...]". The paper itself is no erratum."""
+_GREEK_SYMBOL = re.compile("(^|[ -~])([αβγδκ])($|[ -~])")
+"""As in "TNF-α", which others write "TNF-alpha"."""
 _DOI_PREFIX = r"(?i)^\s*((https?://)?(dx\.|www\.)?doi\.org/|doi:?\s*)"
 
 
@@ -124,7 +127,13 @@ def _without_error_values(text: pa.Array) -> pa.Array:
 
 def _prose(text: pa.Array) -> pa.Array:
     text = substitute(substitute(text, _HTML_TAG, " ", needs="<"), _INDEXERS_NOTE, r"\1", needs="[")
+    if (greek := matching(text, _GREEK_SYMBOL.pattern) if not is_ascii(text) else None) and greek.true_count:
+        text = each_distinct(text, partial(_GREEK_SYMBOL.sub, _spelled_out), only=greek)
     return replace_words(standard_units(_folded(join_units(_unpadded(text)), alphabets.PROSE)), lexicon.NUMERALS)
+
+
+def _spelled_out(symbol: re.Match[str]) -> str:
+    return symbol[1] + unicodedata.name(symbol[2]).split()[-1].lower() + symbol[3]
 
 
 def _unpadded(text: pa.Array) -> pa.Array:

@@ -42,6 +42,12 @@ def name_candidates(sources: list[list[Candidate]], kind: Kind | None, counterpa
     return [replace(candidate, is_name=False) for source in sources for candidate in split_full_names(source)]
 
 
+def joined_to_name(source: list[Candidate], columns: list[Column]) -> list[Candidate]:
+    """One source's candidates, with these columns made a part of its name."""
+    parts = [own for own in source if own.column in columns]
+    return [replace(own, followed_by=parts) if own.is_name else own for own in source if own not in parts]
+
+
 def with_longitudes(source: list[Candidate]) -> list[Candidate]:
     """One source's candidates, and one more for the longitudes in a column that holds both coordinates."""
     both = [own for own in source if own.role is Role.LATITUDE and own.column.holds_coordinates]

@@ -7,6 +7,7 @@ from dedup_core.base.roles import NAMES, Role
 from dedup_core.records.profile.alignment import Group
 from dedup_core.records.profile.candidate import Candidate
 from dedup_core.records.profile.column import MANY
+from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.placeholders import find_placeholders
 from dedup_core.records.profile.schema import Field, Schema, Unused
 from dedup_core.records.profile.shapes import full_name_share
@@ -64,8 +65,15 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
         any(member.column.share(script) > _SOME_FOREIGN for member in group.members) for script in (_LATIN, _NOT_LATIN)
     )
     by_sound = group.is_name and (two_scripts or group.role is Role.FULL_NAME or full_name_share(first.column) > MANY)
+    system_key = group.role is Role.ID_NUMBER and not (link or first.fixed) and first.column.hint is Hint.KEY
     field = Field(
-        name=name, role=group.role, origins=origins, romanised=True, by_sound=by_sound, two_scripts=two_scripts
+        name=name,
+        role=group.role,
+        origins=origins,
+        romanised=True,
+        by_sound=by_sound,
+        two_scripts=two_scripts,
+        system_key=system_key,
     )
     values = pa.concat_arrays([field.clean(source, sample) for source, sample in samples.items()])
     beside = pa.concat_tables(samples.values(), promote_options="default").columns

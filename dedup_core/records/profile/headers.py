@@ -45,11 +45,16 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.CATEGORY, r"(type|status|verified|flag|genres?|category)$|^(is|has) \w+|time ?zone"),
     (Role.CODE, r"^ip( ?addr\w*)?$"),
     (Role.VARIANT, r"^((product|item|variant|pack|package|option) )?(size|colou?r|edition|flavou?r|scent|variant)$"),
+    (Role.VARIANT, r"^(option|attribute|variant) (\d )?value$|^(maat|kleur|taglia|colore|tamanho|cor|rozmiar|kolor)$"),
+    (Role.CODE, r"(group|parent|family|style|series) (id|no|number|code|sku)$"),
     (Role.VARIANT, r"^(größe|farbe|auflage|taille|couleur|talla|tamaño|edición|размер|цвет|مقاس|لون|尺码|颜色)$"),
     (Role.QUANTITY, r"(count|size|score)$"),
     (Role.WEBSITE, r"web ?(site|page|address)?$|url$|home ?page|domain$|^www$|webseite|сайт|网址|网站"),
     (Role.EMAIL, r"e ?mails?|mail$|correo|courriel|почта|بريد$|بريد إلكتروني|邮箱|电子邮件"),
-    (Role.PHONE, r"(tele)?phones?|tel|telefon([oe]|nummer)?|mobile?|cell|fax|handy|móvil|celular|portable"),
+    (
+        Role.PHONE,
+        r"(tele)?phones?|tel|telefon([oe]|nummer)?|telefoon\w*|telefone|mobile?|cell(ulare)?|fax|handy|móvil|celular|portable",
+    ),
     (Role.PHONE, r"телефона?|тел|هاتف|جوال|موبايل|电话|電話|手机|携帯|전화|연락처"),
     (Role.POSTCODE, r"post(al)? ?code|zip( ?code)?|plz|postleitzahl|cep|^cap$|code postal|código postal|pin ?code"),
     (Role.POSTCODE, r"индекс|رمز بريدي|邮编|邮政编码"),
@@ -61,16 +66,19 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.YEAR, r"year|yr|yob|yyyy|año|année|(geburts)?jahr|anno|год|سنة|^年$|年份"),
     (Role.PLACE, r"birth ?(place|city|country)|(place|city|country) of \w+|geburtsort|lieu|lugar|место|مكان|出生地"),
     (Hint.BIRTH, r"dob|born|birth ?(day|date)?|nacimiento|nascimento|nascita|naissance|née? le|geburts(datum|tag)"),
+    (Hint.BIRTH, r"geb datum|geboortedatum|nat[oa] il|urodzenia|doğum|födelse\w*"),
     (Hint.BIRTH, r"рождения|ميلاد|ولادة|出生|生日|生年月日|생년월일"),
     (Role.DATE, r"date|dod|died|released|issued|expires|fecha|datum|дата|تاريخ|日期"),
-    (Role.SEX, r"sex|gender|sexo|sexe|geschlecht|sesso|género|пол|جنس|性别|性別"),
+    (Role.SEX, r"sex|gender|sexo|sexe|geschlecht|sesso|género|geslacht|płeć|cinsiyet|пол|جنس|性别|性別"),
     (
         Role.CATEGORY,
-        r"job|occupation|profession|position|salutation|status|beruf|anrede|должность|статус|مهنة|职位|状态",
+        r"job|occupation|profession|position|salutation|status|beruf|anrede|aanhef|civilité|должность|статус|مهنة|职位|状态",
     ),
-    (Hint.KEY, r"(?<!tax )(?<!national )(?<!sec )id$|uuid|guid|(customer|client|order|member) (no|num|number|nr)"),
+    (Hint.KEY, r"(?<!tax )(?<!national )(?<!sec )id$|uuid|guid|licen[cs]e( (no|num|number))?$"),
+    (Hint.KEY, r"(customer|cust|client|order|member|vendor|vend|supplier) (no|num|number|nr|code)"),
     (Role.ID_NUMBER, r"ssn|nino|passport|licen[cs]e|isbn|ean|upc|gtin|doi|iban|vat|dni|cpf|sku|mrn|nhs|id$"),
     (Role.ID_NUMBER, r"(part|article|item|product|catalog(ue)?) (no|num|number|nr|code)|mpn|asin|barcode|pmid"),
+    (Role.ID_NUMBER, r"^(cif|nif|rfc|cnpj|sire[nt]|nip|regon|pesel|kvk|bsn|ein|tin|abn|duns|lei|огрн)( (no|nr))?$"),
     (Role.ID_NUMBER, r"account( (no|num|number))?$|паспорта?|инн|снилс|артикул|هوية|رقم وطني|身份证|护照"),
     (Role.PAGES, r"^((start|first) )?pages?$|^(pp|pagination|seiten|páginas)$"),
     (
@@ -85,18 +93,19 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.NAME_SUFFIX, r"suffix$"),
     (Role.MIDDLE_NAME, r"(middle|mid|m) ?(names?|nm|initials?)|(name )?middle$|^mi$|patronymic|отчество"),
     (Role.GIVEN_NAME, r"(first|given|fore|christian|nick|f) ?(names?|nm)|(name )?(first|given|fore)$|prénom|vorname"),
-    (Role.GIVEN_NAME, r"name (first|given)|nombres|voornaam|imię|förnamn|اسم أول|^名$"),
+    (Role.GIVEN_NAME, r"name (first|given)|nombres|voornaam|voorletters|imię|förnamn|اسم أول|^名$"),
     (Role.FAMILY_NAME, r"(last|family|sur|maiden|l) ?(names?|nm)|name (last|family|sur)|last$|^family$"),
     (Role.FAMILY_NAME, r"apellidos?|nachname|familienname"),
     (Role.FAMILY_NAME, r"cognome|sobrenome|achternaam|nazwisko|nom de famille|efternamn|фамилия|عائلة|لقب|^姓氏?$"),
     (Hint.ADDRESS_OR_TITLE, r"عنوان"),
-    (Role.ADDRESS, r"addr\w*|street|strasse|adresse|dirección|calle|endereço|indirizzo|adres|адрес|улица|شارع"),
+    (Role.ADDRESS, r"addr\w*|street|strasse|adresse|dirección|domicilio|calle|endereço|indirizzo|adres|адрес|улица|شارع"),
     (
         Role.ADDRESS,
         r"地址|住所|所在地|주소",
     ),
     (Role.PLACE, r"city|town|suburb|village|county|state|province|region|country|district|neighbou?rhood|locality"),
     (Role.PLACE, r"municipality|(country|state)code|ciudad|municipio|ville|pays|país|stadt|ort|land|città|cidade"),
+    (Role.PLACE, r"cty|(woon)?plaats|wohnort|comune|localidad|población|miasto|miejscowość|şehir"),
     (Role.PLACE, r"город|область|регион|страна|مدينة|محافظة|منطقة|قرية|بلد|城市|省份?|国家|籍贯"),
     (Role.LIST, r"(co ?)?authors?|editors?|inventors?|tags|keywords|members|cast|auteurs?|autor(es|en)?"),
     (Role.LIST, r"авторы?|مؤلف|作者"),
@@ -119,7 +128,7 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.QUANTITY, r"price|amount|cost|weight|height|length|duration|size|age|quantity|qty|preis|precio|prix|edad"),
     (Role.QUANTITY, r"total|balance|revenue|salary|income|employees|population|lifetime value|rating|probability"),
     (Role.QUANTITY, r"цена|сумма|возраст|количество|سعر|عمر|كمية|价格|年龄|数量"),
-    (Hint.NAME, r"(?!user ?name)(?<!user )\w*name|nombre|nom|nome|naam|^(customer|client|patient|person)$|имя"),
+    (Hint.NAME, r"(?!user ?name)(?<!user )\w*name|nm$|nombre|nom|nome|naam|^(customer|client|patient|person)$|имя"),
     (Hint.NAME, r"اسم|名字|名前|이름"),
 ]
 
@@ -127,16 +136,16 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
 # Words that say whose column it is.
 _SUBJECTS = (
     "customer|client|patient|member|donor|contributor|employee|student|voter|applicant|person|individual|subscriber|"
-    "user|guest|tenant|borrower|author|inventor|vendor|supplier|payee|merchant|legal|business|company|product|item"
+    "lead|prospect|attendee|passenger|resident|user|guest|tenant|borrower|author|inventor|vendor|supplier|payee|merchant|legal|business|company|product|item"
 )
 _OTHER_PARTIES = (
     "contact|owner|director|manager|ceo|rep|representative|agent|broker|doctor|physician|kin|mother|father|spouse|wife|"
     "guardian|emergency|parent|candidate|committee|filer|campaign|approver|handler|reviewer|cashier|clerk|officer|"
-    "operator|staff|sales|salesperson|attorney|assignee|employer|brand|manufacturer|publisher|agency|department|by$"
+    "inspector|landlord|ordering|referring|attending|operator|staff|sales|salesperson|attorney|assignee|employer|brand|manufacturer|publisher|agency|department|by$"
 )
 _TRANSACTIONS = (
     "amount|amt|total|paid|payment|invoice|receipt|transaction|txn|order|batch|posted|period|filing|report|fiscal|"
-    "contribution|donation|gift|visit|betrag|rechnung|buchung|montant|facture|importe|factura|сумма|مبلغ|金额|金額"
+    "inspection|insp|lease|contribution|donation|gift|visit|betrag|rechnung|buchung|montant|facture|importe|factura|сумма|مبلغ|金额|金額"
 )
 _SELLERS = "seller|supplier|merchant|retailer|distributor|dealer|shop|store|händler|lieferant|fournisseur|proveedor"
 _NAMING = r"\b(names?|nm|first|given|middle|last|family|sur|full|suffix|title|of|the|\w|\d+)\b"

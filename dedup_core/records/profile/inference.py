@@ -83,7 +83,9 @@ def _fits(column: Column, role: Role) -> bool:
         case Role.QUANTITY:
             return column.share(r"\D{0,7}\d.{0,20}") > NEARLY_ALL
         case Role.ID_NUMBER:
-            return column.digit_share > MOST and not column.few_values
+            return column.share(r".*\d.*|\w+([-_]\w+){2,}") > MOST and not column.few_values
+        case Role.VARIANT:
+            return column.share(r"\d{5,}") < MOST  # A file has a size too.
         case Role.NAME_SUFFIX:
             return column.share(lambda words: words[0] in _GENERATIONS) > MANY
         case Role.WEBSITE:
@@ -160,4 +162,4 @@ def _find_name_parts(roles: dict[Column, Role]) -> None:
         if column.mostly_filled and column.mean_words < _LONGEST_PART and column.digit_share < FEW
     ]
     if near:
-        roles[max(near, key=lambda column: column.family_name_share)] = Role.FAMILY_NAME
+        roles[max(near, key=lambda column: (column.hint is Hint.NAME, column.family_name_share))] = Role.FAMILY_NAME

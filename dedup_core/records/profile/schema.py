@@ -75,6 +75,9 @@ class Field(BaseModel):
     two_scripts: bool = False
     """Whether some are in Latin letters and some in others, so that little but their sound can agree."""
 
+    system_key: bool = False
+    """Whether it is a number that one system gave out, such as a supplier's, and not one that the entity carries."""
+
     def clean(self, source: str, text: pa.Table) -> pa.Array:
         """This field's cleaned values for some rows of a source. A column that `text` lacks is missing."""
         origin = self.origins.get(source)

@@ -45,6 +45,7 @@ _SIGNS = {
     Kind.PUBLICATIONS: re.compile(r"\b(authors?|journal|venue|doi|isbn|issn|pages|publisher|abstract|autor|auteur)\b"),
     Kind.PRODUCTS: re.compile(r"\b(price|brand|sku|ean|upc|gtin|mpn|product|item|model|manufacturer|preis|precio)\b"),
 }
+_NO_HOUSE_NUMBER = (Role.POSTCODE, Role.DATE, Role.YEAR, Role.ID_NUMBER, Role.PHONE, Role.LATITUDE, Role.LONGITUDE)
 _LONGEST_PERSON, _USUAL_WORDS = 3.5, 2.5
 _MOSTLY_CODED, _MANY_INSTITUTIONS, _LONGEST_NAME = 0.5, 0.25, 7
 
@@ -106,6 +107,15 @@ def recurring_person(roles: dict[Column, Role], subject: Subject) -> Column | No
     recurring = (column for column in columns if not column.few_values and column.distinct < MOST * column.count)
     alone = (column for column in recurring if column.mean_words < _LONGEST_PERSON and full_name_share(column) > MOST)
     return None if subject.kind is Kind.PEOPLE else next(alone, None)
+
+
+def house_numbers(roles: dict[Column, Role], subject: Subject) -> list[Column]:
+    """If the rows are about streets that have no numbers, the columns beside them that hold those."""
+    if not (party := subject.party) or party.role is not Role.ADDRESS or party.lead.digit_share > MOST:
+        return []
+    at = list(roles).index(party.lead)
+    beside = [column for column in list(roles)[max(0, at - 2) : at + 3] if roles[column] not in _NO_HOUSE_NUMBER]
+    return [column for column in beside if column.digit_share > MOST and column.hint in (None, Role.CODE, Role.ADDRESS)]
 
 
 def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]) -> None:

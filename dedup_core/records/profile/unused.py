@@ -10,6 +10,7 @@ from dedup_core.records.profile.headers import Hint
 _MOST_COLUMNS = 80
 BEYOND_MOST_COLUMNS = f"beyond the {_MOST_COLUMNS} most promising columns"
 _FILE_NAME = r".+\.(csv|tsv|txt|xlsx?|jsonl?|parquet)"
+_FILE_PATH = r"(?!https?:).*[/\\:].*[/\\:].*\.(mp3|m4[ap]|flac|wav|mp4|mkv|pdf|docx?|epub|jpe?g|png|tiff?)"
 
 
 def reason_to_ignore(column: Column, table_rows: int, *, alone: bool) -> str | None:
@@ -19,6 +20,8 @@ def reason_to_ignore(column: Column, table_rows: int, *, alone: bool) -> str | N
     labels = column.hint is Hint.SOURCE_LABEL or column.share(_FILE_NAME) > ALL_BUT_SLIPS
     if labels and column.distinct <= max(30, column.count / 10):
         return "a source label"
+    if column.share(_FILE_PATH) > ALL_BUT_SLIPS and column.hint is not Role.TITLE:
+        return "where a file is kept"
     if column.hint is Hint.ACTIVITY:
         return "the record's history"
     if column.hint is Hint.TIMESTAMP or (column.hint is not Hint.BIRTH and _holds_moments(column)):
