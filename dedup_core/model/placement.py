@@ -28,12 +28,6 @@ _TRUST = 0.87
 _NEGLIGIBLE = 0.02
 _PRIOR_NODES, _UNSEEN = 30, 0.4
 """A table of fewer nodes shows little, and gets about this threshold."""
-_FARTHEST, _SPAN, _SHARPNESS, _FEW_PAIRS = 5, 2, 1.5, 3
-_STEADINESS, _LEVEL_ENOUGH, _SHIFT_SPREAD = 6, 0.03, 0.9
-_LARGE_ENTITIES, _FOR_LARGE = 0.4, 1.5
-"""Past this log of the pairs for each matched node, the threshold is expected so much lower for each unit."""
-_FEW_PER_NODE, _FOR_FEW, _MOST_FOR_FEW = 0.05, 1.5, 2.0
-"""And under this many pairs for each node, so much higher for each unit of their log."""
 # Every candidate fit: the decay and bend of the near misses, and the middle, width and share of the matches.
 _DECAY, _BEND, _MIDDLE, _WIDTH, _SHARE = (
     axis.reshape(-1, 1)
@@ -76,27 +70,6 @@ def threshold_of(log_odds: Floats, same_name: Flags, pairs_per_node: float, node
     # And the more fields there are, the more of them a near miss agrees on.
     least = _STRICTEST + np.log(field_count) - _LENIENCY * np.log1p(sure / _SURE_PER_NODE)
     return round(float(np.average([max(fitted, least), _UNSEEN], weights=[node_count, _PRIOR_NODES])), 2)
-
-
-def steadiest_shift(log_odds: Floats, reach: float, matched: float, node_count: int) -> float:
-    """How far to raise a threshold of zero. Where a small move changes many matches, it cuts through a mode.
-
-    Each pair stands for `reach` of the table's, and `matched` is the share of the nodes that have a match.
-    """
-    shifts = np.arange(-_FARTHEST, _FARTHEST + 1.0)
-
-    def matches(thresholds: Floats) -> Floats:
-        counts: Floats = reach * probability(_SHARPNESS * (log_odds - thresholds[:, None])).sum(axis=1) + _FEW_PAIRS
-        return counts
-
-    slopes = np.log(matches(shifts - _SPAN) / matches(shifts + _SPAN)) / (2 * _SPAN)
-    pairs = reach * (log_odds > 0).sum() + _FEW_PAIRS
-    # The pairs of a large entity are mostly of two distant copies, and where few match, most doubtful pairs do not.
-    large = max(0, np.log(pairs / (matched * node_count + 2 * _FEW_PAIRS)) - _LARGE_ENTITIES)
-    usual = min(_MOST_FOR_FEW, _FOR_FEW * max(0, np.log(_FEW_PER_NODE * node_count / pairs))) - _FOR_LARGE * large
-    merit = -_STEADINESS * np.log(slopes + _LEVEL_ENOUGH) - ((shifts - usual) / _SHIFT_SPREAD) ** 2 / 2
-    shift = np.average(shifts, weights=np.exp(merit - merit.max()))
-    return round(float(shift) * node_count / (node_count + 3 * _PRIOR_NODES), 2)
 
 
 def _priors(crossing: Floats, likely: float) -> list[tuple[Floats, float, float]]:

@@ -9,7 +9,7 @@ from dedup_core.model.counts import Counts
 from dedup_core.model.features import Evidence, features_of
 from dedup_core.model.levels import STEPS
 from dedup_core.model.model import Model, probability
-from dedup_core.model.placement import steadiest_shift, threshold_of
+from dedup_core.model.placement import threshold_of
 from dedup_core.model.regression import Spread, corrected
 from dedup_core.model.sample import PairSample
 from dedup_core.model.starting_model import StartingModel, terms_of
@@ -52,17 +52,3 @@ def fit_to_gap(model: Model, near: PairSample, schema: Schema) -> Model:
         verdicts = probability(2 * fitted.log_odds(evidence))
         fitted = corrected(model, features_of(schema), evidence, verdicts, _FROM_VERDICTS)
     return fitted
-
-
-def settled(model: Model, near: PairSample) -> Model:
-    """The model, moved a last time: to where the number of matches changes least with the threshold."""
-    pairs = np.flatnonzero(near.anchor != near.other)
-    log_odds = model.log_odds(near.evidence.of(pairs))
-    matched = np.unique(np.append(near.anchor[pairs], near.other[pairs])[np.tile(log_odds > 0, 2)])
-    shift = steadiest_shift(
-        log_odds,
-        near.reach,
-        int(np.isin(matched, near.anchor).sum()) / max(1, len(np.unique(near.anchor))),
-        near.node_count,
-    )
-    return replace(model, bias=model.bias - shift, strictness=model.strictness + shift)

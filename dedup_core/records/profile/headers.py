@@ -98,7 +98,10 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.FAMILY_NAME, r"apellidos?|nachname|familienname"),
     (Role.FAMILY_NAME, r"cognome|sobrenome|achternaam|nazwisko|nom de famille|efternamn|фамилия|عائلة|لقب|^姓氏?$"),
     (Hint.ADDRESS_OR_TITLE, r"عنوان"),
-    (Role.ADDRESS, r"addr\w*|street|strasse|adresse|dirección|domicilio|calle|endereço|indirizzo|adres|адрес|улица|شارع"),
+    (
+        Role.ADDRESS,
+        r"addr\w*|street|strasse|adresse|dirección|domicilio|calle|endereço|indirizzo|adres|адрес|улица|شارع",
+    ),
     (
         Role.ADDRESS,
         r"地址|住所|所在地|주소",

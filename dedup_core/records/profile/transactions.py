@@ -103,7 +103,11 @@ def _of_transactions(
 
 def _numbers_rows(column: Column, role: Role, namesakes: Namesakes) -> bool:
     """Whether it is a number of no known kind that each row has to itself. It could only speak against a match."""
-    if role is not Role.ID_NUMBER or column.hint in (role, Hint.KEY) or column.distinct < (1 - _HARDLY_EVER) * len(column.text):
+    if (
+        role is not Role.ID_NUMBER
+        or column.hint in (role, Hint.KEY)
+        or column.distinct < (1 - _HARDLY_EVER) * len(column.text)
+    ):
         return False
     first, second = (hash_text(clean_values(rows[column.name], role)) for rows in namesakes())
     return bool((first == second).sum() <= _HARDLY_EVER * len(first))

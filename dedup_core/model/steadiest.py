@@ -1,0 +1,61 @@
+"""Check where the threshold of one table lies, by how the number of matches changes with it.
+
+Where a small move adds or drops many matches, the threshold cuts through a mode of the scores. The best one is mostly
+where that number changes least.
+"""
+
+import numpy as np
+
+from dedup_core.base.arrays import Floats
+from dedup_core.model.model import Model, probability
+from dedup_core.model.neighbours import nearest
+from dedup_core.model.sample import PairSample, compare_nodes
+from dedup_core.records.clean.nodes import Nodes
+from dedup_core.records.profile.schema import Schema
+from dedup_core.storage.artifacts import Artifact
+
+_SHIFTS = np.arange(-5.0, 6)
+_SPAN, _SHARPNESS, _PRIOR_PAIRS = 2, 1.5, 3
+"""Matches are counted this far to either side, each by its score made so much sharper, and so many are added."""
+_STEADINESS, _LEVEL_ENOUGH = 6, 0.03
+_USUAL, _SPREAD, _STRICTEST = -0.5, 1.6, 2.5
+_FEW_PER_NODE, _FOR_FEW, _MOST_FOR_FEW = 0.05, 1.5, 2.0
+"""With fewer matches for each node, most doubtful pairs are none: so much is expected for each unit of their log."""
+_PRIOR_NODES = 90
+_MANY_CROWDED = 0.1
+_FAR_ANCHORS, _FAR_NEIGHBOURS, _FAR_SEARCHED = 400, 200, 200_000
+
+
+def steadiest_shift(model: Model, near: PairSample, nodes: Nodes, schema: Schema, counted: Artifact) -> float:
+    """How much to take off the log-odds. `near` holds distinct near pairs."""
+    near = near.only(np.flatnonzero(near.anchor != near.other))
+    log_odds, reach = model.log_odds(near.evidence), near.reach
+    per_node = (reach * (log_odds > 0).sum() + _PRIOR_PAIRS) / max(1, nodes.count)
+    if _is_crowded(near, log_odds):
+        log_odds, reach = _farther_pairs(model, nodes, schema, counted)
+
+    def matches(thresholds: Floats) -> Floats:
+        counts: Floats = reach * probability(_SHARPNESS * (log_odds - thresholds[:, None])).sum(axis=1) + _PRIOR_PAIRS
+        return counts
+
+    slopes = np.log(matches(_SHIFTS - _SPAN) / matches(_SHIFTS + _SPAN)) / (2 * _SPAN)
+    expected = _USUAL + np.clip(_FOR_FEW * np.log(_FEW_PER_NODE / per_node), 0, _MOST_FOR_FEW)
+    merit = -_STEADINESS * np.log(slopes + _LEVEL_ENOUGH) - ((_SHIFTS - expected) / _SPREAD) ** 2 / 2
+    shift = np.average(_SHIFTS, weights=np.exp(merit - merit.max())) * nodes.count / (nodes.count + _PRIOR_NODES)
+    return round(min(float(shift), _STRICTEST), 2)
+
+
+def _is_crowded(near: PairSample, log_odds: Floats) -> bool:
+    """Whether entities are so large that their records' nearest neighbours hold few of the near misses."""
+    anchors, owners = np.unique(near.anchor, return_inverse=True)
+    crowded = 2 * np.bincount(owners, log_odds > 0) > np.bincount(owners)
+    return near.node_count > _FAR_ANCHORS and bool(crowded.sum() > _MANY_CROWDED * len(anchors))
+
+
+def _farther_pairs(model: Model, nodes: Nodes, schema: Schema, counted: Artifact) -> tuple[Floats, float]:
+    """The log-odds of a few nodes with many neighbours each, and how many of the table's pairs each stands for."""
+    searched = min(nodes.count, _FAR_SEARCHED)
+    anchors = range(_FAR_ANCHORS)
+    pairs = nearest(anchors, _FAR_NEIGHBOURS, nodes, schema, counted, across_sources=False, among=searched)
+    log_odds = model.log_odds(compare_nodes(*pairs, nodes, schema, counted))
+    return log_odds, nodes.count**2 / (2 * _FAR_ANCHORS * searched)
