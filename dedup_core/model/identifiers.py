@@ -35,7 +35,7 @@ _PRIOR_PAIRS = 20
 
 def fit_to_identifier(model: Model, near: PairSample, schema: Schema, *, link: bool) -> Model | None:
     """The model as the table's best identifier corrects it, or None if it has no identifier that can."""
-    keys = [at for at, field in enumerate(schema.fields) if field.role is Role.ID_NUMBER and not field.system_key]
+    keys = [at for at, field in enumerate(schema.fields) if field.role is Role.ID_NUMBER]
     keys.sort(key=lambda key: -np.isin(near.evidence.levels[key], _AGREEING).sum())
     return next(filter(None, (_taught_by(key, model, near, schema, link) for key in keys)), None)
 
@@ -45,7 +45,7 @@ def _taught_by(key: int, model: Model, near: PairSample, schema: Schema, link: b
     log_odds, agree = rest.log_odds(near.evidence), np.isin(levels, _AGREEING)
     lost = near.rivalry(np.arange(len(levels)), log_odds) if link else np.zeros(len(levels))
     known = (levels != Level.MISSING) & (near.anchor != near.other) & (log_odds + lost > _HOPELESS)
-    if not _identifies((log_odds + lost)[known], agree[known]):
+    if not _identifies((log_odds + lost)[known], agree[known], system_key=schema.fields[key].system_key):
         return None
     variants = _are_variants(near.evidence, schema)
     if variants[known & agree].mean() > _MOST_VARIANTS:
@@ -70,9 +70,12 @@ def _without(model: Model, key: int) -> Model:
     return replace(model, weights=model.weights * kept[:, None], by_rarity=by_rarity)
 
 
-def _identifies(log_odds: Floats, agree: Flags) -> bool:
+def _identifies(log_odds: Floats, agree: Flags, *, system_key: bool) -> bool:
     surest = np.argsort(-log_odds, kind="stable")[: max(_FEWEST_SURE, int(agree.sum()) // 4)]
-    return bool((agree & (log_odds > _SURE)).sum() >= _FEWEST_SURE and agree[surest].mean() >= _SUREST_AGREE)
+    return bool(
+        (agree & (log_odds > _SURE)).sum() >= _FEWEST_SURE
+        and agree[surest].mean() >= (_AMONG_MATCHES if system_key else _SUREST_AGREE)
+    )
 
 
 def _are_variants(evidence: Evidence, schema: Schema) -> Flags:

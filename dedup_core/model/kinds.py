@@ -55,6 +55,7 @@ _ONE_PERSON[Role.NAME_SUFFIX] = Belief(0.9999, learns=False)
 # What stands between the given and the family name may be a patronymic or a second surname.
 _RELATIVES = {Role.FAMILY_NAME: Belief(0.9, learns=False), Role.MIDDLE_NAME: Belief(0.1)}
 _AT_ONE_EVENT = dict.fromkeys((*WHEN, *AREA, Role.CODE, Role.CATEGORY), Belief(0.9))
+_OF_JOINT_WORK = (Role.TITLE, Role.TEXT, Role.LIST, Role.ORGANISATION)
 _NAMED_ALIKE = dict.fromkeys((Role.GIVEN_NAME, Role.FAMILY_NAME, Role.SEX), Belief(0.999, learns=False))
 _NAMED_ALIKE |= dict.fromkeys(HOME, Belief(0.8, learns=False)) | {Role.EMAIL: _SELDOM}
 _NAMED_ALIKE[Role.MIDDLE_NAME] = Belief(0.8, learns=False)
@@ -80,7 +81,7 @@ KINDS = (
         at_least=0.1,
     ),
     Kind("neighbours", 0.1, dict.fromkeys(AREA, Belief(0.9)) | {Role.ADDRESS: Belief(0.2), Role.CODE: Belief(0.2)}),
-    Kind("one event", 0.001, _AT_ONE_EVENT),
+    Kind("one event", 0.001, _AT_ONE_EVENT | dict.fromkeys(_OF_JOINT_WORK, Belief(0.5))),
     Kind(
         "twins, or relatives at one event",
         0.001,

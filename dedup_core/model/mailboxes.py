@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from dedup_core.base.arrays import Flags, Hashes, Ints
-from dedup_core.base.hashing import hash_text
+from dedup_core.base.hashing import MISSING, hash_text
 from dedup_core.base.roles import Role
 from dedup_core.base.take import take_values
 from dedup_core.base.text.letters import before, lengths_of
@@ -46,6 +46,9 @@ class PlainMailboxes(NamedTuple):
             addresses = [own.take(some) for own in addresses]
             elsewhere, plain = _differ_without(addresses, "^[^@]*"), plain.any(axis=0)[some]
             renumbered = ~_differ_without(addresses, r"\d+")
+            for name in self.names:  # Or the addresses differ because the names do.
+                first, second = name[ends[0][some]], name[ends[1][some]]
+                renumbered |= (first != second) & (first != MISSING) & (second != MISSING)
             same_length = np.equal(*(lengths_of(before(own, "@")) for own in addresses))
             levels[field, pairs[some[slipped[some] & (elsewhere & same_length | renumbered)]]] = Level.SIMILAR
             levels[field, pairs[some[plain & elsewhere]]] = Level.FAINT

@@ -30,7 +30,7 @@ _SAME_SOUND = 0.85
 _NAMES = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.FAMILY_NAME)
 _LABELLED = r"^(?P<name>.+) (?P<label>\S|\d+)$"
 """As in "baby a" and "john q": the last word is all that tells two people apart."""
-_FEMININE = r"(\w{3}\w)[aeo]$"
+_FEMININE = r"(\w{3})[aeo]$"
 """The ending is all that tells Paul from Paula, and Mario from Maria."""
 _BARCODE = r"^\d{11,14}$"
 _NEXT_IN_LINE = 2
@@ -115,6 +115,10 @@ class Spellings:
         if self.role is Role.ID_NUMBER:
             slipped = np.flatnonzero((edits <= 2) & (shorter == longer))
             levels[slipped[_consecutive(first.take(slipped), second.take(slipped))]] = Level.DIFFERENT
+        if self.role is Role.GIVEN_NAME:  # A slip seldom hits the first letter, but twins' names often rhyme.
+            slipped = np.flatnonzero((levels == Level.ONE_EDIT) & (shorter == longer))
+            rests = (pc.utf8_slice_codeunits(names.take(slipped), 1) for names in (first, second))
+            levels[slipped[_equal(*rests)]] = Level.SIMILAR
         if self.role is Role.DATE:
             whole = np.flatnonzero((shorter == 8) & (longer == 8) & (edits > 1))
             levels[whole] = _relate_dates(first.take(whole), second.take(whole), levels[whole])

@@ -62,7 +62,9 @@ class StartingModel:
         # The more fields there are, the more of them two variants agree on. A contradiction must outweigh them too.
         beside = [row for row, feature in enumerate(features) if feature.name != schema.name and not feature.aspect]
         sole = [row for row, feature in enumerate(features) if feature.aspect is Aspect.SOLE_DIFFERENCE]
-        weights[sole, CONFLICT] -= _OUTWEIGHED * weights[beside].max(axis=1).sum()
+        outweighed = _OUTWEIGHED * weights[beside].max(axis=1).sum()
+        weights[sole, CONFLICT] -= outweighed
+        weights[[feature.role is Role.VARIANT for feature in features], Level.DIFFERENT : Level.PART] -= outweighed
         return Model(sum(curves[name][0] for name in biases_of(schema)), weights, by_rarity=by_rarity)
 
 
@@ -84,6 +86,8 @@ def terms_of(schema: Schema, counts: Counts) -> list[Term]:
             # Columns of one role say much the same, and one that is seldom filled is seldom what its header says.
             scale = min(1, 0.3 + 2 * schema.fields[feature.field].completeness) / np.sqrt(names.count(name))
             basis[Level.EQUAL, -1], rarity = -np.log(counts.values[feature.field].chance) - _USUAL_INFORMATION, scale
+            if feature.role is Role.VARIANT:  # A size and a colour each decide by themselves.
+                basis[: Level.EQUAL] *= np.sqrt(names.count(name))
             if schema.fields[feature.field].system_key:
                 basis[: Level.EQUAL] *= _OF_SYSTEM_KEY
         terms.append(Term(name, scale * basis, rarity))

@@ -17,7 +17,7 @@ _BLANKS = (
     "n a,null,none,nil,nan,unknown,unk,not known,not available,not applicable,not given,not provided,no data,missing,"
     "not specified,unspecified,not stated,withheld,redacted,information requested,no name,name unknown,unnamed,"
     "anonymous,anon,unknown unknown,test test,keine angabe,anonym,anonyme,anonimo,sin nombre,sin datos,non renseigne,"
-    "declined,refused,unidentified,none given,not on file,no email,no phone,"
+    "walk in,homeless,no fixed abode,declined,refused,unidentified,none given,not on file,no email,no phone,"
     "tbd,tba,undefined,xxx,xxxx,desconocido,inconnu,unbekannt,неизвестно,нет данных,غير معروف,مجهول,不明,未知,不详"
 )
 BLANKS = tuple(sorted({*_BLANKS.split(","), *_BLANKS.replace(" ", "").split(",")}))
@@ -31,7 +31,7 @@ NAMES_LIKE_BLANKS = ("Na", "Nan", "Nil", "Null")
 
 _HONORIFICS = (
     "mr mrs ms miss mx dr prof rev sir dame lord lady herr frau mme mlle sr sra srta doctor professor reverend hon "
-    "honorable honourable dott dra capt col sgt rabbi sheikh shaykh haji hajji mullah maulana "
+    "honorable honourable dott dra capt col sgt lt maj cmdr rabbi sheikh shaykh haji hajji mullah maulana "
     "السيد السيده الدكتور الشيخ الحاج الشهيد الشهيده الطفل الطفله"
 )
 HONORIFICS = frozenset(_HONORIFICS.split())
@@ -88,7 +88,7 @@ _MORE_FORMS = (
     "naamloze vennootschap,aktiebolag,aksjeselskap,aktieselskab,osakeyhtio,sociedad anonima,sociedad limitada,"
     "sociedade anonima,limitada,societe anonyme,societe a responsabilite limitee,societe par actions simplifiee,"
     "societa per azioni,societa a responsabilita limitata,spolka akcyjna,spolka z ograniczona odpowiedzialnoscia,"
-    "spolka z oo,anonim sirketi,limited sirketi,kabushiki kaisha,sendirian berhad"
+    "spolka z oo,sp z o o,pvt,private limited,anonim sirketi,limited sirketi,kabushiki kaisha,sendirian berhad"
 )
 """Mostly the forms in full, of which the package has the abbreviations."""
 

@@ -54,6 +54,7 @@ def join_units(text: pa.Array) -> pa.Array:
     if not (numbered := pa.array(holds_any(text, digits))).true_count:
         return text
     some = substitute(text.filter(numbered), r"""(\d) ?(?:"|''|”)(\s|$|[,)])""", r"\1inch\2")
+    some = substitute(some, r"(^|\s)(\d+)[x×](\d+ ?(?:[cm]m|in|inch))\b", r"\1\2 x \3")
     some = substitute(some, r"(^|\s)(\d\d?(?:[.,]\d\d?)?) ?m(\s|$|[,)])", r"\1\2metre\3")  # But "3320M" is a model.
     some = substitute(some, r"(?i)\b(?:pack|box|set|case) of (\d+)\b", r"\1pk")
     some = substitute(some, rf"(?i)\b(\d+)[.,](\d\d?)[ -]?(?:fl\.? )?({_SPACED})(\W|$)", rf"\1{_POINT}\2\3 ")

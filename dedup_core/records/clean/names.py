@@ -76,7 +76,7 @@ def given_first(text: pa.Array, *, family_first: int = 0) -> pa.Array:
     >>> given_first(pa.array(["Venn, Dr Orla", "Al Roe, Jr.", "林美月", "Лесков Иван Петрович"])).to_pylist()
     ['orla venn', 'al roe jr', '美月 林', 'иван петрович лесков']
     """
-    text = substitute(text, rf"(?i)(,\s*({_CREDENTIAL})\.?)+\s*$| (ph\.?d|esq|m\.d)\.?\s*$", "")
+    text = substitute(text, rf"(?i)(,\s*({_CREDENTIAL})\.?)+(?-i:,\s*[A-Z]{{2,6}})*\s*$| (ph\.?d|esq|m\.d)\.?\s*$", "")
     text = substitute(text, rf"(?i),\s*({_SUFFIX}|inc|llc|ltd|llp)\b", r" \1")
     names = fold(substitute(text, r"^([^,]+),(.+)$", r"\2 \1"))
     if family_first:
@@ -106,6 +106,7 @@ def part_of_names(text: pa.Array, part: NamePart, *, family_first: int = 0) -> p
     >>> [part_of_names(names, part).to_pylist() for part in ("given", "middle", "family", "suffix")]
     [['john', 'al', 'roe'], ['', 'b', ''], ['pruitt', 'roe', 'roe partners'], ['', '2', '']]
     """
+    text = substitute(text, r"(?i)(\S \S+),\s*([js])(?:un|en)ior\s*$", r"\1 \2r", needs=",")
     if part == "suffix":
         found = pc.extract_regex(fold(text), rf" (?P<suffix>{_SUFFIX})(?: |$)")
         return generation(pc.struct_field(found, "suffix").fill_null(""))

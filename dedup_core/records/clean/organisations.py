@@ -14,6 +14,7 @@ UNSPACED_FORMS = (
     "(株式|有限|合同|合資|合名)[会會]社|(股份)?有限(责任|責任)?公司|(かふ\u3099しき|ゆうけ\u3099ん)か\u3099?いしゃ"
 )
 _BRACKETED_FORMS = r"[㈱㈲㈾㈴㈜]|[(（][株有資名주][)）]|주식회사|유한회사|\bS\.?p\.?A\b|\bS\.P\.A\b"
+_CLERKS_NOTE = r"(?i:\bdo not use\b|[(\[*-] ?(duplicate|inactive|obsolete|old)\W*$|^m/s\b)"
 
 
 def organisation_names(text: pa.Array) -> pa.Array:
@@ -22,7 +23,7 @@ def organisation_names(text: pa.Array) -> pa.Array:
     >>> organisation_names(pa.array(["The Oxbow Group, S.A.", "㈱青葉精機", "青葉精機株式会社"])).to_pylist()
     ['oxbow grp', '青葉精機', '青葉精機']
     """
-    text = substitute(text, _BRACKETED_FORMS, "")
+    text = substitute(text, f"{_BRACKETED_FORMS}|{_CLERKS_NOTE}", "")
     # Without its dots, "S.A." is one word.
     words = without(fold(pc.replace_substring(substitute(text, r"(\w\w)\.(\w\w)", r"\1 \2"), ".", "")), lexicon.BLANKS)
     bare = pc.ascii_trim(substitute(words, _legal_forms(), ""), " ")

@@ -83,9 +83,8 @@ def clean_values(
             return replace_words(_prose(text), lexicon.SIZES)
         case "identifier":
             # Having been read as numbers, these lose their leading zeros or gain a fraction.
-            return pc.ascii_ltrim(
-                _folded(substitute(text, rf"^(\d+)\.0$|{_DOI_PREFIX}", r"\1", needs="."), alphabets.COMPACT), "0"
-            )
+            compact = _folded(substitute(text, rf"^(\d+)\.0$|{_DOI_PREFIX}", r"\1", needs="."), alphabets.COMPACT)
+            return pc.ascii_ltrim(_in_one_scheme(compact) if role is Role.ID_NUMBER else compact, "0")
         case "prose":
             return _prose(text)
         case "organisation":
@@ -119,6 +118,18 @@ def _folded(text: pa.Array, alphabet: Bytes = alphabets.WORDS) -> pa.Array:
     return without(fold(text, alphabet), lexicon.BLANKS)
 
 
+def _in_one_scheme(numbers: pa.Array) -> pa.Array:
+    """Without the letters that name a number's country or register, and with every ISBN in its short form."""
+    numbers = substitute(numbers, r"^[a-z]{2,4}(\d{7,13})$", r"\1")
+    isbns = matching(numbers, r"^978\d{10}$")
+    return each_distinct(numbers, _short_isbn, only=isbns) if isbns.true_count else numbers
+
+
+def _short_isbn(isbn: str) -> str:
+    digits = isbn[3:12]
+    return digits + "0123456789x"[sum(place * int(digit) for place, digit in enumerate(digits, 1)) % 11]
+
+
 def _without_error_values(text: pa.Array) -> pa.Array:
     offsets, data = buffers_of(text)
     firsts = data[offsets[:-1][np.diff(offsets) > 0]]
@@ -129,6 +140,7 @@ def _prose(text: pa.Array) -> pa.Array:
     text = substitute(substitute(text, _HTML_TAG, " ", needs="<"), _INDEXERS_NOTE, r"\1", needs="[")
     if (greek := matching(text, _GREEK_SYMBOL.pattern) if not is_ascii(text) else None) and greek.true_count:
         text = each_distinct(text, partial(_GREEK_SYMBOL.sub, _spelled_out), only=greek)
+    text = substitute(text, r"(\pL{2}|\d)\+(\s|$)", r"\1 plus\2", needs="+")
     return replace_words(standard_units(_folded(join_units(_unpadded(text)), alphabets.PROSE)), lexicon.NUMERALS)
 
 

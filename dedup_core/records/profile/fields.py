@@ -6,8 +6,7 @@ import pyarrow.compute as pc
 from dedup_core.base.roles import NAMES, Role
 from dedup_core.records.profile.alignment import Group
 from dedup_core.records.profile.candidate import Candidate
-from dedup_core.records.profile.column import MANY
-from dedup_core.records.profile.headers import Hint
+from dedup_core.records.profile.column import MANY, MOST, Column
 from dedup_core.records.profile.placeholders import find_placeholders
 from dedup_core.records.profile.schema import Field, Schema, Unused
 from dedup_core.records.profile.shapes import full_name_share
@@ -65,7 +64,7 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
         any(member.column.share(script) > _SOME_FOREIGN for member in group.members) for script in (_LATIN, _NOT_LATIN)
     )
     by_sound = group.is_name and (two_scripts or group.role is Role.FULL_NAME or full_name_share(first.column) > MANY)
-    system_key = group.role is Role.ID_NUMBER and not (link or first.fixed) and first.column.hint is Hint.KEY
+    system_key = not (link or first.fixed) and _is_system_key(first.column, group.role)
     field = Field(
         name=name,
         role=group.role,
@@ -96,6 +95,13 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
     if link and len(field.origins) < 2 and field.role not in _FOUND_ELSEWHERE and not first.quoted:
         return field, "in one source only"
     return field, None
+
+
+def _is_system_key(column: Column, role: Role) -> bool:
+    """Whether it is a number of no known scheme, or the address of a page within a site."""
+    if role is Role.WEBSITE:
+        return column.share(r".*\w\.\w+/.*\d.*") > MOST
+    return role is Role.ID_NUMBER and column.hint is not role
 
 
 def names_without_parts(candidates: list[Candidate], fields: list[Field]) -> list[Unused]:

@@ -41,11 +41,14 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Hint.ACTIVITY, r"(last|first|next) (seen|login|activity|order|purchase|visit|contacted|payment)"),
     (Hint.ACTIVITY, r"date (joined|added|registered)|(join|registration) date|opt(ed)? ?(in|out)|lead score"),
     (Hint.TIMESTAMP, r"timestamp|(created|updated|modified|inserted|loaded|(im|ex)ported)( ?(at|on|date|time|utc))*$"),
+    (Hint.TIMESTAMP, r"angelegt|création|creación|criação|creazione|actualizado|atualizado|mise à jour"),
     (Hint.TIMESTAMP, r"erstellt|geändert|creado|créé|создания|изменения|обновления|إنشاء|تحديث|创建|更新"),
     (Role.CATEGORY, r"(type|status|verified|flag|genres?|category)$|^(is|has) \w+|time ?zone"),
     (Role.CODE, r"^ip( ?addr\w*)?$"),
     (Role.VARIANT, r"^((product|item|variant|pack|package|option) )?(size|colou?r|edition|flavou?r|scent|variant)$"),
     (Role.VARIANT, r"^(option|attribute|variant) (\d )?value$|^(maat|kleur|taglia|colore|tamanho|cor|rozmiar|kolor)$"),
+    (Role.VARIANT, r"^(vintage|millésime|jahrgang|material|net (weight|content|volume)|inhalt|contenance)$"),
+    (Role.CODE, r"e?issn"),
     (Role.CODE, r"(group|parent|family|style|series) (id|no|number|code|sku)$"),
     (Role.VARIANT, r"^(größe|farbe|auflage|taille|couleur|talla|tamaño|edición|размер|цвет|مقاس|لون|尺码|颜色)$"),
     (Role.QUANTITY, r"(count|size|score)$"),
@@ -53,7 +56,7 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.EMAIL, r"e ?mails?|mail$|correo|courriel|почта|بريد$|بريد إلكتروني|邮箱|电子邮件"),
     (
         Role.PHONE,
-        r"(tele)?phones?|tel|telefon([oe]|nummer)?|telefoon\w*|telefone|mobile?|cell(ulare)?|fax|handy|móvil|celular|portable",
+        r"(tele)?phones?|tel|telefon([oe]|nummer)?|telefoon\w*|telefone|mob|mobile?|cell(ulare)?|fax|handy|móvil|celular|portable",
     ),
     (Role.PHONE, r"телефона?|тел|هاتف|جوال|موبايل|电话|電話|手机|携帯|전화|연락처"),
     (Role.POSTCODE, r"post(al)? ?code|zip( ?code)?|plz|postleitzahl|cep|^cap$|code postal|código postal|pin ?code"),
@@ -68,15 +71,16 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Hint.BIRTH, r"dob|born|birth ?(day|date)?|nacimiento|nascimento|nascita|naissance|née? le|geburts(datum|tag)"),
     (Hint.BIRTH, r"geb datum|geboortedatum|nat[oa] il|urodzenia|doğum|födelse\w*"),
     (Hint.BIRTH, r"рождения|ميلاد|ولادة|出生|生日|生年月日|생년월일"),
-    (Role.DATE, r"date|dod|died|released|issued|expires|fecha|datum|дата|تاريخ|日期"),
+    (Role.DATE, r"date|dod|died|released|issued|expires|fecha|datum|^data( d[aeio] \w+| fattura)?$|дата|تاريخ|日期"),
     (Role.SEX, r"sex|gender|sexo|sexe|geschlecht|sesso|género|geslacht|płeć|cinsiyet|пол|جنس|性别|性別"),
     (
         Role.CATEGORY,
         r"job|occupation|profession|position|salutation|status|beruf|anrede|aanhef|civilité|должность|статус|مهنة|职位|状态",
     ),
     (Hint.KEY, r"(?<!tax )(?<!national )(?<!sec )id$|uuid|guid|licen[cs]e( (no|num|number))?$"),
-    (Hint.KEY, r"(customer|cust|client|order|member|vendor|vend|supplier) (no|num|number|nr|code)"),
-    (Role.ID_NUMBER, r"ssn|nino|passport|licen[cs]e|isbn|ean|upc|gtin|doi|iban|vat|dni|cpf|sku|mrn|nhs|id$"),
+    (Hint.KEY, r"(customer|cust|client|order|member|vendor|vend|supplier) (no|num|number|nr|code)|sku"),
+    (Role.ID_NUMBER, r"(company|charity|registration|reg) (no|num|number)$|code barres?|partita iva|codice fiscale"),
+    (Role.ID_NUMBER, r"ssn|nino|passport|licen[cs]e|isbn|ean|upc|gtin|doi|iban|vat|dni|cpf|mrn|nhs|id$"),
     (Role.ID_NUMBER, r"(part|article|item|product|catalog(ue)?) (no|num|number|nr|code)|mpn|asin|barcode|pmid"),
     (Role.ID_NUMBER, r"^(cif|nif|rfc|cnpj|sire[nt]|nip|regon|pesel|kvk|bsn|ein|tin|abn|duns|lei|огрн)( (no|nr))?$"),
     (Role.ID_NUMBER, r"account( (no|num|number))?$|паспорта?|инн|снилс|артикул|هوية|رقم وطني|身份证|护照"),
@@ -98,9 +102,10 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.FAMILY_NAME, r"apellidos?|nachname|familienname"),
     (Role.FAMILY_NAME, r"cognome|sobrenome|achternaam|nazwisko|nom de famille|efternamn|фамилия|عائلة|لقب|^姓氏?$"),
     (Hint.ADDRESS_OR_TITLE, r"عنوان"),
+    (Role.PLACE, r"(city|town|state|province|country)( code| name)?$"),
     (
         Role.ADDRESS,
-        r"addr\w*|street|strasse|adresse|dirección|domicilio|calle|endereço|indirizzo|adres|адрес|улица|شارع",
+        r"addr\w*|street|strasse|adresse|dirección|domicilio|calle|endereço|indirizzo|adres|straat|ulica|адрес|улица|شارع",
     ),
     (
         Role.ADDRESS,
@@ -110,7 +115,7 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.PLACE, r"municipality|(country|state)code|ciudad|municipio|ville|pays|país|stadt|ort|land|città|cidade"),
     (Role.PLACE, r"cty|(woon)?plaats|wohnort|comune|localidad|población|miasto|miejscowość|şehir"),
     (Role.PLACE, r"город|область|регион|страна|مدينة|محافظة|منطقة|قرية|بلد|城市|省份?|国家|籍贯"),
-    (Role.LIST, r"(co ?)?authors?|editors?|inventors?|tags|keywords|members|cast|auteurs?|autor(es|en)?"),
+    (Role.LIST, r"(co ?)?authors?|editors?|inventors?|tags|keywords|members|cast|auteurs?|autor(es|en)?|verfasser"),
     (Role.LIST, r"авторы?|مؤلف|作者"),
     (Role.ORGANISATION, r"company|org|organi[sz]ation|business|employer|firma?|agency|institution|publisher"),
     (
@@ -121,6 +126,10 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
         Role.ORGANISATION,
         r"azienda|компани[яи]|организаци[яи]|бренд|شركة|مؤسسة|公司|企业|品牌|会社|社名|商号|企業|法人|회사|상호",
     ),
+    (Role.ORGANISATION, r"marques?|marca|marke|merk|hersteller|fabri[ck]an?te?|verlag|éditeur|editora|editorial"),
+    (Role.ORGANISATION, r"fournisseur|proveedor|fornitore|fornecedor|credor|lieferant|kreditor|leverancier|поставщик"),
+    (Role.TITLE, r"(item|product|article|material|part) (desc|description)$|libellé|désignation|bezeichnung|товара?"),
+    (Role.TEXT, r"histórico|descrição|descrizione|omschrijving|bemerkung(en)?|observaciones|observações"),
     (Role.TEXT, r"description|desc|abstract|notes?|comments?|remarks?|summary|details|beschreibung|descripción"),
     (Role.TEXT, r"описание|примечани[ея]|комментарий|وصف|ملاحظات|描述|备注"),
     (Role.TITLE, r"title|titel|título|titre|titolo|(product|item)( name)?$|название|наименование|منتج"),
@@ -130,6 +139,7 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     ),
     (Role.QUANTITY, r"price|amount|cost|weight|height|length|duration|size|age|quantity|qty|preis|precio|prix|edad"),
     (Role.QUANTITY, r"total|balance|revenue|salary|income|employees|population|lifetime value|rating|probability"),
+    (Role.QUANTITY, r"preço|prezzo|prijs|pris|cena|importo|importe|valor|montant|betrag|menge|quantité|cantidad"),
     (Role.QUANTITY, r"цена|сумма|возраст|количество|سعر|عمر|كمية|价格|年龄|数量"),
     (Hint.NAME, r"(?!user ?name)(?<!user )\w*name|nm$|nombre|nom|nome|naam|^(customer|client|patient|person)$|имя"),
     (Hint.NAME, r"اسم|名字|名前|이름"),
@@ -138,7 +148,7 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
 
 # Words that say whose column it is.
 _SUBJECTS = (
-    "customer|client|patient|member|donor|contributor|employee|student|voter|applicant|person|individual|subscriber|"
+    "customer|cust|client|patient|member|donor|contributor|employee|student|voter|applicant|person|individual|subscriber|"
     "lead|prospect|attendee|passenger|resident|user|guest|tenant|borrower|author|inventor|vendor|supplier|payee|merchant|legal|business|company|product|item"
 )
 _OTHER_PARTIES = (
@@ -148,7 +158,8 @@ _OTHER_PARTIES = (
 )
 _TRANSACTIONS = (
     "amount|amt|total|paid|payment|invoice|receipt|transaction|txn|order|batch|posted|period|filing|report|fiscal|"
-    "inspection|insp|lease|contribution|donation|gift|visit|betrag|rechnung|buchung|montant|facture|importe|factura|сумма|مبلغ|金额|金額"
+    "inspection|insp|lease|contribution|donation|gift|visit|betrag|rechnung|buchung|montant|facture|importe|factura|"
+    "importo|fattura|valor|pagamento|сумма|مبلغ|金额|金額"
 )
 _SELLERS = "seller|supplier|merchant|retailer|distributor|dealer|shop|store|händler|lieferant|fournisseur|proveedor"
 _NAMING = r"\b(names?|nm|first|given|middle|last|family|sur|full|suffix|title|of|the|\w|\d+)\b"
@@ -226,7 +237,7 @@ def header_words(header: str) -> str:
     >>> header_words("contact.EMail2"), header_words("Né le"), header_words("firstName"), header_words("الاسم الكامل")
     ('contact email 2', 'ne le', 'first name', 'اسم كامل')
     """
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", header)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?<=[A-Za-z])(?=\d)", " ", header)
     return " ".join(word.removeprefix("ال") for word in re.findall(r"[^\W_]+", fold_letters(spaced)))
 
 

@@ -17,23 +17,37 @@ _MOST_COORDINATES = 4
 _GENERATIONS = {*lexicon.GENERATIONS, *lexicon.GENERATIONS.values()}
 _DATE_PARTS = {Role.YEAR, Role.MONTH, Role.DAY}
 _PERSONAL = {Hint.BIRTH, Role.SEX, Role.FAMILY_NAME}
+_MOBILE = {"mobile", "mob", "cell", "handy", "movil", "celular", "cellulare", "portable"}
+_FREE_MAIL = r".*@(gmail|yahoo|hotmail|outlook|live|aol|icloud|gmx|web|yandex|mail|qq|naver)\..*"
 _ADDRESSED = {*_PERSONAL, *NAMES, Hint.NAME, Role.PHONE, Role.EMAIL, Role.POSTCODE}
 
 
 def infer_roles(columns: list[Column]) -> dict[Column, Role]:
     """The role of each column of one source."""
-    roles = {column: _named_role(column, _hints_beside(column, columns)) or shaped_role(column) for column in columns}
+    private = any(map(_is_private_contact, columns))
+    roles = {
+        column: _named_role(column, _hints_beside(column, columns), private=private) or shaped_role(column)
+        for column in columns
+    }
     _read_numbers_by_neighbours(roles)
     _find_name_parts(roles)
     return roles
+
+
+def _is_private_contact(column: Column) -> bool:
+    mobile = column.hint is Role.PHONE and not _MOBILE.isdisjoint(column.header.words.split())
+    return column.mostly_filled and (mobile or column.share(_FREE_MAIL) > MOST)
 
 
 def _hints_beside(column: Column, columns: list[Column]) -> set[Role | Hint | None]:
     return {other.hint for other in columns if other is not column}
 
 
-def _named_role(column: Column, beside: set[Role | Hint | None]) -> Role | None:
-    """The role that the header names, unless the values contradict it. `beside` is what the other headers say."""
+def _named_role(column: Column, beside: set[Role | Hint | None], *, private: bool) -> Role | None:
+    """The role that the header names, unless the values contradict it. `beside` is what the other headers say.
+
+    `private` says that the rows have a private person's contact details.
+    """
     if column.holds_coordinates:
         return Role.LATITUDE
     says_otherwise = column.hint in (Role.EMAIL, Role.LIST, Role.ORGANISATION)
@@ -43,7 +57,9 @@ def _named_role(column: Column, beside: set[Role | Hint | None]) -> Role | None:
     if column.hint is Hint.NAME or (column.hint is Role.FULL_NAME and not _may_name_people(column)):
         # Where the person is named elsewhere, a "campaign name" is not theirs.
         named = Role.FULL_NAME in beside or {Role.GIVEN_NAME, Role.FAMILY_NAME} <= beside
-        return _kind_of_name(column, personal=bool(beside & _PERSONAL) and not named)
+        return _kind_of_name(
+            column, personal=not named and bool(beside & _PERSONAL or (private and _shaped_as_people(column)))
+        )
     if column.hint is Hint.ADDRESS_OR_TITLE:
         return Role.ADDRESS if beside & _ADDRESSED or holds_addresses(column) else Role.TITLE
     if column.hint is Hint.ASSOCIATE and column.share(r"[^\d@]+") > NEARLY_ALL:
@@ -60,6 +76,14 @@ def _named_role(column: Column, beside: set[Role | Hint | None]) -> Role | None:
     return role if _fits(column, role) else None
 
 
+def _shaped_as_people(column: Column) -> bool:
+    return (
+        column.institution_share < FEW
+        and column.name_share(lambda words: 2 <= len(words) <= 3) > NEARLY_ALL
+        and full_name_share(column) > MANY
+    )
+
+
 def _may_name_people(column: Column) -> bool:
     return column.mean_words <= _LONGEST_NAME and max(column.digit_share, column.institution_share) < MOST
 
@@ -68,7 +92,7 @@ def _fits(column: Column, role: Role) -> bool:
     match role:
         case Role.EMAIL:
             return column.share(r".*@.*") > MANY
-        case Role.CATEGORY:
+        case Role.CATEGORY | Role.ADDRESS:
             return column.share(r".*@.*") < MOST
         case Role.PHONE:
             return column.share(r"(\D*\d){5}.*") > MOST

@@ -45,9 +45,10 @@ def _misleads(column: Column, roles: dict[Column, Role], subject: Subject) -> bo
 
 def _identifies_another(column: Column, role: Role, subject: Subject) -> bool:
     """Whether it is an id that recurs beside unlike names, as a payer's does beside those of its payees."""
-    if role is not Role.ID_NUMBER or not subject.party or subject.kind is Kind.PEOPLE:
+    if role is not Role.ID_NUMBER or not subject.party:
         return False
-    if column.distinct * _ROWS_PER_ID > column.count:  # One that is on two rows may show a change of name.
+    # One that is on two rows may show that a company changed its name.
+    if subject.kind is not Kind.PEOPLE and column.distinct * _ROWS_PER_ID > column.count:
         return False
     first, second = (rows[:_JUDGED_PAIRS] for rows in rows_that_agree(hash_text(column.folded)))
     if len(first) < FEWEST_PAIRS:

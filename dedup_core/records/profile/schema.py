@@ -76,7 +76,7 @@ class Field(BaseModel):
     """Whether some are in Latin letters and some in others, so that little but their sound can agree."""
 
     system_key: bool = False
-    """Whether it is a number that one system gave out, such as a supplier's, and not one that the entity carries."""
+    """Whether it is what one system gave the record, such as a supplier's number, and not what the entity carries."""
 
     def clean(self, source: str, text: pa.Table) -> pa.Array:
         """This field's cleaned values for some rows of a source. A column that `text` lacks is missing."""

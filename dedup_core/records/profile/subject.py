@@ -11,10 +11,13 @@ from functools import reduce
 from math import log
 
 import numpy as np
+import pyarrow.compute as pc
 
 from dedup_core.base.hashing import combine, hash_text
 from dedup_core.base.roles import NAMES, Kind, Role
-from dedup_core.records.profile.column import MOST, Column
+from dedup_core.base.text.units import NUMBER, UNITS
+from dedup_core.records.clean.values import clean_values
+from dedup_core.records.profile.column import MOST, NEARLY_ALL, Column
 from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.shapes import full_name_share
 
@@ -42,9 +45,15 @@ _NAME_ROLES = {
     Kind.PUBLICATIONS: (Role.TITLE,),
 }
 _SIGNS = {
-    Kind.PUBLICATIONS: re.compile(r"\b(authors?|journal|venue|doi|isbn|issn|pages|publisher|abstract|autor|auteur)\b"),
-    Kind.PRODUCTS: re.compile(r"\b(price|brand|sku|ean|upc|gtin|mpn|product|item|model|manufacturer|preis|precio)\b"),
+    Kind.PUBLICATIONS: re.compile(
+        r"\b(authors?|journal|venue|doi|isbn|issn|pages|publisher|abstract|autor|auteur|verfasser|verlag)\b"
+    ),
+    Kind.PRODUCTS: re.compile(
+        r"\b(price|brand|sku|ean|upc|gtin|mpn|product|item|model|manufacturer|preis|precio|prix|prezzo|preco|prijs|pris|marques?|marca|hersteller|цена|бренд|артикул)\b"
+    ),
 }
+PARTIES = (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES)
+_MAY_SPECIFY, _MOST_SIZES = (Role.QUANTITY, Role.CATEGORY, Role.CODE, Role.TITLE), 30
 _NO_HOUSE_NUMBER = (Role.POSTCODE, Role.DATE, Role.YEAR, Role.ID_NUMBER, Role.PHONE, Role.LATITUDE, Role.LONGITUDE)
 _LONGEST_PERSON, _USUAL_WORDS = 3.5, 2.5
 _MOSTLY_CODED, _MANY_INSTITUTIONS, _LONGEST_NAME = 0.5, 0.25, 7
@@ -129,18 +138,31 @@ def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]
             roles[column] = _name_role(role, subject.kind)
         elif role in (*NAMES, Role.NAME_SUFFIX):
             roles[column] = Role.LIST
-        elif role is Role.VARIANT and subject.kind in (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES):
+        elif role is Role.VARIANT and subject.kind in PARTIES:
             roles[column] = Role.CATEGORY
         elif role is Role.PLACE and not people and column.hint is not role and not _ends_address(column, roles):
             roles[column] = Role.CATEGORY  # Short words that recur are as often a genre or a sponsor.
         elif subject.kind is Kind.PRODUCTS and _holds_models(column, role) and column.digit_share > MOST:
             roles[column] = Role.CODE if column.few_values else Role.ID_NUMBER
+        elif subject.kind is Kind.PRODUCTS and role in _MAY_SPECIFY and _holds_sizes(column):
+            roles[column] = Role.VARIANT
+        elif subject.kind not in PARTIES and role is Role.PHONE and column.hint is not role:
+            roles[column] = Role.ID_NUMBER
         elif role is Role.ORGANISATION and subject.kind is Kind.PRODUCTS and column.header.of_seller:
             roles[column] = Role.CATEGORY  # One product has many sellers, and one brand.
         elif people and role in (Role.EMAIL, Role.PHONE) and varied and column.few_values:
             roles[column] = Role.CATEGORY  # An agent's or a branch's.
         elif people and role is Role.TITLE and column.header.words in ("title", "titel"):
             roles[column] = Role.CATEGORY  # "Dr", or "Head of Sales".
+
+
+def _holds_sizes(column: Column) -> bool:
+    """Whether it gives one of a few sizes, as "16 GB" or "450 g" does. Shops round a product's weight as they like."""
+    sizes = clean_values(column.text, Role.VARIANT).filter(pc.not_equal(column.folded, ""))
+    sized = pc.match_substring_regex(sizes, rf"^{NUMBER}({'|'.join(UNITS)})( \w+)?$").true_count
+    return (
+        sized > NEARLY_ALL * len(sizes) and len(sizes.unique()) <= _MOST_SIZES and "weight" not in column.header.words
+    )
 
 
 def _ends_address(column: Column, roles: dict[Column, Role]) -> bool:

@@ -17,14 +17,13 @@ from dedup_core.records.profile.column import MOST, Column
 from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.other_parties import misleading, of_other_parties
 from dedup_core.records.profile.steadiness import CONTACTS, STEADY, WHEREABOUTS, kappa, rows_that_agree, steadiness_of
-from dedup_core.records.profile.subject import Subject
+from dedup_core.records.profile.subject import PARTIES, Subject
 
 TRANSACTION, OTHER_PARTY = "describes a transaction", "describes another party"
 _OF_SUBJECT = (Role.SEX, Role.LATITUDE, Role.LONGITUDE, Role.VARIANT, Role.PAGES)
 _FREE_TEXT = (Role.TITLE, Role.TEXT, Role.LIST, Role.ORGANISATION)
 """Two tellings of one thing often differ, so only hardly ever agreeing shows that it is not the subject's."""
 _FIGURES = (Role.ID_NUMBER, Role.QUANTITY)
-_PARTIES = (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES)
 _DETERMINED, _HARDLY_EVER = 0.9, 0.02
 _ROWS_PER_NAME = {Kind.ORGANISATIONS: 2, Kind.PLACES: 3, None: 3}
 _ROWS_PER_BATCH = 3
@@ -73,7 +72,7 @@ def _of_transactions(
         return []
     births = [column for column in dates if subject.kind is Kind.PEOPLE and _may_be_of_birth(column)]
     witnesses = [column for column in roles if column in births or column not in (*suspects, *subject.columns)]
-    if not (of_party := subject.kind in _PARTIES or recurring):
+    if not (of_party := subject.kind in PARTIES or recurring):
         witnesses += [column for column in suspects if column not in (*batch, *dates)]
     steadiness = steadiness_of(suspects, witnesses, roles, *namesakes(), by_name=recurring)
     # A subject's licences or policies often run for the same term, and a subject has few dates of its own.
@@ -141,7 +140,7 @@ def _looks_like_ledger(
     amounts = [column for column in columns if roles[column] is Role.QUANTITY]
     money = any(column.share(r"\W*\$.*|-?[\d,]+\.\d\d") > MOST for column in amounts)
     worded = any(column.header.of_transaction for column in columns)
-    if subject.kind in _PARTIES:
+    if subject.kind in PARTIES:
         return (
             len(dates) > _MOST_OWN_DATES
             or bool(dates and (worded or money or references or batch.intersection(dates)))
