@@ -61,7 +61,7 @@ Some truths take a pack of two for a pack of ten, or a chain's branches for one,
 """
 _PENALTIES_BY_KIND: dict[str, dict[str, tuple[float, ...]]] = {
     str(Kind.PRODUCTS): {Role.ORGANISATION: (-3.2,), f"{NAME}: {Aspect.SOLE_DIFFERENCE}": (-5, -3.7, -2.2)},
-    str(Kind.PUBLICATIONS): {Role.LIST: (-2.5,), Role.PAGES: (-1.5, -1.2, -1), Role.ID_NUMBER: (0, 0, 0, 0, 0, 0, 2.5)},
+    str(Kind.PUBLICATIONS): {Role.LIST: (-2.5,)},
 }
 """For another brand, flavour or author. Makers share their model numbers, and authors their titles."""
 _INVENTED_WEIGHT = 3

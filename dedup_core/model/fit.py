@@ -19,7 +19,7 @@ from dedup_core.model.neighbours import nearest
 from dedup_core.model.people import fit_people
 from dedup_core.model.sample import PairSample, compare_nodes, sample_pairs, sources_of_ends
 from dedup_core.model.steadiest import steadiest_shift
-from dedup_core.model.things import fit_to_gap, matching_copies, placed, starting_model
+from dedup_core.model.things import fit_to_gap, matching_copies, placed, shifted, starting_model
 from dedup_core.model.two_scripts import fit_transliteration
 from dedup_core.model.winners import fit_to_winners
 from dedup_core.records.clean.nodes import Nodes
@@ -75,8 +75,7 @@ def _fit_things(
         model = fit_to_gap(matching_copies(placed(model, near, schema), copies), near, schema)
         if taught_by_identifier := fit_to_identifier(model, near, schema, link=False):
             return matching_copies(taught_by_identifier, copies)
-        shift = steadiest_shift(model, near, nodes, schema, counted)
-        return matching_copies(replace(model, bias=model.bias - shift, strictness=model.strictness + shift), copies)
+        return matching_copies(shifted(model, steadiest_shift(model, near, nodes, schema, counted)), copies)
     sizes = nodes.artifact.facts["by_source"]
     model = matching_copies(fit_to_winners(model, near, schema, sizes), copies)
     if schema.two_scripts:

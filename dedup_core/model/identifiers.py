@@ -12,7 +12,7 @@ from dedup_core.base.arrays import Flags, Floats
 from dedup_core.base.roles import Role
 from dedup_core.model.aspects import OTHER_WORD, Aspect
 from dedup_core.model.features import Evidence, features_of
-from dedup_core.model.levels import LEVEL_COUNT, Level
+from dedup_core.model.levels import LEVEL_COUNT, Level, Levels
 from dedup_core.model.model import Model, probability
 from dedup_core.model.regression import Spread, corrected
 from dedup_core.model.sample import PairSample
@@ -22,14 +22,14 @@ _AGREEING = (Level.PART, Level.VARIANT, Level.EQUAL)
 _AMONG_MATCHES, _AMONG_NEAR_MISSES = 0.88, 0.01
 """How often an identifier is taken to agree."""
 _FEWEST_SURE, _SURE, _HOPELESS = 12, 0.0, -9.0
-_SUREST_AGREE = 0.5
+_SUREST_AGREE = 0.1
 """Each shop's own numbers agree on fewer of the surest pairs than this, and teach nothing."""
-_MOST_VARIANTS = 0.3
+_MOST_VARIANTS = 0.5
 """A style's number is shared by its sizes and colours. If more of the pairs that share one are such, it is one."""
 _WORTH_MENDING = 0.15
 """A model that the identifier overrules on fewer pairs than this, for each match, is left as it is."""
-_MOST_PAIRS, _ROUNDS = 4000, 4
-_FROM_IDENTIFIERS = Spread(slope=1.0, presence=0.4, scale=0.2, bias=2.5)
+_MOST_PAIRS, _ROUNDS = 4000, 3
+_FROM_IDENTIFIERS = Spread(slope=1.0, presence=0.4, scale=0.1, bias=2.5)
 _PRIOR_PAIRS = 20
 
 
@@ -50,17 +50,19 @@ def _taught_by(key: int, model: Model, near: PairSample, schema: Schema, link: b
     variants = _are_variants(near.evidence, schema)
     if variants[known & agree].mean() > _MOST_VARIANTS:
         return None
-    known &= ~(variants & agree)
+    known &= ~variants
     if (agree != (log_odds + lost > 0))[known].sum() < _WORTH_MENDING * agree[known].sum():
         return None
     pairs = np.flatnonzero(known)[:: 1 + int(known.sum()) // _MOST_PAIRS]
-    evidence, fitted = near.evidence.of(pairs), rest
+    evidence = near.evidence.of(pairs)
     said = np.log(np.where(agree, _AMONG_MATCHES / _AMONG_NEAR_MISSES, (1 - _AMONG_MATCHES) / (1 - _AMONG_NEAR_MISSES)))
+    evidence.levels[key] = Level.MISSING  # Or the correction would learn the identifier itself.
+    believed = probability(rest.log_odds(evidence) + (lost + said)[pairs])
     for _ in range(_ROUNDS):
-        believed = probability(fitted.log_odds(evidence) + (lost + said)[pairs])
         fitted = corrected(rest, features_of(schema), evidence, believed, _FROM_IDENTIFIERS, offsets=lost[pairs])
+        believed = probability(fitted.log_odds(evidence) + (lost + said)[pairs])
     weights = fitted.weights.copy()
-    weights[key] = _weights_of_key(model, key, evidence, believed)
+    weights[key] = _weights_of_key(model.weights[key], levels[pairs], believed)
     return replace(fitted, weights=weights)
 
 
@@ -91,11 +93,10 @@ def _are_variants(evidence: Evidence, schema: Schema) -> Flags:
     return variants
 
 
-def _weights_of_key(model: Model, key: int, evidence: Evidence, believed: Floats) -> Floats:
+def _weights_of_key(usual: Floats, levels: Levels, believed: Floats) -> Floats:
     """Fellegi and Sunter's weights, held near the starting model's at the levels that few pairs have."""
-    levels = evidence.levels[key]
     matches, misses = (np.bincount(levels, share, LEVEL_COUNT) + 0.5 for share in (believed, 1 - believed))
     counted = np.log(matches / believed.sum() / misses * (1 - believed).sum())
     seen = np.bincount(levels, minlength=LEVEL_COUNT)
-    weights: Floats = (seen * counted + _PRIOR_PAIRS * model.weights[key]) / (seen + _PRIOR_PAIRS)
+    weights: Floats = (seen * counted + _PRIOR_PAIRS * usual) / (seen + _PRIOR_PAIRS)
     return weights

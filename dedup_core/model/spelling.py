@@ -1,7 +1,7 @@
 """Compare short values by their spelling. Hashes settle most pairs, and edit distances the rest."""
 
 from functools import lru_cache
-from string import ascii_lowercase
+from string import ascii_lowercase, digits
 
 import jellyfish
 import numpy as np
@@ -112,6 +112,8 @@ class Spellings:
             levels[slipped[_labelled_apart(first.take(slipped), second.take(slipped))]] = Level.DIFFERENT
             alike = np.flatnonzero((levels <= Level.SIMILAR) & (levels > _DIFFERENT) & holds_any(first, " "))
             levels[alike[_second_names_differ(first.take(alike), second.take(alike))]] = Level.DIFFERENT
+        if self.role is Role.VARIANT:  # 450 g is no slip for 150 g.
+            levels[(edits <= 2) & holds_any(first, digits) & holds_any(second, digits)] = Level.DIFFERENT
         if self.role is Role.ID_NUMBER:
             slipped = np.flatnonzero((edits <= 2) & (shorter == longer))
             levels[slipped[_consecutive(first.take(slipped), second.take(slipped))]] = Level.DIFFERENT

@@ -21,6 +21,7 @@ _STEADINESS, _LEVEL_ENOUGH = 6, 0.03
 _USUAL, _SPREAD, _STRICTEST = -0.5, 1.6, 2.5
 _FEW_PER_NODE, _FOR_FEW, _MOST_FOR_FEW = 0.05, 1.5, 2.0
 """With fewer matches for each node, most doubtful pairs are none: so much is expected for each unit of their log."""
+_WORTH_A_RISK = 0.03
 _PRIOR_NODES = 90
 _MANY_CROWDED = 0.1
 _FAR_ANCHORS, _FAR_NEIGHBOURS, _FAR_SEARCHED = 400, 200, 200_000
@@ -42,6 +43,9 @@ def steadiest_shift(model: Model, near: PairSample, nodes: Nodes, schema: Schema
     expected = _USUAL + np.clip(_FOR_FEW * np.log(_FEW_PER_NODE / per_node), 0, _MOST_FOR_FEW)
     merit = -_STEADINESS * np.log(slopes + _LEVEL_ENOUGH) - ((_SHIFTS - expected) / _SPREAD) ** 2 / 2
     shift = np.average(_SHIFTS, weights=np.exp(merit - merit.max())) * nodes.count / (nodes.count + _PRIOR_NODES)
+    if shift < 0:  # Within an empty gap, the stricter side is the safer.
+        gained, now = matches(np.array([shift, 0]))
+        shift *= min(1, (gained / now - 1) / _WORTH_A_RISK)
     return round(min(float(shift), _STRICTEST), 2)
 
 

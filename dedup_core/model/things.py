@@ -17,6 +17,8 @@ from dedup_core.records.profile.schema import Schema
 
 _SURE_COPY = 1.0
 """However strict a table is, a typical record matches its own copy by these log-odds."""
+_CONFLICTS = (-4.5, -3.0)
+"""A weight below the first is that of a conflict, and one above the second of a plain disagreement."""
 _ROUNDS, _MOST_VERDICTS = 2, 1500
 _FROM_VERDICTS = Spread(slope=0.25, presence=0.05, scale=0.01, bias=0.1)
 
@@ -31,6 +33,13 @@ def placed(model: Model, near: PairSample, schema: Schema) -> Model:
     same_name, per_node = near.evidence.levels[longer] == STEPS, near.reach / max(1, near.node_count)
     threshold = threshold_of(model.log_odds(near.evidence), same_name, per_node, near.node_count, len(schema.fields))
     return replace(model, bias=model.bias - threshold, strictness=threshold)
+
+
+def shifted(model: Model, strictness: float) -> Model:
+    """The model, made so much stricter. Easing it is meant for dirty copies, so conflicts cost that much more."""
+    conflicts = np.interp(model.weights, _CONFLICTS, [1, 0])
+    weights = model.weights + min(0, strictness) * conflicts
+    return replace(model, bias=model.bias - strictness, weights=weights, strictness=model.strictness + strictness)
 
 
 def matching_copies(model: Model, copies: Evidence) -> Model:

@@ -33,6 +33,8 @@ _FEW, _DOUBT = 0.3, 3.0
 _PRIOR_RECORDS = 30
 _OF_A_ROW = (Role.ID_NUMBER, Role.DATE, Role.QUANTITY, Role.CODE, Role.TITLE, Role.TEXT, Role.LIST)
 _NEARLY_ALWAYS, _AGAINST = 0.95, -1.0
+_NO_CHANCE = 5
+"""Long numbers that agree for so many namesakes are of one scheme, however many other namesakes there are."""
 
 
 def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_source: list[int]) -> Model:
@@ -80,6 +82,7 @@ def _without_unrelated(model: Model, sample: PairSample, schema: Schema) -> Mode
     for number in suspects:
         levels = sample.evidence.levels[number, agreeing]
         said = model.weights[number, levels[levels != Level.MISSING]] - min(0, model.weights[number, Level.EQUAL])
-        if len(said) < _PRIOR_RECORDS or np.quantile(said, _NEARLY_ALWAYS) >= _AGAINST:
+        identifies = schema.fields[number].role is Role.ID_NUMBER and (levels == Level.EQUAL).sum() >= _NO_CHANCE
+        if identifies or len(said) < _PRIOR_RECORDS or np.quantile(said, _NEARLY_ALWAYS) >= _AGAINST:
             weights[number] = model.weights[number]
     return replace(model, weights=weights)

@@ -120,7 +120,7 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.ORGANISATION, r"company|org|organi[sz]ation|business|employer|firma?|agency|institution|publisher"),
     (
         Role.ORGANISATION,
-        r"manufacturer|^maker?$|brand|vendor|supplier|account name|empresa|société|entreprise|unternehmen",
+        r"manufacturer|^maker?$|brands?|vendor|supplier|account name|empresa|société|entreprise|unternehmen",
     ),
     (
         Role.ORGANISATION,
@@ -149,12 +149,14 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
 # Words that say whose column it is.
 _SUBJECTS = (
     "customer|cust|client|patient|member|donor|contributor|employee|student|voter|applicant|person|individual|subscriber|"
-    "lead|prospect|attendee|passenger|resident|user|guest|tenant|borrower|author|inventor|vendor|supplier|payee|merchant|legal|business|company|product|item"
+    "lead|prospect|attendee|passenger|resident|user|guest|tenant|borrower|author|inventor|vendor|supplier|payee|merchant|legal|business|company|product|item|"
+    "article|produit|produkt|producto|artikel|товара?"
 )
 _OTHER_PARTIES = (
     "contact|owner|director|manager|ceo|rep|representative|agent|broker|doctor|physician|kin|mother|father|spouse|wife|"
     "guardian|emergency|parent|candidate|committee|filer|campaign|approver|handler|reviewer|cashier|clerk|officer|"
-    "inspector|landlord|ordering|referring|attending|operator|staff|sales|salesperson|attorney|assignee|employer|brand|manufacturer|publisher|agency|department|by$"
+    "inspector|landlord|ordering|referring|attending|operator|staff|sales|salesperson|attorney|assignee|employer|brand|manufacturer|publisher|agency|department|by$|"
+    "brands|marques?|marca|marke|merk|hersteller|fabri[ck]an?te?|бренд|verlag|éditeur|editora|editorial"
 )
 _TRANSACTIONS = (
     "amount|amt|total|paid|payment|invoice|receipt|transaction|txn|order|batch|posted|period|filing|report|fiscal|"

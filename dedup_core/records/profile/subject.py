@@ -36,6 +36,8 @@ _CLAIMS = {
 _NAMED_BY_HEADER, _FIRST, _OTHER_PARTY, _PERSONAL_COLUMNS, _IN_PARTS, _CHOSEN = 2.0, 0.4, -1.5, 2.5, 1.5, 20.0
 _UNEXPLAINED_TEXT, _DATED_TEXT = 1.5, 2.0
 """Long text that no header calls a description may be the thing itself, above all a whole citation, with its year."""
+_PLAIN_NAMES, _WITH_CONTACTS = (Role.ORGANISATION, Role.TITLE), 1.5
+"""A "consignee" is the likelier subject if there is a "consignee address"."""
 _CLOSE_CLAIMS = 0.7
 _NAME_ROLES = {
     Kind.PEOPLE: (Role.FULL_NAME,),
@@ -236,6 +238,9 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
         claim += _OTHER_PARTY
     elif header.hint is not None and (own or party.role is not Role.FULL_NAME):
         claim += _NAMED_BY_HEADER * (1 if own or header.hint in (Hint.NAME, Role.ORGANISATION) else 0.5)
+    contacts = {column.header.qualifier for column in roles if column.hint in _REACHABLE}
+    if party.role in _PLAIN_NAMES and header.words in contacts and not header.of_other_party:
+        claim += _WITH_CONTACTS
     if party.role is Role.FULL_NAME:
         claim += _PERSONAL_COLUMNS * any(
             role is Role.SEX or column.hint is Hint.BIRTH for column, role in roles.items()
@@ -248,6 +253,8 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
         claim += _FIRST * any(column.hint in _REACHABLE for column in roles)
     elif party.role is Role.TITLE and header.hint is None:
         claim += log(party.lead.count / len(party.lead.text)) + log(party.lead.mean_words / _USUAL_WORDS) / 2
+    elif party.role is Role.TITLE and "description" in header.words.split():
+        claim += _OTHER_PARTY * bool(contacts)  # Goods have no address, so the rows are of whoever has it.
     elif party.role is Role.TEXT and any(column.header.of_transaction for column in roles):
         claim += _OTHER_PARTY  # It describes what was paid for.
     elif party.role is Role.TEXT and header.hint is None:
