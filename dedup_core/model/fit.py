@@ -10,7 +10,7 @@ from dedup_core.model.competition import rivalry
 from dedup_core.model.counts import Counts, count_sample
 from dedup_core.model.decoys import shift_by_decoys
 from dedup_core.model.drift import write_sketch
-from dedup_core.model.features import features_of
+from dedup_core.model.features import Evidence, features_of
 from dedup_core.model.identifiers import fit_to_identifier
 from dedup_core.model.labels import taught
 from dedup_core.model.levels import LEVEL_COUNT
@@ -21,7 +21,7 @@ from dedup_core.model.sample import PairSample, compare_nodes, sample_pairs, sou
 from dedup_core.model.steadiest import steadiest_shift
 from dedup_core.model.things import fit_to_gap, matching_copies, placed, shifted, starting_model
 from dedup_core.model.two_scripts import fit_transliteration
-from dedup_core.model.winners import fit_to_winners
+from dedup_core.model.winners import fit_to_winners, wary_of_small_overlap
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
 from dedup_core.storage.artifacts import Artifact
@@ -71,11 +71,20 @@ def _fit_things(
 ) -> Model:
     some = np.arange(min(nodes.count, _SELF_PAIRS))
     copies = compare_nodes(some, some, nodes, schema, counted)
-    if not link:
-        model = fit_to_gap(matching_copies(placed(model, near, schema), copies), near, schema)
-        if taught_by_identifier := fit_to_identifier(model, near, schema, link=False):
-            return matching_copies(taught_by_identifier, copies)
-        return matching_copies(shifted(model, steadiest_shift(model, near, nodes, schema, counted)), copies)
+    return (_fit_link if link else _fit_table)(model, near, copies, nodes, schema, counted)
+
+
+def _fit_table(
+    model: Model, near: PairSample, copies: Evidence, nodes: Nodes, schema: Schema, counted: Artifact
+) -> Model:
+    model = fit_to_gap(matching_copies(placed(model, near, schema), copies), near, schema)
+    checked = fit_to_identifier(model, near, schema, link=False)
+    return matching_copies(checked or shifted(model, steadiest_shift(model, near, nodes, schema, counted)), copies)
+
+
+def _fit_link(
+    model: Model, near: PairSample, copies: Evidence, nodes: Nodes, schema: Schema, counted: Artifact
+) -> Model:
     sizes = nodes.artifact.facts["by_source"]
     model = matching_copies(fit_to_winners(model, near, schema, sizes), copies)
     if schema.two_scripts:
@@ -83,7 +92,8 @@ def _fit_things(
     if model.transliteration:
         return model
     model = replace(model, bias=model.bias + shift_by_decoys(model.log_odds(near.evidence), near, sizes))
-    return matching_copies(fit_to_identifier(model, near, schema, link=True) or model, copies)
+    checked = fit_to_identifier(model, near, schema, link=True)
+    return matching_copies(checked or wary_of_small_overlap(model, near, sizes), copies)
 
 
 def _rivalry_of(

@@ -11,6 +11,7 @@ from dedup_core.model.levels import Level
 from dedup_core.model.model import Model, probability
 from dedup_core.model.sample import PairSample
 from dedup_core.model.transliteration import Names, Transliteration, evidence_of_levels, levels_of_evidence
+from dedup_core.model.winners import wary_of_small_overlap
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
 
@@ -46,7 +47,9 @@ def fit_transliteration(model: Model, near: PairSample, nodes: Nodes, schema: Sc
         trust = _MOST_TRUST * len(likely) / (len(likely) + _PRIOR_PAIRS)
         fitted = replace(_blended(model, schema, _prior(best - runners_up, sizes), trust), transliteration=learned)
         scores = _scores(fitted, near, evidence)
-    return fitted if (scores > 0.5).sum() >= (before > 0.5).sum() else model
+    if (scores > 0.5).sum() < (before > 0.5).sum():
+        return model
+    return wary_of_small_overlap(fitted, replace(near, evidence=evidence), sizes)
 
 
 def _scores(model: Model, near: PairSample, evidence: Evidence) -> Floats:

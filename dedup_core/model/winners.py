@@ -30,6 +30,7 @@ _AT_HALF, _PER_LOG_ODDS = 2.5, 2.8
 """What is added if half of the smaller source has a clear winner, and for each unit of the log-odds of having one."""
 _FEW, _DOUBT = 0.3, 3.0
 """Under this share, near namesakes without a rival are many of the winners, and up to this much is taken off."""
+_SMALL_OVERLAP, _WARINESS, _MOST_WARINESS = 0.25, 2.0, 1.3
 _PRIOR_RECORDS = 30
 _OF_A_ROW = (Role.ID_NUMBER, Role.DATE, Role.QUANTITY, Role.CODE, Role.TITLE, Role.TEXT, Role.LIST)
 _NEARLY_ALWAYS, _AGAINST = 0.95, -1.0
@@ -56,6 +57,17 @@ def fit_to_winners(model: Model, sample: PairSample, schema: Schema, sizes_by_so
     clear = _share_with_clear_winner(best, second, float(sample.rivalry_limits.min()))
     shift = _AT_HALF + _PER_LOG_ODDS * np.log((clear + 0.01) / (1.12 - clear)) - _DOUBT * max(0, 1 - clear / _FEW)
     return replace(fitted, bias=fitted.bias + trust * float(shift))
+
+
+def wary_of_small_overlap(model: Model, sample: PairSample, sizes_by_source: list[int]) -> Model:
+    """The model, made stricter if few records are linked. Near namesakes are then many of those that are."""
+    log_odds = model.log_odds(sample.evidence)
+    final = log_odds + sample.rivalry(np.arange(len(log_odds)), log_odds)
+    best, _ = sample.two_best(final, int(np.argmax(sizes_by_source)))
+    linked = ((best > 0).sum() + _SMALL_OVERLAP * _PRIOR_RECORDS) / (len(best) + _PRIOR_RECORDS)
+    return replace(
+        model, bias=model.bias - float(np.clip(_WARINESS * np.log(_SMALL_OVERLAP / linked), 0, _MOST_WARINESS))
+    )
 
 
 def _share_with_clear_winner(best: Floats, second: Floats, most_rivalry: float) -> float:

@@ -129,6 +129,13 @@ def _likeness(first: Group, second: Group, counterparts: Counterparts | None) ->
             return _SURE + agreement + _SAME_NAME * (a.role is b.role)
         if agreement < _FEW_IN_COMMON:
             return 0.0
+    if (
+        a.role is b.role is Role.QUANTITY
+        and counterparts
+        and not (a.chosen and b.chosen)
+        and counterparts.differ_in_size(a, b)
+    ):
+        return 0.0
     if a.role is b.role and not (a.chosen and b.chosen) and _only_look_alike(a, b):
         return 0.0
     likeness = overlap(a, b) + _SAME_NAME * (a.name == b.name)

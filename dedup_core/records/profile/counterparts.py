@@ -23,6 +23,8 @@ from dedup_core.records.profile.candidate import Candidate
 _FEWEST_PAIRS, _COMPARED_PAIRS = 20, 300
 _COMMON = 0.03
 """A word that more of the rows have leads to no counterpart."""
+_NEARER = 0.6
+"""Counterparts' numbers lie nearer to each other than this share of the distance between strangers'."""
 _LEAST_COSINE, _CLEAR_LEAD = 0.3, 1.5
 _FEWEST_USES, _MOST_CODES, _DETERMINED, _MOSTLY_DETERMINED = 2, 300, 0.8, 0.5
 
@@ -49,6 +51,13 @@ class Counterparts:
         """How far two columns hold the same words, from 0 to 1."""
         forth, back = self.share_within(first, second), self.share_within(second, first)
         return None if forth is None or back is None else (forth + back) / 2
+
+    def differ_in_size(self, first: Candidate, second: Candidate) -> bool:
+        """Whether two columns of numbers are known to measure different things."""
+        if len(pairs := self._filled(first, second, _COMPARED_PAIRS)) < _FEWEST_PAIRS:
+            return False
+        ours, theirs = np.log(np.abs(np.array(pairs, float))).T
+        return bool(np.median(np.abs(ours - theirs)) > _NEARER * np.median(np.abs(ours - np.roll(theirs, 1))))
 
     def share_filled(self, first: Candidate, second: Candidate) -> float:
         return len(self._filled(first, second)) / max(1, len(self._between(first.source, second.source)))

@@ -5,7 +5,7 @@ from dedup_core.base.text import lexicon
 from dedup_core.records.clean.dates import month_number
 from dedup_core.records.profile.column import FEW, KNOWN_NAMES, MANY, MOST, NEARLY_ALL, SOME, Column
 from dedup_core.records.profile.headers import Hint
-from dedup_core.records.profile.shapes import full_name_share, holds_addresses, shaped_role
+from dedup_core.records.profile.shapes import full_name_share, holds_addresses, holds_dates, shaped_role
 
 _MEANINGS: dict[Role | Hint | None, Role] = {Hint.BIRTH: Role.DATE, Hint.KEY: Role.ID_NUMBER}
 _SOME_PEOPLE, _LONE_WORDS = 0.35, 0.6
@@ -107,7 +107,7 @@ def _fits(column: Column, role: Role) -> bool:
         case Role.QUANTITY:
             return column.share(r"\D{0,7}\d.{0,20}") > NEARLY_ALL
         case Role.ID_NUMBER:
-            return column.share(r".*\d.*|\w+([-_]\w+){2,}") > MOST and not column.few_values
+            return column.share(r".*\d.*|\w+([-_]\w+){2,}") > MOST and not (column.few_values or holds_dates(column))
         case Role.VARIANT:
             return column.share(r"\d{5,}") < MOST  # A file has a size too.
         case Role.NAME_SUFFIX:

@@ -22,6 +22,10 @@ def shaped_role(column: Column) -> Role:
     return _patterned_role(column) or _worded_role(column)
 
 
+def holds_dates(column: Column) -> bool:
+    return sum(map(_is_date, column.values)) > NEARLY_ALL * len(column.values)
+
+
 def holds_addresses(column: Column) -> bool:
     if column.share(r"\S+[路街道巷]\S*\d+号.*") > MOST:
         return True
@@ -50,7 +54,7 @@ def _patterned_role(column: Column) -> Role | None:
         return Role.CATEGORY
     if share(_YEAR) > MANY and share(rf"{_YEAR}|'?\d\d") > NEARLY_ALL and column.distinct < 400:
         return Role.YEAR
-    if sum(map(_is_date, column.values)) > NEARLY_ALL * len(column.values):
+    if holds_dates(column):
         return Role.DATE
     if column.distinct > 5 and share(lambda words: len(words) < 3 and month_number(words[0]) is not None) > NEARLY_ALL:
         return Role.MONTH
