@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dedup_core.base.roles import Role
 from dedup_core.model.aspects import Aspect
 from dedup_core.model.counts import Counts
 from dedup_core.model.features import Evidence, features_of
@@ -32,7 +33,10 @@ def placed(model: Model, near: PairSample, schema: Schema) -> Model:
     longer = [feature.aspect for feature in features_of(schema)].index(Aspect.LONGER)
     same_name, per_node = near.evidence.levels[longer] == STEPS, near.reach / max(1, near.node_count)
     threshold = threshold_of(model.log_odds(near.evidence), same_name, per_node, near.node_count, len(schema.fields))
-    return replace(model, bias=model.bias - threshold, strictness=threshold)
+    # A column of sizes makes a mode of its own, which no easing may reach.
+    variants = np.array([feature.role is Role.VARIANT for feature in features_of(schema)])
+    weights = np.where(variants[:, None], shifted(model, threshold).weights, model.weights)
+    return replace(model, bias=model.bias - threshold, weights=weights, strictness=threshold)
 
 
 def shifted(model: Model, strictness: float) -> Model:

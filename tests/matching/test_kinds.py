@@ -78,6 +78,25 @@ SAME = {
     "an article": (WORKS, "The Harbour Lights,1988,Drama / Harbour Lights,1988,Drama"),
     "one town": (TOWNS, "Alderney,49.7140,-2.1980 / ALDERNEY,49.7151,-2.2003"),
     "legal form first": (SHOPS, "JSC Volga Castings,,Samara,, / Volga Castings Joint Stock Company,,Samara,,"),
+    "legal form in full": (SHOPS, "Общество с ограниченной ответственностью Вега Лес,,Tver,, / ООО Вега Лес,,Tver,,"),
+    "a clerk's note": (SHOPS, "Halden Castings Ltd (DO NOT USE),,Leeds,, / Halden Castings Ltd,,Leeds,,"),
+    "its own acronym": (SHOPS, "Leeds Guild of Weavers (LGW),,Leeds,, / Leeds Guild of Weavers,,Leeds,,"),
+    "two names of a town": (HOMES, "61 Fell Avenue,Hull,HU4 2EE / 61 Fell Ave,Kingston,HU4 2EE"),
+    "dimensions": (GOODS, "Halden Wool Rug 80x150cm,Halden,40.00 / Halden Wool Rug 80 x 150 cm,Halden,40.00"),
+    "a greek symbol": (
+        PAPERS,
+        "β-carotene in roof moss,Crane E,Urban Botany,2011,30-41, / Beta-carotene in roof moss,Crane E,,2011,30,",
+    ),
+    "two forms of an isbn": (
+        PAPERS,
+        "Roof Mosses,Crane E,,2011,,0-306-40615-2 / Roof Mosses: A Field Guide,Edith Crane,,2011,,978-0-306-40615-7",
+    ),
+    "a nickname abroad": (CONTACTS, "Pepe Olmedo,512-660-1873, / José Olmedo,512-660-1873,jo@example.org"),
+    "an initial before the name in use": (
+        BORN,
+        "T. Nora Ellis Crane,1981-05-30,3 Tarn Close / Nora Ellis Crane,1981-05-30,3 Tarn Close",
+    ),
+    "ranks and letters": (CONTACTS, 'Lt Col Paula Wick,512-660-1873, / "Paula Wick, MD, FRCP",512-660-1873,'),
     "unit of a house": (HOMES, "61 West Fell Avenue Apartment 4B,Leeds,LS4 2EE / 61 W Fell Ave #4B,Leeds,LS4 2EE"),
 }
 APART = {
@@ -86,6 +105,32 @@ APART = {
         BORN,
         "Anna Maria Crane,1981-05-30,3 Tarn Close / Maria Luisa Crane,1981-05-30,3 Tarn Close",
     ),
+    "twins who share their first name": (
+        PEOPLE,
+        f"Ana Sofia,Eastwick,2011-04-03,{HOME}, / Ana Lucia,Eastwick,2011-04-03,{HOME},",
+    ),
+    "a feminine form": (PEOPLE, f"Gabriel,Eastwick,1971-04-03,{HOME}, / Gabriela,Eastwick,1974-10-19,{HOME},"),
+    "neighbours of one given name": (
+        PEOPLE,
+        "Owen,Treloar,,3 Tarn Close Flat 2,Leeds,512-660-1873, / Owen,Aalto,,3 Tarn Close Flat 7,Leeds,702-118-4406,",
+    ),
+    "years of birth alone": (BORN, "Hal Wick,1962-01-01, / Hal Wick,1987-01-01,"),
+    "numbered mailboxes": (CONTACTS, "Mark Wick,,mwick3@example.org / Maud Wick,,mwick4@example.org"),
+    "generations spelled out": (CONTACTS, '"Carl Wick, Senior",512-660-1873, / "Carl Wick, Junior",512-660-1873,'),
+    "anyone": (CONTACTS, "Cash Customer,512-660-1873, / Cash Customer,,lk@example.org"),
+    "an acronym that fits both": (SHOPS, "Leeds Potters Guild (LPG),,Leeds,, / Leeds Printers Guild,,Leeds,,"),
+    "sides of a station": (SHOPS, "青葉書店 渋谷北口店,,東京,, / 青葉書店 渋谷南口店,,東京,,"),
+    "a negation": (GOODS, "Tamlin Sweetened Soy Drink,Tamlin,1.60 / Tamlin Unsweetened Soy Drink,Tamlin,1.60"),
+    "batteries": (GOODS, "Halden Alkaline AA Cells,Halden,3.00 / Halden Alkaline AAA Cells,Halden,3.00"),
+    "lengths": (GOODS, "Halden Garden Hose 2.5m,Halden,9.00 / Halden Garden Hose 25m,Halden,19.00"),
+    "a plus": (GOODS, "Halden Vireo V9 Phone,Halden,300.00 / Halden Vireo V9+ Phone,Halden,320.00"),
+    "an accessory": (GOODS, "Halden Vireo Phone,Halden,300.00 / Cover for Halden Vireo Phone,Halden,12.00"),
+    "a year that the other has elsewhere": (
+        PAPERS,
+        "Moss survey of Leeds for 2010,Crane E,Urban Botany,2011,1-9, / "
+        "Moss survey of Leeds for 2011,Crane E,Urban Botany,2012,1-8,",
+    ),
+    "one title of two authors": (PAPERS, "Selected Essays,Crane E,,2011,, / Selected Essays,Obi K,,2011,,"),
     "two versions": (GOODS, "Halden Photo Editor 1.05,Halden,40.00 / Halden Photo Editor 1.5,Halden,40.00"),
     "unnamed twins": (PEOPLE, f"Twin 1,Eastwick,2025-04-03,{HOME}, / Twin 2,Eastwick,2025-04-03,{HOME},"),
     "mother and daughter": (PEOPLE, f"Ruth,Eastwick,1952-09-21,{HOME}, / Ruth,Eastwick,1984-02-06,{HOME},"),
@@ -160,6 +205,16 @@ def test_crossed_columns():
 def test_variants_in_columns_of_their_own():
     rows = "Trail Jacket,M,Red,80 / Trail Jacket,L,Red,80 / Trail Jacket,L,Blue,80 / TRAIL JACKET,Large,blue,80"
     assert merged(dedupe(table(f"product,size,colour,price / {rows} / Wool Hat,S,Grey,15"))) == [[3, 4]]
+
+
+def test_sizes_in_a_column_of_any_name():
+    rows = "Oat Drink,Tamlin,250 ml / Oat Drink,Tamlin,750 ml / OAT DRINK,Tamlin,0.75 l / Plum Jam,Oxbow,340 g"
+    assert merged(dedupe(table(f"product,brand,holds / {rows}"))) == [[2, 3]]
+
+
+def test_house_numbers_in_a_column_of_their_own():
+    rows = "61,Fell Avenue,LS4 2EE / 63,Fell Avenue,LS4 2EE / 61,Fell Ave,LS4 2EE / 7,Pier Road,BA1 4QT"
+    assert merged(dedupe(table(f"primary,street,postcode / {rows}"))) == [[1, 3]]
 
 
 def test_towns_of_one_name():

@@ -7,6 +7,7 @@ from dedup_core.base.roles import NAMES, Role
 from dedup_core.records.profile.alignment import Group
 from dedup_core.records.profile.candidate import Candidate
 from dedup_core.records.profile.column import MANY, MOST, Column
+from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.placeholders import find_placeholders
 from dedup_core.records.profile.schema import Field, Schema, Unused
 from dedup_core.records.profile.shapes import full_name_share
@@ -98,10 +99,10 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
 
 
 def _is_system_key(column: Column, role: Role) -> bool:
-    """Whether it is a number of no known scheme, or the address of a page within a site."""
+    """Whether it is a number of no known scheme, a shop's own, or the address of a page within a site."""
     if role is Role.WEBSITE:
         return column.share(r".*\w\.\w+/.*\d.*") > MOST
-    return role is Role.ID_NUMBER and column.hint is not role
+    return role is Role.ID_NUMBER and (column.hint in (None, Hint.KEY) or "sku" in column.header.words.split())
 
 
 def names_without_parts(candidates: list[Candidate], fields: list[Field]) -> list[Unused]:

@@ -104,7 +104,7 @@ def _numbers_rows(column: Column, role: Role, namesakes: Namesakes) -> bool:
     """Whether it is a number of no known kind that each row has to itself. It could only speak against a match."""
     if (
         role is not Role.ID_NUMBER
-        or column.hint in (role, Hint.KEY)
+        or column.hint not in (None, Role.VARIANT)
         or column.distinct < (1 - _HARDLY_EVER) * len(column.text)
     ):
         return False
