@@ -28,30 +28,32 @@ class PlainMailboxes(NamedTuple):
         return cls({field: texts[field] for field, role in enumerate(roles) if role is Role.EMAIL}, names)
 
     def mark(self, levels: Levels, left: Ints, right: Ints) -> None:
-        """At another domain, such an address only resembles any other, however alike the two are spelled.
-
-        Nor is another number a slip, or another initial at another domain: namesakes get "jlee14" and "jlee15".
-        """
+        """Lower the level of addresses that are spelled alike, and yet are likely two people's."""
         for field, emails in self.emails.items():
             pairs = np.flatnonzero((levels[field] > Level.SIMILAR) & (levels[field] < Level.EQUAL))
             pairs = pairs[levels[field, pairs] != Level.SWAPPED]
-            ends = left[pairs], right[pairs]
-            addresses = [take_values(emails, end) for end in ends]
-            mailboxes = np.array([hash_text(before(own, "@")) for own in addresses])
-            plain: Flags = np.isin(mailboxes, _anyones())
-            for name in self.names:
-                plain |= (mailboxes == name[ends[0]]) | (mailboxes == name[ends[1]])
-            slipped = np.isin(levels[field, pairs], (Level.ONE_EDIT, Level.TWO_EDITS))
-            some = np.flatnonzero(plain.any(axis=0) | slipped)
-            addresses = [own.take(some) for own in addresses]
-            elsewhere, plain = _differ_without(addresses, "^[^@]*"), plain.any(axis=0)[some]
-            renumbered = ~_differ_without(addresses, r"\d+")
-            for name in self.names:  # Or the addresses differ because the names do.
-                first, second = name[ends[0][some]], name[ends[1][some]]
-                renumbered |= (first != second) & (first != MISSING) & (second != MISSING)
-            same_length = np.equal(*(lengths_of(before(own, "@")) for own in addresses))
-            levels[field, pairs[some[slipped[some] & (elsewhere & same_length | renumbered)]]] = Level.SIMILAR
-            levels[field, pairs[some[plain & elsewhere]]] = Level.FAINT
+            slipped = pairs[np.isin(levels[field, pairs], (Level.ONE_EDIT, Level.TWO_EDITS))]
+            levels[field, slipped[self._chosen_apart(emails, left[slipped], right[slipped])]] = Level.SIMILAR
+            levels[field, pairs[self._plain_elsewhere(emails, left[pairs], right[pairs])]] = Level.FAINT
+
+    def _chosen_apart(self, emails: pa.Array, left: Ints, right: Ints) -> Flags:
+        """Which near addresses differ in a number, in an initial and their domain, or beside names that differ."""
+        addresses = [take_values(emails, end) for end in (left, right)]
+        same_length = np.equal(*(lengths_of(before(own, "@")) for own in addresses))
+        apart: Flags = ~_differ_without(addresses, r"\d+") | same_length & _differ_without(addresses, "^[^@]*")
+        for name in self.names:
+            apart |= (name[left] != name[right]) & (name[left] != MISSING) & (name[right] != MISSING)
+        return apart
+
+    def _plain_elsewhere(self, emails: pa.Array, left: Ints, right: Ints) -> Ints:
+        """The positions of the pairs at two domains, of which one mailbox could be anyone's."""
+        addresses = [take_values(emails, end) for end in (left, right)]
+        mailboxes = np.array([hash_text(before(own, "@")) for own in addresses])
+        plain: Flags = np.isin(mailboxes, _anyones())
+        for name in self.names:
+            plain |= (mailboxes == name[left]) | (mailboxes == name[right])
+        some = np.flatnonzero(plain.any(axis=0))
+        return some[_differ_without([own.take(some) for own in addresses], "^[^@]*")]
 
 
 def _differ_without(addresses: list[pa.Array], pattern: str) -> Flags:

@@ -1,7 +1,7 @@
 """Compare short values by their spelling. Hashes settle most pairs, and edit distances the rest."""
 
 from functools import lru_cache
-from string import ascii_lowercase, digits
+from string import ascii_lowercase
 
 import jellyfish
 import numpy as np
@@ -16,11 +16,12 @@ from dedup_core.base.roles import Role
 from dedup_core.base.take import take_values
 from dedup_core.base.text.edits import edit_distances
 from dedup_core.base.text.letters import before, holds_any, lengths_of, letter_bags
-from dedup_core.base.text.rewrite import matching, substitute
+from dedup_core.base.text.rewrite import matching
 from dedup_core.base.text.sounds import COSTS, sounds_of
 from dedup_core.base.text.words import Words
 from dedup_core.model.alignment import sound_likeness
 from dedup_core.model.levels import Level, Levels
+from dedup_core.model.meant_differences import mark_feminine, mark_meant
 from dedup_core.model.nicknames import known_names, related_names
 from dedup_core.model.several_values import SEVERAL_IN_A_CELL, SeveralValues
 
@@ -28,13 +29,7 @@ _MISSING, _DIFFERENT, _EQUAL, _UNSETTLED = int(Level.MISSING), int(Level.DIFFERE
 _SPACE = 32
 _SAME_SOUND = 0.85
 _NAMES = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.FAMILY_NAME)
-_LABELLED = r"^(?P<name>.+) (?P<label>\S|\d+)$"
-"""As in "baby a" and "john q": the last word is all that tells two people apart."""
-_FEMININE = r"(\w{3})[aeo]$"
-"""The ending is all that tells Paul from Paula, and Mario from Maria."""
 _BARCODE = r"^\d{11,14}$"
-_NEXT_IN_LINE = 2
-"""Numbers this near were given out one after the other, as to twins. A slip seldom makes them."""
 _NUMERALS = (Role.DATE, Role.YEAR, Role.MONTH, Role.DAY, Role.PHONE, Role.ID_NUMBER, Role.POSTCODE, Role.PAGES)
 
 
@@ -108,28 +103,14 @@ class Spellings:
             short = np.flatnonzero(shorter == 1)
             initials = [pc.utf8_slice_codeunits(values.take(short), 0, 1) for values in (first, second)]
             levels[short] = np.where(_equal(*initials), Level.INITIAL, Level.DIFFERENT)
-            slipped = np.flatnonzero((levels == Level.ONE_EDIT) & holds_any(first, " "))
-            levels[slipped[_labelled_apart(first.take(slipped), second.take(slipped))]] = Level.DIFFERENT
-            alike = np.flatnonzero((levels <= Level.SIMILAR) & (levels > _DIFFERENT) & holds_any(first, " "))
-            levels[alike[_second_names_differ(first.take(alike), second.take(alike))]] = Level.DIFFERENT
-        if self.role is Role.VARIANT:  # 450 g is no slip for 150 g.
-            levels[(edits <= 2) & holds_any(first, digits) & holds_any(second, digits)] = Level.DIFFERENT
-        if self.role is Role.ID_NUMBER:
-            slipped = np.flatnonzero((edits <= 2) & (shorter == longer))
-            levels[slipped[_consecutive(first.take(slipped), second.take(slipped))]] = Level.DIFFERENT
-        if self.role is Role.GIVEN_NAME:  # A slip seldom hits the first letter, but twins' names often rhyme.
-            slipped = np.flatnonzero((levels == Level.ONE_EDIT) & (shorter == longer))
-            rests = (pc.utf8_slice_codeunits(names.take(slipped), 1) for names in (first, second))
-            levels[slipped[_equal(*rests)]] = Level.SIMILAR
+        mark_meant(levels, first, second, edits, self.role)
         if self.role is Role.DATE:
             whole = np.flatnonzero((shorter == 8) & (longer == 8) & (edits > 1))
             levels[whole] = _relate_dates(first.take(whole), second.take(whole), levels[whole])
         elif self.role not in _NUMERALS:
             levels[self._variants(first, second, levels, edits, same_length=shorter == longer)] = Level.VARIANT
-        if self.role is Role.GIVEN_NAME:
-            slipped = np.flatnonzero(levels == Level.ONE_EDIT)
-            stems = (substitute(names.take(slipped), _FEMININE, r"\1") for names in (first, second))
-            levels[slipped[_equal(*stems)]] = Level.SIMILAR
+        if self.role is Role.GIVEN_NAME:  # These sound alike, so this comes after the variants.
+            mark_feminine(levels, first, second)
         return levels
 
     def _variants(self, first: pa.Array, second: pa.Array, levels: Levels, edits: Ints, same_length: Flags) -> Ints:
@@ -148,28 +129,6 @@ def _transliterated(first: pa.Array, second: pa.Array, levels: Levels) -> Ints:
     maybe = np.flatnonzero((levels >= Level.FAINT) & (levels <= Level.TWO_EDITS))
     spoken = [buffers_of(sounds_of(names.take(maybe))) for names in (first, second)]
     return maybe[sound_likeness(*spoken[0], *spoken[1], frozen(COSTS)) >= _SAME_SOUND]
-
-
-def _labelled_apart(first: pa.Array, second: pa.Array) -> Flags:
-    ours, theirs = (pc.struct_field(pc.extract_regex(names, _LABELLED), "name") for names in (first, second))
-    apart: Flags = pc.equal(ours, theirs).fill_null(False).to_numpy(zero_copy_only=False)
-    return apart
-
-
-def _second_names_differ(first: pa.Array, second: pa.Array) -> Flags:
-    """Maria Clara looks like Maria Luisa only for the name that they share."""
-    ours, theirs = (pc.extract_regex(names, r"^(?P<name>\S+) (?P<initial>\S)\S+$") for names in (first, second))
-    name, initial = (pc.equal(pc.struct_field(ours, at), pc.struct_field(theirs, at)) for at in ("name", "initial"))
-    differ: Flags = pc.and_not(name, initial).fill_null(False).to_numpy(zero_copy_only=False)
-    return differ
-
-
-def _consecutive(first: pa.Array, second: pa.Array) -> Flags:
-    ours, theirs = (pc.extract_regex(ids, r"^(?P<start>.*)(?P<end>\d{3})$") for ids in (first, second))
-    gaps = pc.abs(pc.subtract(*(pc.struct_field(ids, "end").cast(pa.int64()) for ids in (ours, theirs))))
-    same_start = pc.equal(pc.struct_field(ours, "start"), pc.struct_field(theirs, "start"))
-    near: Flags = pc.and_(same_start, pc.less_equal(gaps, _NEXT_IN_LINE)).fill_null(False).to_numpy(False)
-    return near
 
 
 def sound_of(text: pa.Array) -> Hashes:

@@ -29,9 +29,8 @@ def distinct_goods(count):
 
 def test_barcodes_teach_that_two_records_without_one_match():
     goods = distinct_goods(400)
-    # A few are sold again by a shop that names the importer, and words the title its own way.
-    titles = goods["title"][:60].str.split().str[1:].str.join(" ")
-    resold = goods[:60].assign(title="Genuine " + titles, brand=np.resize(["Oxbow", "Sandu", "Quist"], 60))
+    # A few are sold again by a shop that gives no brand, and pads its titles.
+    resold = goods[:60].assign(title="Genuine boxed " + goods["title"] + " with fast delivery", brand="")
     offers = pd.concat([goods, goods[300:].assign(title=goods["title"] + " new"), resold], ignore_index=True)
     entities, offers = offers["entity"], offers.drop(columns="entity")
     number = pd.factorize(entities)[0]

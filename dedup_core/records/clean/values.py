@@ -44,6 +44,8 @@ _INDEXERS_NOTE = r"(?i)(\S)[. ]*\[(\w+ (appears )?in\b.*\d{4}|review\]|\d+ refs\
 """What a bibliographic database adds to a title, as in "[Erratum appears in ...]". The paper itself is no erratum."""
 _GREEK_SYMBOL = re.compile("(^|[ -~])([αβγδκ])($|[ -~])")
 """As in "TNF-α", which others write "TNF-alpha"."""
+_REGISTERS = "imo|isbn|ean|upc|gtin|pmid|vat"
+"""Any other letters may be a series, which is a part of the number."""
 _DOI_PREFIX = r"(?i)^\s*((https?://)?(dx\.|www\.)?doi\.org/|doi:?\s*)"
 
 
@@ -119,8 +121,8 @@ def _folded(text: pa.Array, alphabet: Bytes = alphabets.WORDS) -> pa.Array:
 
 
 def _in_one_scheme(numbers: pa.Array) -> pa.Array:
-    """Without the letters that name a number's country or register, and with every ISBN in its short form."""
-    numbers = substitute(numbers, r"^[a-z]{2,4}(\d{7,13})$", r"\1")
+    """Without the name of their register, and with every ISBN in its short form."""
+    numbers = substitute(numbers, rf"^(?:{_REGISTERS})(\d{{7,13}})$", r"\1")
     isbns = matching(numbers, r"^978\d{10}$")
     return each_distinct(numbers, _short_isbn, only=isbns) if isbns.true_count else numbers
 

@@ -1,0 +1,79 @@
+"""Values that are spelled nearly alike, and whose difference is no slip."""
+
+from collections.abc import Callable
+from string import digits
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dedup_core.base.arrays import Flags, Ints
+from dedup_core.base.hashing import hash_text
+from dedup_core.base.roles import NAMES, Role
+from dedup_core.base.text.letters import holds_any
+from dedup_core.base.text.rewrite import substitute
+from dedup_core.model.levels import Level, Levels
+
+_NEXT_IN_LINE = 2
+
+
+def mark_meant(levels: Levels, first: pa.Array, second: pa.Array, edits: Ints, role: Role) -> None:
+    """Lower the levels of those pairs of values, which are so many edits apart, that differ on purpose."""
+
+    def lower(suspects: Flags, test: Callable[[pa.Array, pa.Array], Flags], level: Level = Level.DIFFERENT) -> None:
+        if len(pairs := np.flatnonzero(suspects)):
+            levels[pairs[test(first.take(pairs), second.take(pairs))]] = level
+
+    if role in NAMES:
+        compound = holds_any(first, " ")
+        lower(compound & (levels == Level.ONE_EDIT), _labelled_apart)
+        lower(compound & np.isin(levels, (Level.FAINT, Level.SIMILAR)), _second_names_differ)
+    if role is Role.GIVEN_NAME:
+        lower(levels == Level.ONE_EDIT, _rhyme, Level.SIMILAR)
+    elif role is Role.ID_NUMBER:
+        lower(edits <= 2, _consecutive)
+    elif role is Role.VARIANT:  # 450 g is no slip for 150 g.
+        levels[(edits <= 2) & holds_any(first, digits) & holds_any(second, digits)] = Level.DIFFERENT
+
+
+def mark_feminine(levels: Levels, first: pa.Array, second: pa.Array) -> None:
+    """An ending is all that tells Paul from Paula, and Mario from Maria."""
+    pairs = np.flatnonzero(levels == Level.ONE_EDIT)
+    ours, theirs = (hash_text(substitute(names.take(pairs), r"(\w{3})[aeo]$", r"\1")) for names in (first, second))
+    levels[pairs[ours == theirs]] = Level.SIMILAR
+
+
+def _labelled_apart(first: pa.Array, second: pa.Array) -> Flags:
+    """As in "baby a" and "john q": the last word is all that tells two people apart."""
+    return _same_start(*_split(first, second, r"(?P<start>.+) (?P<end>\S|\d+)"))
+
+
+def _second_names_differ(first: pa.Array, second: pa.Array) -> Flags:
+    """Maria Clara looks like Maria Luisa only for the name that they share."""
+    ours, theirs = _split(first, second, r"(?P<start>\S+) (?P<end>\S)\S+")
+    return _same_start(ours, theirs) & _flags(pc.not_equal(*(pc.struct_field(own, "end") for own in (ours, theirs))))
+
+
+def _rhyme(first: pa.Array, second: pa.Array) -> Flags:
+    """A slip seldom hits the first letter, but twins' names often differ in no other."""
+    return _flags(pc.equal(*(pc.utf8_slice_codeunits(names, 1) for names in (first, second))))
+
+
+def _consecutive(first: pa.Array, second: pa.Array) -> Flags:
+    """Numbers that were given out one after the other, as to twins."""
+    ours, theirs = _split(first, second, r"(?P<start>.*)(?P<end>\d{3})")
+    gaps = pc.abs(pc.subtract(*(pc.struct_field(own, "end").cast(pa.int64()) for own in (ours, theirs))))
+    return _same_start(ours, theirs) & _flags(pc.less_equal(gaps, _NEXT_IN_LINE))
+
+
+def _split(first: pa.Array, second: pa.Array, pattern: str) -> tuple[pa.Array, pa.Array]:
+    return pc.extract_regex(first, f"^{pattern}$"), pc.extract_regex(second, f"^{pattern}$")
+
+
+def _same_start(ours: pa.Array, theirs: pa.Array) -> Flags:
+    return _flags(pc.equal(pc.struct_field(ours, "start"), pc.struct_field(theirs, "start")))
+
+
+def _flags(found: pa.Array) -> Flags:
+    flags: Flags = found.fill_null(False).to_numpy(zero_copy_only=False)
+    return flags
