@@ -10,6 +10,8 @@ from dedup_core.model.word_classes import CODE, CONTRASTS, FILLER, LETTER, MEASU
 
 _FULL_WEIGHT = 9
 """Shared words that weigh this much identify anything."""
+_TELLING_CODE = 0.8
+"""Beside a shared code that is this rare, one plain word for another is only wording."""
 
 
 class Aspect(StrEnum):
@@ -71,7 +73,8 @@ def levels_of(aspect: Aspect, found: Alignment, *, of_address: bool = False) -> 
         case Aspect.SOLE_DIFFERENCE:
             ours, theirs = found.classes_left
             conflict = (ours & theirs & ~FILLER != 0) | ((ours ^ theirs) & NOTICE != 0)
-            marked, both = (ours | theirs) & ~FILLER != 0, found.words_left.min(axis=0) > 0
+            marked = (ours | theirs) & ~FILLER != 0
+            both = (found.words_left.min(axis=0) > 0) & (found.rarest_code < _TELLING_CODE)
             sequel = ((ours ^ theirs) & SEQUEL != 0) | found.longer_code
             sole = (found.words_left.sum(axis=0) <= 3) & (found.explained.min(axis=0) >= 0.4) & (both | marked | sequel)
             return np.where(sole, _VERDICT_LEVELS[np.select([conflict, sequel, both], [0, 1, 2], 3)], 0)

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -103,11 +102,6 @@ class Comparer:
         self._middle_names = MiddleNames.among(texts, [field.role for field in schema.fields])
         self._mailboxes = PlainMailboxes.among(texts, self._hashes, [field.role for field in schema.fields])
         self._phrases: dict[int, Phrases] = {}
-        places, postcodes = (
-            [at for at, field in enumerate(schema.fields) if field.role is role and not schema.of_people]
-            for role in (Role.PLACE, Role.POSTCODE)
-        )
-        self._towns = list(product(places, postcodes[:1]))
         if schema.of_people:
             return
         self._records = record_vectors(nodes, schema, counts.idf)
@@ -148,8 +142,6 @@ class Comparer:
         for names in self._middle_names:
             names.mark(levels, left, right)
         self._mailboxes.mark(levels, left, right)
-        for place, postcode in self._towns:  # A town has several names, but within one postcode it is one town.
-            levels[place, (levels[postcode] == Level.EQUAL) & (levels[place] < Level.INITIAL)] = Level.MISSING
         for number in self._phrases:
             self._align(number, left, right, levels)
         return Evidence(levels, rarity)

@@ -14,7 +14,7 @@ from dedup_core.base.text.vectors import slots_of
 from dedup_core.base.text.words import Words
 from dedup_core.model.counts import Counts
 from dedup_core.model.nicknames import known_names
-from dedup_core.model.word_classes import FILLER, NOTICE, are_accessories, classes_of
+from dedup_core.model.word_classes import FILLER, NOTICE, classes_of, name_accessories
 
 _MOST_LETTERS = 250
 _FILLER_WEIGHT = 0.15
@@ -53,7 +53,6 @@ class Phrases(NamedTuple):
         )
         distinct, which = each.dictionary, each.indices.to_numpy()
         hashes, classes = hash_text(distinct), classes_of(distinct)
-        classes |= NOTICE * (are_accessories(hashes) & of_products)
         seen, size = counts.tokens[slots_of(hashes)], counts.sampled + _PRIOR_NODES
         weights = np.log(size / np.maximum(seen, 2)) / np.log(size / 2) * np.where(classes & FILLER, _FILLER_WEIGHT, 1)
         nicknames = known_names().find(hashes) if of_people else np.full(len(hashes), -1)
@@ -73,4 +72,8 @@ class Phrases(NamedTuple):
             words.ends,
             *(values[which] for values in by_word),
         ]
-        return cls(*map(frozen, [*arrays, sounds, sound_offsets[:-1], sound_offsets[1:]]))
+        phrases = cls(*map(frozen, [*arrays, sounds, sound_offsets[:-1], sound_offsets[1:]]))
+        if not of_products:
+            return phrases
+        accessories = name_accessories(phrases.hashes, phrases.offsets)
+        return phrases._replace(classes=frozen(phrases.classes | NOTICE * accessories))

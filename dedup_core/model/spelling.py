@@ -29,6 +29,8 @@ _MISSING, _DIFFERENT, _EQUAL, _UNSETTLED = int(Level.MISSING), int(Level.DIFFERE
 _SPACE = 32
 _SAME_SOUND = 0.85
 _NAMES = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.FAMILY_NAME)
+_LETTERS = ascii_lowercase.replace("x", "")
+"""An ISBN may end in an x."""
 _BARCODE = r"^\d{11,14}$"
 _NUMERALS = (Role.DATE, Role.YEAR, Role.MONTH, Role.DAY, Role.PHONE, Role.ID_NUMBER, Role.POSTCODE, Role.PAGES)
 
@@ -46,7 +48,7 @@ class Spellings:
         self.nicknames = known_names().find(hashes) if role in (Role.GIVEN_NAME, Role.MIDDLE_NAME) else None
         self.compound = holds_any(text, " ") if role in (Role.GIVEN_NAME, Role.MIDDLE_NAME) else None
         self.barcodes = matching(text, _BARCODE).to_numpy(zero_copy_only=False) if role is Role.ID_NUMBER else None
-        self.lettered = holds_any(text, ascii_lowercase) if role is Role.ID_NUMBER else None
+        self.lettered = holds_any(text, _LETTERS) if role is Role.ID_NUMBER else None
         self.days = _day_numbers(text) if role is Role.DATE else None
 
     def compare(self, left: Ints, right: Ints) -> Levels:

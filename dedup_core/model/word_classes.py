@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.base.arrays import Flags, Hashes, Ints
-from dedup_core.base.hashing import buffers_of, hash_text
+from dedup_core.base.arrays import Flags, Hashes, Ints, offsets_of, owners_of
+from dedup_core.base.hashing import buffers_of, hash_one, hash_text
 from dedup_core.base.text.units import NUMBER, UNITS
 from dedup_core.base.text.words import WordList
 
@@ -69,8 +69,12 @@ def classes_of(words: pa.Array) -> Ints:
     return found
 
 
-def are_accessories(words: Hashes) -> Flags:
-    return np.isin(words, hash_text(pa.array(_ACCESSORIES.split())))
+def name_accessories(words: Hashes, offsets: Ints) -> Flags:
+    """Which words of some titles say that an accessory is sold. After "with", it only comes with the product."""
+    withs = offsets_of(words == hash_one("with"))
+    included = withs[:-1] > withs[offsets[owners_of(offsets)]]
+    accessories: Flags = np.isin(words, hash_text(pa.array(_ACCESSORIES.split()))) & ~included
+    return accessories
 
 
 def are_fillers(words: Hashes) -> Flags:

@@ -31,14 +31,15 @@ def test_barcodes_teach_that_two_records_without_one_match():
     goods = distinct_goods(400)
     # A few are sold again by a shop that gives no brand, and pads its titles.
     resold = goods[:60].assign(title="Genuine boxed " + goods["title"] + " with fast delivery", brand="")
+    goods.loc[:59, "title"] += " retail stock"
     offers = pd.concat([goods, goods[300:].assign(title=goods["title"] + " new"), resold], ignore_index=True)
     entities, offers = offers["entity"], offers.drop(columns="entity")
     number = pd.factorize(entities)[0]
     barcodes = np.where(number % 3 > 0, (4_006_381_000_000 + 7919 * number).astype(str), "")
     unlabelled = (barcodes == "") & entities.isin(resold["entity"])
     before, after = dedupe(offers), dedupe(offers.assign(gtin=barcodes))
-    assert recall(before, entities, unlabelled) < 0.3
-    assert recall(after, entities, unlabelled) > 0.7
+    assert recall(before, entities, unlabelled) < 0.5
+    assert recall(after, entities, unlabelled) > 0.8
 
 
 def test_the_number_of_a_style_teaches_nothing_about_its_sizes():

@@ -81,7 +81,11 @@ SAME = {
     "legal form in full": (SHOPS, "Общество с ограниченной ответственностью Вега Лес,,Tver,, / ООО Вега Лес,,Tver,,"),
     "a clerk's note": (SHOPS, "Halden Castings Ltd (DO NOT USE),,Leeds,, / Halden Castings Ltd,,Leeds,,"),
     "its own acronym": (SHOPS, "Leeds Guild of Weavers (LGW),,Leeds,, / Leeds Guild of Weavers,,Leeds,,"),
-    "two names of a town": (HOMES, "61 Fell Avenue,Hull,HU4 2EE / 61 Fell Ave,Kingston,HU4 2EE"),
+    "capitals in a length": (GOODS, "Halden Patch Lead 2m,Halden,4.00 / HALDEN PATCH LEAD 2M,Halden,4.00"),
+    "an accessory that is included": (
+        GOODS,
+        "Halden Vireo Buds with Case,Halden,40.00 / Halden Vireo Buds,Halden,40.00",
+    ),
     "dimensions": (GOODS, "Halden Wool Rug 80x150cm,Halden,40.00 / Halden Wool Rug 80 x 150 cm,Halden,40.00"),
     "a greek symbol": (
         PAPERS,

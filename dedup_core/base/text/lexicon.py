@@ -17,7 +17,7 @@ _BLANKS = (
     "n a,null,none,nil,nan,unknown,unk,not known,not available,not applicable,not given,not provided,no data,missing,"
     "not specified,unspecified,not stated,withheld,redacted,information requested,no name,name unknown,unnamed,"
     "anonymous,anon,unknown unknown,test test,keine angabe,anonym,anonyme,anonimo,sin nombre,sin datos,non renseigne,"
-    "walk in,homeless,no fixed abode,declined,refused,unidentified,none given,not on file,no email,no phone,"
+    "walk in,no fixed abode,unidentified,none given,not on file,no email,no phone,"
     "tbd,tba,undefined,xxx,xxxx,desconocido,inconnu,unbekannt,неизвестно,нет данных,غير معروف,مجهول,不明,未知,不详"
 )
 BLANKS = tuple(sorted({*_BLANKS.split(","), *_BLANKS.replace(" ", "").split(",")}))
@@ -31,7 +31,7 @@ NAMES_LIKE_BLANKS = ("Na", "Nan", "Nil", "Null")
 
 _HONORIFICS = (
     "mr mrs ms miss mx dr prof rev sir dame lord lady herr frau mme mlle sr sra srta doctor professor reverend hon "
-    "honorable honourable dott dra capt col sgt lt maj cmdr rabbi sheikh shaykh haji hajji mullah maulana "
+    "honorable honourable dott dra capt col sgt lt cmdr rabbi sheikh shaykh haji hajji mullah maulana "
     "السيد السيده الدكتور الشيخ الحاج الشهيد الشهيده الطفل الطفله"
 )
 HONORIFICS = frozenset(_HONORIFICS.split())
@@ -74,10 +74,10 @@ INSTITUTIONS = frozenset(_INSTITUTIONS.split())
 
 _LEADING_FORMS = (
     "ооо,оао,зао,пао,ао,ип,شركه,موسسه,ooo,oao,zao,pao,jsc,ojsc,cjsc,pjsc,llc,uab,limited liability company,"
-    "pt,tov,тов,тоо,obshchestvo s ogranichennoy otvetstvennostyu,общество с ограниченнои ответственностю,"
+    "тов,тоо,obshchestvo s ogranichennoy otvetstvennostyu,общество с ограниченнои ответственностю,"
     "акционерное общество,открытое акционерное общество,закрытое акционерное общество,публичное акционерное общество,"
     "aktsionernoe obshchestvo,otkrytoe aktsionernoe obshchestvo,zakrytoe aktsionernoe obshchestvo,"
-    "publichnoe aktsionernoe obshchestvo,товариство з обмеженою відповідалністю,sarl,sas,sci,"
+    "publichnoe aktsionernoe obshchestvo,товариство з обмеженою відповідалністю,"
     "joint stock company,open joint stock company,closed joint stock company,public joint stock company"
 )
 LEADING_FORMS = frozenset(_LEADING_FORMS.split(","))

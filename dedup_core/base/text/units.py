@@ -54,8 +54,10 @@ def join_units(text: pa.Array) -> pa.Array:
     if not (numbered := pa.array(holds_any(text, digits))).true_count:
         return text
     some = substitute(text.filter(numbered), r"""(\d) ?(?:"|''|”)(\s|$|[,)])""", r"\1inch\2")
-    some = substitute(some, r"(^|\s)(\d+)[x×](\d+ ?(?:[cm]m|in|inch))\b", r"\1\2 x \3")
-    some = substitute(some, r"(^|\s)(\d\d?(?:[.,]\d\d?)?) ?m(\s|$|[,)])", r"\1\2metre\3")  # But "3320M" is a model.
+    some = substitute(some, r"(?i)(^|\s)(\d+)[x×](\d+ ?(?:[cm]m|in|inch))\b", r"\1\2 x \3")
+    # "3320M" is a model, and a title that starts with "3M" names a brand.
+    some = substitute(some, r"(\s)(\d\d?(?:[.,]\d\d?)?) ?[mM](\s|$|[,)])", r"\1\2metre\3")
+    some = substitute(some, r"^(\d\d?(?:[.,]\d\d?)?) ?m\s", r"\1metre ")
     some = substitute(some, r"(?i)\b(?:pack|box|set|case) of (\d+)\b", r"\1pk")
     some = substitute(some, rf"(?i)\b(\d+)[.,](\d\d?)[ -]?(?:fl\.? )?({_SPACED})(\W|$)", rf"\1{_POINT}\2\3 ")
     some = substitute(some, rf"(?i)\b(\d+)[ -](?:fl\.? )?({_SPACED})(\W|$)", r"\1\2 ")

@@ -50,7 +50,7 @@ def emails(text: pa.Array) -> pa.Array:
     ['ovenn@gmail.com', 'al.roe@example.org al@example.net']
     """
     addresses = without(fold(text, alphabets.EMAIL), lexicon.BLANKS)
-    addresses = substitute(addresses, r"^[\d.+-]+$", "")  # A phone that strayed.
+    addresses = substitute(addresses, r"^([\d.+-]+|[a-z]+)$", "")  # A phone that strayed, or a word such as "declined".
     if (several := matching(text, "[<:]|@.*@", needs="<:;,|/ \n")).true_count:
         addresses = pc.replace_with_mask(addresses, several, each_distinct(text.filter(several), _emails_in))
     if (loose := pc.match_substring_regex(addresses, r"\+|@g(oogle)?mail\.com")).true_count:

@@ -17,6 +17,8 @@ MOST_FIELDS = 32
 _SWAPPED_ROLES = [(Role.GIVEN_NAME, Role.FAMILY_NAME), (Role.DAY, Role.MONTH)] + [
     (role, role) for role in (Role.ADDRESS, Role.PHONE, Role.EMAIL, Role.FAMILY_NAME, Role.GIVEN_NAME)
 ]
+_ISSUED_ANEW = {"sku", "licence", "license"}
+"""Each shop has its own, and a business holds several."""
 _MOST_NAMED = 8
 _SOME_FOREIGN = 0.05
 _LATIN, _NOT_LATIN = r"[\x00-\x7f]*[a-z][\x00-\x7f]*", r"[^a-z]*[^\x00-\x7f][^a-z]*"
@@ -99,10 +101,12 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
 
 
 def _is_system_key(column: Column, role: Role) -> bool:
-    """Whether it is a number of no known scheme, a shop's own, or the address of a page within a site."""
+    """Whether it is a number of no known scheme, one that is issued anew, or the address of a page within a site."""
     if role is Role.WEBSITE:
         return column.share(r".*\w\.\w+/.*\d.*") > MOST
-    return role is Role.ID_NUMBER and (column.hint in (None, Hint.KEY) or "sku" in column.header.words.split())
+    return role is Role.ID_NUMBER and (
+        column.hint in (None, Hint.KEY) or not _ISSUED_ANEW.isdisjoint(column.header.words.split())
+    )
 
 
 def names_without_parts(candidates: list[Candidate], fields: list[Field]) -> list[Unused]:

@@ -125,7 +125,7 @@ def house_numbers(roles: dict[Column, Role], subject: Subject) -> list[Column]:
     if not (party := subject.party) or party.role is not Role.ADDRESS or party.lead.digit_share > MOST:
         return []
     at = list(roles).index(party.lead)
-    beside = [column for column in list(roles)[max(0, at - 2) : at + 3] if roles[column] not in _NO_HOUSE_NUMBER]
+    beside = [column for column in list(roles)[max(0, at - 2) : at + 2] if roles[column] not in _NO_HOUSE_NUMBER]
     return [column for column in beside if column.digit_share > MOST and column.hint in (None, Role.CODE, Role.ADDRESS)]
 
 
