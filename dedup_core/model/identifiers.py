@@ -24,6 +24,8 @@ _AMONG_MATCHES, _AMONG_NEAR_MISSES = 0.88, 0.01
 _FEWEST_SURE, _SURE, _HOPELESS = 12, 0.0, -9.0
 _SUREST_AGREE = 0.1
 """Each shop's own numbers agree on fewer of the surest pairs than this, and teach nothing."""
+_LEAST_EXACT = 0.3
+"""Numbers that spell out a part's properties are often parts of one another, but seldom equal."""
 _MOST_VARIANTS = 0.5
 """A style's number is shared by its sizes and colours. If more of the pairs that share one are such, it is one."""
 _WORTH_MENDING = 0.15
@@ -45,6 +47,8 @@ def _taught_by(key: int, model: Model, near: PairSample, schema: Schema, link: b
     log_odds, agree = rest.log_odds(near.evidence), np.isin(levels, _AGREEING)
     lost = near.rivalry(np.arange(len(levels)), log_odds) if link else np.zeros(len(levels))
     known = (levels != Level.MISSING) & (near.anchor != near.other) & (log_odds + lost > _HOPELESS)
+    if (levels[known] == Level.EQUAL).sum() < _LEAST_EXACT * agree[known].sum():
+        return None
     if not _identifies((log_odds + lost)[known], agree[known], system_key=schema.fields[key].system_key):
         return None
     variants = _are_variants(near.evidence, schema)

@@ -85,7 +85,7 @@ KINDS = (
     Kind(
         "twins, or relatives at one event",
         0.001,
-        _AT_ONE_EVENT | _RELATIVES | dict.fromkeys((Role.ADDRESS, Role.PHONE), Belief(0.8)),
+        _AT_ONE_EVENT | _RELATIVES | dict.fromkeys((Role.ADDRESS, Role.PHONE), Belief(0.8)) | {Role.EMAIL: Belief(0.1)},
         at_most={"one household": 0.02, "one event": 0.1},
         at_least=0.02,
     ),

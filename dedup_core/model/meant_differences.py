@@ -64,10 +64,10 @@ def _differ_beyond_spaces(first: pa.Array, second: pa.Array) -> Flags:
 
 
 def _consecutive(first: pa.Array, second: pa.Array) -> Flags:
-    """Numbers that were given out one after the other, as to twins."""
-    ours, theirs = _split(first, second, r"(?P<start>.*)(?P<end>\d{3})")
+    """Numbers that were given out one after the other, as to twins. A letter may check them."""
+    ours, theirs = _split(first, second, r"(?P<start>.*)(?P<end>\d{3})[a-z]?")
     gaps = pc.abs(pc.subtract(*(pc.struct_field(own, "end").cast(pa.int64()) for own in (ours, theirs))))
-    return _same_start(ours, theirs) & _flags(pc.less_equal(gaps, _NEXT_IN_LINE))
+    return _same_start(ours, theirs) & _flags(pc.and_(pc.greater(gaps, 0), pc.less_equal(gaps, _NEXT_IN_LINE)))
 
 
 def _split(first: pa.Array, second: pa.Array, pattern: str) -> tuple[pa.Array, pa.Array]:

@@ -40,7 +40,7 @@ _CONTRASTS = (
     "left right front rear",
     "january february march april june july august september october november december spring summer autumn winter",
 )
-_SEQUELS = "2 3 4 5 6 7 8 9 mini max plus pro lite ultra xl"
+_SEQUELS = "2 3 4 5 6 7 8 9 mini max plus pro lite ultra xl decaf diet"
 _NUMERIC_CODE = r"^(\d{5,}|(1[0-7]|2[1-9]|[03-9]\d)\d\d)$"
 """A long number that is no year names a model or a branch."""
 _FIRST_CONTRAST = 6

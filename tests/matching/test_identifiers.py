@@ -70,3 +70,9 @@ def test_the_number_of_a_joint_work_does_not_join_its_authors():
     people = invent("people", "name", things=120, seed=4).drop_duplicates("entity")["name"][:120].tolist()
     filings = pd.DataFrame({"name": people, "filing_id": [str(70_113_000 + 613 * (at // 3)) for at in range(120)]})
     assert unused(dedupe(filings.assign(city="Leeds")))["filing_id"] == "describes another party"
+
+
+def test_a_placeholder_does_not_make_a_number_another_partys():
+    people = invent("people", "name", things=120, seed=4).drop_duplicates("entity")["name"][:120].tolist()
+    numbers = [str(70_113_000 + 613 * at) if at % 2 else "00000000" for at in range(120)]
+    assert "passport" not in unused(dedupe(pd.DataFrame({"name": people, "passport": numbers})))

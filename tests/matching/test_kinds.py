@@ -86,6 +86,10 @@ SAME = {
         GOODS,
         "Halden Vireo Buds with Case,Halden,40.00 / Halden Vireo Buds,Halden,40.00",
     ),
+    "two ways to write a pack": (
+        GOODS,
+        "Tamlin Tonic 8 x 150ml,Tamlin,4.00 / Tamlin Tonic 150ml Pack of 8,Tamlin,4.00",
+    ),
     "dimensions": (GOODS, "Halden Wool Rug 80x150cm,Halden,40.00 / Halden Wool Rug 80 x 150 cm,Halden,40.00"),
     "a greek symbol": (
         PAPERS,
@@ -135,6 +139,11 @@ APART = {
         "Moss survey of Leeds for 2011,Crane E,Urban Botany,2012,1-8,",
     ),
     "one title of two authors": (PAPERS, "Selected Essays,Crane E,,2011,, / Selected Essays,Obi K,,2011,,"),
+    "twins with their family's email": (
+        PEOPLE,
+        f"Nora,Eastwick,2011-04-03,{HOME},ew@example.org / Phoebe,Eastwick,2011-04-03,{HOME},ew@example.org",
+    ),
+    "a decimal point": (GOODS, "Halden Resistor 4.7K,Halden,0.10 / Halden Resistor 47K,Halden,0.10"),
     "two versions": (GOODS, "Halden Photo Editor 1.05,Halden,40.00 / Halden Photo Editor 1.5,Halden,40.00"),
     "unnamed twins": (PEOPLE, f"Twin 1,Eastwick,2025-04-03,{HOME}, / Twin 2,Eastwick,2025-04-03,{HOME},"),
     "mother and daughter": (PEOPLE, f"Ruth,Eastwick,1952-09-21,{HOME}, / Ruth,Eastwick,1984-02-06,{HOME},"),

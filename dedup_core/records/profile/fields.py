@@ -101,11 +101,13 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
 
 
 def _is_system_key(column: Column, role: Role) -> bool:
-    """Whether it is a number of no known scheme, one that is issued anew, or the address of a page within a site."""
+    """Whether it is a system's key, a number that is issued anew, or the address of a page within a site."""
     if role is Role.WEBSITE:
         return column.share(r".*\w\.\w+/.*\d.*") > MOST
+    if role is Role.ID_NUMBER and column.hint is None:
+        return column.distinct < MOST * column.count  # One that hardly recurs may be a maker's part number.
     return role is Role.ID_NUMBER and (
-        column.hint in (None, Hint.KEY) or not _ISSUED_ANEW.isdisjoint(column.header.words.split())
+        column.hint is Hint.KEY or not _ISSUED_ANEW.isdisjoint(column.header.words.split())
     )
 
 

@@ -38,14 +38,18 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Hint.SOURCE_LABEL, r"^(data )?(source|src|origin|dataset|list|file|system)( ?(name|table|file|id|system))?$"),
     (Hint.SOURCE_LABEL, r"^(quelle|fuente|fonte|источник|مصدر|(数据)?来源)$"),
     (Hint.ACTIVITY, r"(created|updated|modified|entered) by|assigned to|sign(ed)? ?up$|sign ?up (date|at|on)|since"),
-    (Hint.ACTIVITY, r"(last|first|next) (seen|login|activity|order|purchase|visit|contacted|payment)"),
+    (Hint.ACTIVITY, r"(last|first|next) (seen|login|update|activity|order|purchase|visit|contacted|payment)"),
     (Hint.ACTIVITY, r"date (joined|added|registered)|(join|registration) date|opt(ed)? ?(in|out)|lead score"),
     (Hint.TIMESTAMP, r"timestamp|(created|updated|modified|inserted|loaded|(im|ex)ported)( ?(at|on|date|time|utc))*$"),
     (Hint.TIMESTAMP, r"angelegt|création|creación|criação|creazione|actualizado|atualizado|mise à jour"),
     (Hint.TIMESTAMP, r"erstellt|geändert|creado|créé|создания|изменения|обновления|إنشاء|تحديث|创建|更新"),
     (Role.CATEGORY, r"(type|status|verified|flag|genres?|category)$|^(is|has) \w+|time ?zone"),
+    (Role.CATEGORY, r"^(storage )?(bin|shelf|aisle) ?(no|num|number|location)?$|lager(platz|ort)"),
     (Role.CODE, r"^ip( ?addr\w*)?$"),
-    (Role.VARIANT, r"^((product|item|variant|pack|package|option) )?(size|colou?r|edition|flavou?r|scent|variant)$"),
+    (
+        Role.VARIANT,
+        r"^((product|item|variant|pack|package|option( \d)?) )?(size|colou?r|edition|flavou?r|scent|variant)$",
+    ),
     (Role.VARIANT, r"^(option|attribute|variant) (\d )?value$|^(maat|kleur|taglia|colore|tamanho|cor|rozmiar|kolor)$"),
     (Role.VARIANT, r"^(vintage|millésime|jahrgang|net (weight|content|volume)|inhalt|contenance)$"),
     (Role.CODE, r"e?issn"),
@@ -81,7 +85,10 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Hint.KEY, r"(customer|cust|client|order|member|vendor|vend|supplier) (no|num|number|nr|code)"),
     (Role.ID_NUMBER, r"(company|charity|registration|reg) (no|num|number)$|code barres?|partita iva|codice fiscale"),
     (Role.ID_NUMBER, r"ssn|nino|passport|licen[cs]e|isbn|ean|upc|gtin|doi|iban|vat|dni|cpf|sku|mrn|nhs|id$"),
-    (Role.ID_NUMBER, r"(part|article|item|product|catalog(ue)?) (no|num|number|nr|code)|mpn|asin|barcode|pmid"),
+    (
+        Role.ID_NUMBER,
+        r"(part|article|item|product|catalog(ue)?) (no|num|number|nr|code)|mf[rg] (part|pn)|mpn|asin|barcode|pmid",
+    ),
     (Role.ID_NUMBER, r"^(cif|nif|rfc|cnpj|sire[nt]|nip|regon|pesel|kvk|bsn|ein|tin|abn|duns|lei|огрн)( (no|nr))?$"),
     (Role.ID_NUMBER, r"account( (no|num|number))?$|паспорта?|инн|снилс|артикул|هوية|رقم وطني|身份证|护照"),
     (Role.PAGES, r"^((start|first) )?pages?$|^(pp|pagination|seiten|páginas)$"),
@@ -120,7 +127,7 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.ORGANISATION, r"company|org|organi[sz]ation|business|employer|firma?|agency|institution|publisher"),
     (
         Role.ORGANISATION,
-        r"manufacturer|^maker?$|brands?|vendor|supplier|account name|empresa|société|entreprise|unternehmen",
+        r"manufacturer|mf[rg]|^maker?$|brands?|vendor|supplier|account name|empresa|société|entreprise|unternehmen",
     ),
     (
         Role.ORGANISATION,
@@ -156,7 +163,7 @@ _OTHER_PARTIES = (
     "contact|owner|director|manager|ceo|rep|representative|agent|broker|doctor|physician|kin|mother|father|spouse|wife|"
     "guardian|emergency|parent|candidate|committee|filer|campaign|approver|handler|reviewer|cashier|clerk|officer|"
     "inspector|landlord|ordering|referring|attending|operator|staff|sales|salesperson|attorney|assignee|employer|brand|manufacturer|publisher|agency|department|by$|"
-    "brands|marques?|marca|marke|merk|hersteller|fabri[ck]an?te?|бренд|verlag|éditeur|editora|editorial"
+    "brands|mf[rg]|marques?|marca|marke|merk|hersteller|fabri[ck]an?te?|бренд|verlag|éditeur|editora|editorial"
 )
 _TRANSACTIONS = (
     "amount|amt|total|paid|payment|invoice|receipt|transaction|txn|order|batch|posted|period|filing|report|fiscal|"

@@ -50,7 +50,15 @@ def _identifies_another(column: Column, role: Role, subject: Subject) -> bool:
     # One that is on two rows may show that a company changed its name.
     if subject.kind is not Kind.PEOPLE and column.distinct * _ROWS_PER_ID > column.count:
         return False
-    first, second = (rows[:_JUDGED_PAIRS] for rows in rows_that_agree(hash_text(column.folded)))
+    ids = hash_text(column.folded)
+    first, second = rows_that_agree(ids)
+    # One pair for each id, or a placeholder would make most of them.
+    judged = (
+        np.unique(ids[first], return_index=True)[1][:_JUDGED_PAIRS]
+        if subject.kind is Kind.PEOPLE
+        else slice(_JUDGED_PAIRS)
+    )
+    first, second = first[judged], second[judged]
     if len(first) < FEWEST_PAIRS:
         return False
     ours, theirs = (

@@ -232,6 +232,8 @@ def _in_parts(party: Party, roles: dict[Column, Role]) -> bool:
 def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> float:
     header = party.lead.header
     claim = log(party.distinct) + _CLAIMS[party.role] + _FIRST * first
+    if header.hint is not None and not party.lead.mostly_filled:  # Such as a trading name beside the legal one.
+        claim += log(max(1, party.lead.count) / len(party.lead.text))
     # A list of contacts starts with the person, and a list of companies with the company.
     own = header.of_subject or not header.qualifier or (first and header.qualifier == "contact")
     if (header.of_other_party and not own) or header.hint is Hint.SOURCE_LABEL:
