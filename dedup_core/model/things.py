@@ -18,6 +18,7 @@ from dedup_core.records.profile.schema import Schema
 
 _SURE_COPY = 1.0
 """However strict a table is, a typical record matches its own copy by these log-odds."""
+_OFFSETS = (-0.6, -0.2, 0.2, 0.6)
 _CONFLICTS = (-4.5, -3.0)
 """A weight below the first is that of a conflict, and one above the second of a plain disagreement."""
 _ROUNDS, _MOST_VERDICTS = 2, 1500
@@ -32,7 +33,9 @@ def placed(model: Model, near: PairSample, schema: Schema) -> Model:
     """The model, moved so that even odds are where this table's matches begin. `near` holds distinct near pairs."""
     longer = [feature.aspect for feature in features_of(schema)].index(Aspect.LONGER)
     same_name, per_node = near.evidence.levels[longer] == STEPS, near.reach / max(1, near.node_count)
-    threshold = threshold_of(model.log_odds(near.evidence), same_name, per_node, near.node_count, len(schema.fields))
+    log_odds, sizes = model.log_odds(near.evidence), (per_node, near.node_count, len(schema.fields))
+    # A fit to a histogram jumps as pairs cross from bin to bin. The mean over a few offsets does not.
+    threshold = round(float(np.mean([threshold_of(log_odds + by, same_name, *sizes) - by for by in _OFFSETS])), 2)
     # A column of sizes makes a mode of its own, which no easing may reach.
     variants = np.array([feature.role is Role.VARIANT for feature in features_of(schema)])
     weights = np.where(variants[:, None], shifted(model, threshold).weights, model.weights)
