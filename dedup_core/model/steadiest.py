@@ -21,7 +21,7 @@ _STEADINESS, _LEVEL_ENOUGH = 6, 0.03
 _USUAL, _SPREAD, _STRICTEST = -0.5, 1.6, 2.5
 _FEW_PER_NODE, _FOR_FEW, _MOST_FOR_FEW = 0.05, 1.5, 2.0
 """With fewer matches for each node, most doubtful pairs are none: so much is expected for each unit of their log."""
-_WORTH_A_RISK = 0.03
+_WORTH_A_RISK, _MOST_GROWTH = 0.03, 3
 _PRIOR_NODES = 90
 _MANY_CROWDED = 0.1
 _FAR_ANCHORS, _FAR_NEIGHBOURS, _FAR_SEARCHED = 400, 200, 200_000
@@ -42,7 +42,10 @@ def steadiest_shift(model: Model, near: PairSample, nodes: Nodes, schema: Schema
     slopes = np.log(matches(_SHIFTS - _SPAN) / matches(_SHIFTS + _SPAN)) / (2 * _SPAN)
     expected = _USUAL + np.clip(_FOR_FEW * np.log(_FEW_PER_NODE / per_node), 0, _MOST_FOR_FEW)
     merit = -_STEADINESS * np.log(slopes + _LEVEL_ENOUGH) - ((_SHIFTS - expected) / _SPREAD) ** 2 / 2
-    shift = np.average(_SHIFTS, weights=np.exp(merit - merit.max())) * nodes.count / (nodes.count + _PRIOR_NODES)
+    # Beyond a large mode of near misses the number is steady too, and the mean of two steady places is neither.
+    merit[matches(_SHIFTS) > _MOST_GROWTH * matches(np.zeros(1))] = -np.inf
+    weights = np.exp(merit - merit.max()) * (np.abs(_SHIFTS - _SHIFTS[merit.argmax()]) <= _SPAN)
+    shift = np.average(_SHIFTS, weights=weights) * nodes.count / (nodes.count + _PRIOR_NODES)
     if shift < 0:  # Within an empty gap, the stricter side is the safer.
         gained, now = matches(np.array([shift, 0]))
         shift *= min(1, (gained / now - 1) / _WORTH_A_RISK)
