@@ -27,6 +27,7 @@ FILE = Path(__file__).with_suffix(".toml")
 OTHER_THINGS = "other things"
 NAME, ALONE, BIAS = "name", "name alone", "bias"
 _OUTWEIGHED = 0.4
+"""A contradiction costs this share more of all that the other fields could add."""
 _OF_SYSTEM_KEY = 0.25
 """The share of an identifier's penalty that holds for a system's own key, which every duplicate has its own of."""
 _USUAL_INFORMATION = 6

@@ -61,9 +61,8 @@ def join_units(text: pa.Array) -> pa.Array:
     some = substitute(some, r"(?i)(^|\s)(\d\d?) ?[x×] ?(\d[\d.,]* ?(?:[mc]?l|k?g|oz))\b", r"\1\2pk \3")
     some = substitute(some, r"(?i)\b(?:pack|box|set|case) of (\d+)\b", r"\1pk")
     some = substitute(some, rf"(?i)\b(\d+)[.,](\d\d?)[ -]?(?:fl\.? )?({_SPACED})(\W|$)", rf"\1{_POINT}\2\3 ")
-    some = substitute(
-        some, r"(?i)(^|\s)(\d+)\.(\d\d?[a-z]{1,2})\b", rf"\1\2{_POINT}\3"
-    )  # Of any other unit, as in "8.2K".
+    # The point counts before any other unit too, as in "8.2K".
+    some = substitute(some, r"(?i)(^|\s)(\d+)\.(\d\d?[a-z]{1,2})\b", rf"\1\2{_POINT}\3")
     some = substitute(some, rf"(?i)\b(\d+)[ -](?:fl\.? )?({_SPACED})(\W|$)", r"\1\2 ")
     return pc.replace_with_mask(text, numbered, some)
 

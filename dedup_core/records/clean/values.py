@@ -140,7 +140,7 @@ def _without_error_values(text: pa.Array) -> pa.Array:
 
 def _prose(text: pa.Array) -> pa.Array:
     text = substitute(substitute(text, _HTML_TAG, " ", needs="<"), _INDEXERS_NOTE, r"\1", needs="[")
-    if (greek := matching(text, _GREEK_SYMBOL.pattern) if not is_ascii(text) else None) and greek.true_count:
+    if not is_ascii(text) and (greek := matching(text, _GREEK_SYMBOL.pattern)).true_count:
         text = each_distinct(text, partial(_GREEK_SYMBOL.sub, _spelled_out), only=greek)
     text = substitute(text, r"(?i)\b([a-z]+\d+|pro)\+(\s|$)", r"\1 plus\2", needs="+")
     return replace_words(standard_units(_folded(join_units(_unpadded(text)), alphabets.PROSE)), lexicon.NUMERALS)
