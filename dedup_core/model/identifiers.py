@@ -46,16 +46,17 @@ def _taught_by(key: int, model: Model, near: PairSample, schema: Schema, link: b
     rest, levels = _without(model, key), near.evidence.levels[key]
     log_odds, agree = rest.log_odds(near.evidence), np.isin(levels, _AGREEING)
     lost = near.rivalry(np.arange(len(levels)), log_odds) if link else np.zeros(len(levels))
-    known = (levels != Level.MISSING) & (near.anchor != near.other) & (log_odds + lost > _HOPELESS)
+    final = log_odds + lost
+    known = (levels != Level.MISSING) & (near.anchor != near.other) & (final > _HOPELESS)
     if (levels[known] == Level.EQUAL).sum() < _LEAST_EXACT * agree[known].sum():
         return None
-    if not _identifies((log_odds + lost)[known], agree[known], system_key=schema.fields[key].system_key):
+    if not _identifies(final[known], agree[known], system_key=schema.fields[key].system_key):
         return None
     variants = _are_variants(near.evidence, schema)
     if variants[known & agree].mean() > _MOST_VARIANTS:
         return None
     known &= ~variants
-    if (agree != (log_odds + lost > 0))[known].sum() < _WORTH_MENDING * agree[known].sum():
+    if (agree != (final > 0))[known].sum() < _WORTH_MENDING * agree[known].sum():
         return None
     pairs = np.flatnonzero(known)[:: 1 + int(known.sum()) // _MOST_PAIRS]
     evidence = near.evidence.of(pairs)

@@ -39,15 +39,17 @@ def steadiest_shift(model: Model, near: PairSample, nodes: Nodes, schema: Schema
         counts: Floats = reach * probability(_SHARPNESS * (log_odds - thresholds[:, None])).sum(axis=1) + _PRIOR_PAIRS
         return counts
 
-    slopes = np.log(matches(_SHIFTS - _SPAN) / matches(_SHIFTS + _SPAN)) / (2 * _SPAN)
+    counts = matches(np.arange(_SHIFTS[0] - _SPAN, _SHIFTS[-1] + _SPAN + 1))
+    slopes, at_shifts = np.log(counts[: -2 * _SPAN] / counts[2 * _SPAN :]) / (2 * _SPAN), counts[_SPAN:-_SPAN]
+    [now] = at_shifts[_SHIFTS == 0]
     expected = _USUAL + np.clip(_FOR_FEW * np.log(_FEW_PER_NODE / per_node), 0, _MOST_FOR_FEW)
     merit = -_STEADINESS * np.log(slopes + _LEVEL_ENOUGH) - ((_SHIFTS - expected) / _SPREAD) ** 2 / 2
     # Beyond a large mode of near misses the number is steady too, and the mean of two steady places is neither.
-    merit[matches(_SHIFTS) > _MOST_GROWTH * matches(np.zeros(1))] = -np.inf
+    merit[at_shifts > _MOST_GROWTH * now] = -np.inf
     weights = np.exp(merit - merit.max()) * (np.abs(_SHIFTS - _SHIFTS[merit.argmax()]) <= _SPAN)
     shift = np.average(_SHIFTS, weights=weights) * nodes.count / (nodes.count + _PRIOR_NODES)
     if shift < 0:  # Within an empty gap, the stricter side is the safer.
-        gained, now = matches(np.array([shift, 0]))
+        [gained] = matches(np.array([shift]))
         shift *= min(1, (gained / now - 1) / _WORTH_A_RISK)
     return round(min(float(shift), _STRICTEST), 2)
 

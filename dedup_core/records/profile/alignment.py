@@ -129,14 +129,7 @@ def _likeness(first: Group, second: Group, counterparts: Counterparts | None) ->
             return _SURE + agreement + _SAME_NAME * (a.role is b.role)
         if agreement < _FEW_IN_COMMON:
             return 0.0
-    if (
-        a.role is b.role is Role.QUANTITY
-        and counterparts
-        and not (a.chosen and b.chosen)
-        and counterparts.differ_in_size(a, b)
-    ):
-        return 0.0
-    if a.role is b.role and not (a.chosen and b.chosen) and _only_look_alike(a, b):
+    if a.role is b.role and not (a.chosen and b.chosen) and _only_look_alike(a, b, counterparts):
         return 0.0
     likeness = overlap(a, b) + _SAME_NAME * (a.name == b.name)
     if first.role is second.role:
@@ -144,8 +137,10 @@ def _likeness(first: Group, second: Group, counterparts: Counterparts | None) ->
     return likeness + _OTHER_ROLE
 
 
-def _only_look_alike(a: Candidate, b: Candidate) -> bool:
+def _only_look_alike(a: Candidate, b: Candidate, counterparts: Counterparts | None) -> bool:
     """Any two counts share their small numbers, and a date of birth has the form of any other date."""
+    if a.role is Role.QUANTITY and counterparts and counterparts.differ_in_size(a, b):
+        return True
     ours, theirs = a.column, b.column
     if min(ours.count, theirs.count) < _FEWEST_ROWS or ours.hint is theirs.hint is Hint.BIRTH:
         return False

@@ -60,7 +60,7 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.EMAIL, r"e ?mails?|mail$|correo|courriel|почта|بريد$|بريد إلكتروني|邮箱|电子邮件"),
     (
         Role.PHONE,
-        r"(tele)?phones?|tel|telefon([oe]|nummer)?|telefoon\w*|telefone|mob|mobile?|cell(ulare)?|fax|handy|móvil|celular|portable",
+        r"(tele)?phones?|tel|telefon([oe]|nummer)?|telefoon\w*|mob|mobile?|cell(ulare)?|fax|handy|móvil|celular|portable",
     ),
     (Role.PHONE, r"телефона?|тел|هاتف|جوال|موبايل|电话|電話|手机|携帯|전화|연락처"),
     (Role.POSTCODE, r"post(al)? ?code|zip( ?code)?|plz|postleitzahl|cep|^cap$|code postal|código postal|pin ?code"),
@@ -156,13 +156,15 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
 # Words that say whose column it is.
 _SUBJECTS = (
     "customer|cust|client|patient|member|donor|contributor|employee|student|voter|applicant|person|individual|subscriber|"
-    "lead|prospect|attendee|passenger|resident|user|guest|tenant|borrower|author|inventor|vendor|supplier|payee|merchant|legal|business|company|product|item|"
+    "lead|prospect|attendee|passenger|resident|user|guest|tenant|borrower|author|inventor|vendor|"
+    "supplier|payee|merchant|legal|business|company|product|item|"
     "article|produit|produkt|producto|artikel|товара?"
 )
 _OTHER_PARTIES = (
     "contact|owner|director|manager|ceo|rep|representative|agent|broker|doctor|physician|kin|mother|father|spouse|wife|"
     "guardian|emergency|parent|candidate|committee|filer|campaign|approver|handler|reviewer|cashier|clerk|officer|"
-    "inspector|landlord|ordering|referring|attending|operator|staff|sales|salesperson|attorney|assignee|employer|brand|manufacturer|publisher|agency|department|by$|"
+    "inspector|landlord|ordering|referring|attending|operator|staff|sales|salesperson|attorney|assignee|employer|"
+    "brand|manufacturer|publisher|agency|department|by$|"
     "brands|mf[rg]|marques?|marca|marke|merk|hersteller|fabri[ck]an?te?|бренд|verlag|éditeur|editora|editorial"
 )
 _TRANSACTIONS = (

@@ -51,7 +51,8 @@ _SIGNS = {
         r"\b(authors?|journal|venue|doi|isbn|issn|pages|publisher|abstract|autor|auteur|verfasser|verlag)\b"
     ),
     Kind.PRODUCTS: re.compile(
-        r"\b(price|brand|sku|ean|upc|gtin|mpn|product|item|model|manufacturer|preis|precio|prix|prezzo|preco|prijs|pris|marques?|marca|hersteller|цена|бренд|артикул)\b"
+        r"\b(price|brand|sku|ean|upc|gtin|mpn|product|item|model|manufacturer|preis|precio|prix|"
+        r"prezzo|preco|prijs|pris|marques?|marca|hersteller|цена|бренд|артикул)\b"
     ),
 }
 PARTIES = (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES)
@@ -160,11 +161,11 @@ def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]
 
 def _holds_sizes(column: Column) -> bool:
     """Whether it gives one of a few sizes, as "16 GB" or "450 g" does. Shops round a product's weight as they like."""
+    if "weight" in column.header.words:
+        return False
     sizes = clean_values(column.text, Role.VARIANT).filter(pc.not_equal(column.folded, ""))
     sized = pc.match_substring_regex(sizes, rf"^{NUMBER}({'|'.join(UNITS)})( \w+)?$").true_count
-    return (
-        sized > NEARLY_ALL * len(sizes) and len(sizes.unique()) <= _MOST_SIZES and "weight" not in column.header.words
-    )
+    return sized > NEARLY_ALL * len(sizes) and len(sizes.unique()) <= _MOST_SIZES
 
 
 def _ends_address(column: Column, roles: dict[Column, Role]) -> bool:
