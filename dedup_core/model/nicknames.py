@@ -17,8 +17,11 @@ def _table() -> tuple[WordList, Flags]:
     hashes, codes = np.unique(hash_text(pa.array(np.ravel(words))), return_inverse=True)
     names, nicknames, initials = codes.reshape(-1, 3).T
     related = np.zeros((len(hashes) + 1, len(hashes) + 1), np.bool_)
+    related[names, nicknames] = related[nicknames, names] = True
+    # The list also runs backwards, from Bill to both William and Robert. A full name has more nicknames than its own do.
+    counts = np.bincount(names, minlength=len(hashes))
     for name in np.unique(names):
-        family = np.append(nicknames[names == name], name)
+        family = np.append(nicknames[(names == name) & (counts[nicknames] <= counts[name])], name)
         related[np.ix_(family, family)] = True
     related[nicknames, initials] = related[initials, nicknames] = True  # Bob may sign as "R."
     return WordList(hashes), related

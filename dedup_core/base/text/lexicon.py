@@ -125,7 +125,8 @@ def nickname_pairs() -> list[tuple[str, str]]:
     from nicknames import name_triplets
 
     listed = [(name, nickname) for name, _, nickname in name_triplets()]
-    return listed + [(name, nickname) for nickname, name in _abbreviations(_NICKNAMES_ABROAD).items()]
+    abroad = map(str.split, _NICKNAMES_ABROAD.split(","))
+    return listed + [(name, nickname) for name, *nicknames in abroad for nickname in nicknames]
 
 
 @cache

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dedup_core.base.arrays import Ints
 from dedup_core.base.hashing import hash_text
 from dedup_core.base.text import lexicon
 from dedup_core.base.text.fold import fold
@@ -27,7 +28,7 @@ _PARTICLES = ("al", "el", "bin", "ibn", "de", "del", "da", "dos", "di", "du", "l
 _MOST_FAMILY_WORDS = 3
 _ORGANISATION = "organisation"
 """Stands for the legal form of one among people, which is all that tells Jones Ltd from a Mr Jones."""
-_REMARK = r"""\([^)]*\)|\[[^\]]*\]|"[^"]*"|(^|\s)[\d/.#*-]*\d[\d/.#*-]*(\s|$)"""
+_REMARK = r"""\([^)]*\)|\[[^\]]*\]|\s"[^"]*"|^"[^" ]*"|(^|\s)[\d/.#*-]*\d[\d/.#*-]*(\s|$)"""
 _AND = r"\s+(?:&|\+|and|und|et)\s+"
 _SYLLABLE = "[ᄀ-ᄒ][ᅡ-ᅵ][ᆨ-ᇂ]?"
 _KOREAN_FAMILY_NAME = normalize(
@@ -110,11 +111,13 @@ def part_of_names(text: pa.Array, part: NamePart, *, family_first: int = 0) -> p
     if part == "suffix":
         found = pc.extract_regex(fold(text), rf" (?P<suffix>{_SUFFIX})(?: |$)")
         return generation(pc.struct_field(found, "suffix").fill_null(""))
-    whole = fold(text)
-    names = given_first(_first_person(substitute(text, _REMARK, " "), family_first), family_first=family_first)
-    words = Words.of(without_suffix(without(names, lexicon.BLANKS)))
+    whole, person = fold(text), _first_person(substitute(text, _REMARK, " "), family_first)
+    words = Words.of(without_suffix(without(given_first(person, family_first=family_first), lexicon.BLANKS)))
     counts = np.diff(words.offsets)
     given_end, family_start = np.minimum(1, counts - 1), counts - 1
+    if family_first > 1:  # Where two family names are the rule, the first of them is no middle name.
+        doubled = _family_words(Words.of(without_honorifics(fold(person))), family_first) > 1
+        family_start -= doubled & (counts > 2)
     bounds = {"given": (0 * counts, given_end), "middle": (given_end, family_start), "family": (family_start, counts)}
     parts = words.between(*bounds[part])
     if part == "middle":
@@ -127,15 +130,21 @@ def part_of_names(text: pa.Array, part: NamePart, *, family_first: int = 0) -> p
 
 
 def _turned(names: pa.Array, usual: int) -> pa.Array:
-    """Move the family name from the start to the end. It runs up to the first known given name, if one comes soon."""
+    """Move the family name from the start to the end."""
     words = Words.of(without(names, lexicon.BLANKS))
+    split = _family_words(words, usual)
+    parts = words.between(split, np.diff(words.offsets)), words.between(0 * split, split)
+    return pc.ascii_ltrim(pc.binary_join_element_wise(*parts, pa.scalar(" ", pa.large_string())), " ")
+
+
+def _family_words(words: Words, usual: int) -> Ints:
+    """How many words a leading family name has. It runs up to the first known given name, if one comes soon."""
     counts = np.diff(words.offsets)
-    split = np.clip(counts - 1, 1, usual)
+    split: Ints = np.clip(counts - 1, 1, usual)
     given = np.append(_given_names().find(words.hashes()) >= 0, [False] * (_MOST_FAMILY_WORDS + 1))
     for place in range(_MOST_FAMILY_WORDS, 0, -1):
         split[(place < counts) & given[words.offsets[:-1] + place]] = place
-    parts = words.between(split, counts), words.between(0 * split, split)
-    return pc.ascii_ltrim(pc.binary_join_element_wise(*parts, pa.scalar(" ", pa.large_string())), " ")
+    return split
 
 
 @cache
