@@ -90,8 +90,9 @@ def _align(
         if not (len(ours) and len(theirs)):
             continue
         _find_equal(words, first, other, ours, theirs)
-        lengthened = _find_joined(words, first, other, ours, theirs)
-        out.longer_code[pair] = _find_joined(words, other, first, theirs, ours) or lengthened
+        their_code = _find_joined(words, first, other, ours, theirs)
+        our_code = _find_joined(words, other, first, theirs, ours)
+        out.longer_code[pair] = (our_code >= 0 and ours[our_code] < 1) or (their_code >= 0 and theirs[their_code] < 1)
         _find_acronyms(words, first, other, ours, theirs)
         _find_acronyms(words, other, first, theirs, ours)
         _find_alike(words, first, other, ours, theirs, related, costs, rows, least)
@@ -209,9 +210,12 @@ def _find_equal(words: Phrases, first: int, other: int, ours: Floats, theirs: Fl
 
 
 @inner_kernel
-def _find_joined(words: Phrases, first: int, other: int, ours: Floats, theirs: Floats) -> bool:
-    """Explain our words that they split, or that are a part of one of their codes. Says if they added to one's end."""
-    text, end, lengthened = words.text, words.ends[other + len(theirs) - 1], False
+def _find_joined(words: Phrases, first: int, other: int, ours: Floats, theirs: Floats) -> int:
+    """Explain our words that they split, or that are a part of one of their codes.
+
+    Returns the place of a code of theirs that adds letters to the end of a word of ours, or -1.
+    """
+    text, end, lengthened = words.text, words.ends[other + len(theirs) - 1], -1
     for at in range(len(ours)):
         start, size = words.starts[first + at], words.ends[first + at] - words.starts[first + at]
         coded = words.classes[first + at] & _WITH_DIGITS != 0
@@ -233,7 +237,8 @@ def _find_joined(words: Phrases, first: int, other: int, ours: Floats, theirs: F
                 if matched < size or not (whole or (coded and size > 2 and not _is_digit(text[place]))):
                     continue
                 found = 1.0 if whole and origin == begin else _PART_OF_CODE
-                lengthened |= not whole and theirs[last] < 1 and not words.classes[other + last] & MEASURES
+                if not whole and theirs[last] < 1 and not words.classes[other + last] & MEASURES:
+                    lengthened = last
                 ours[at] = max(ours[at], found)
                 for covered in range(host, last + 1):
                     theirs[covered] = max(theirs[covered], found)
@@ -320,6 +325,8 @@ def _likeness(words: Phrases, a: int, b: int, related: Flags, costs: Floats, row
         return 0.0
     if words.classes[a] & words.classes[b] & CONTRASTS and short[0] == short[1] == long[-1]:
         return 0.0  # "AA" is not short for "AAA".
+    if words.classes[a] & words.classes[b] & CONTRASTS and classes & FILLER:
+        return 0.0  # Nor "with" for "without".
     if not of_names and _prefixed(short, long):
         return 0.0  # Nor is "salted" a slip for "unsalted".
     if related[words.nicknames[a], words.nicknames[b]]:

@@ -19,7 +19,7 @@ from dedup_core.model.neighbours import nearest
 from dedup_core.model.people import fit_people
 from dedup_core.model.sample import PairSample, compare_nodes, sample_pairs, sources_of_ends
 from dedup_core.model.steadiest import steadiest_shift
-from dedup_core.model.things import fit_to_gap, matching_copies, placed, shifted, starting_model
+from dedup_core.model.things import fit_to_gap, matching_copies, placed, shifted, starting_model, wary_of_nameless
 from dedup_core.model.two_scripts import fit_transliteration
 from dedup_core.model.winners import fit_to_winners, wary_of_small_overlap
 from dedup_core.records.clean.nodes import Nodes
@@ -71,7 +71,7 @@ def _fit_things(
 ) -> Model:
     some = np.arange(min(nodes.count, _SELF_PAIRS))
     copies = compare_nodes(some, some, nodes, schema, counted)
-    return (_fit_link if link else _fit_table)(model, near, copies, nodes, schema, counted)
+    return wary_of_nameless((_fit_link if link else _fit_table)(model, near, copies, nodes, schema, counted), schema)
 
 
 def _fit_table(

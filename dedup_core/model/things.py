@@ -8,7 +8,7 @@ from dedup_core.base.roles import Role
 from dedup_core.model.aspects import Aspect
 from dedup_core.model.counts import Counts
 from dedup_core.model.features import Evidence, features_of
-from dedup_core.model.levels import STEPS
+from dedup_core.model.levels import STEPS, Level
 from dedup_core.model.model import Model, probability
 from dedup_core.model.placement import threshold_of
 from dedup_core.model.regression import Spread, corrected
@@ -21,6 +21,8 @@ _SURE_COPY = 1.0
 _OFFSETS = (-0.6, -0.2, 0.2, 0.6)
 _CONFLICTS = (-4.5, -3.0)
 """A weight below the first is that of a conflict, and one above the second of a plain disagreement."""
+_NAMELESS = -2.5
+"""The most that a pair's log-odds start from if either has no name."""
 _ROUNDS, _MOST_VERDICTS = 2, 1500
 _FROM_VERDICTS = Spread(slope=0.25, presence=0.05, scale=0.01, bias=0.1)
 
@@ -55,6 +57,15 @@ def matching_copies(model: Model, copies: Evidence) -> Model:
         return model
     eased = max(0, _SURE_COPY - float(np.quantile(model.log_odds(copies), 0.25)))
     return replace(model, bias=model.bias + eased, strictness=model.strictness - eased)
+
+
+def wary_of_nameless(model: Model, schema: Schema) -> Model:
+    """The model in which a lenient bias does not, by itself, match a record that has no name to its neighbours."""
+    if schema.name is None:
+        return model
+    weights = model.weights.copy()
+    weights[schema.name_position, Level.MISSING] = min(0, _NAMELESS - model.bias)
+    return replace(model, weights=weights)
 
 
 def fit_to_gap(model: Model, near: PairSample, schema: Schema) -> Model:

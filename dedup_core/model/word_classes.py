@@ -36,6 +36,7 @@ _CONTRASTS = (
     "strawberry raspberry blueberry cherry lemon lime mango peach banana coconut vanilla chocolate caramel mint "
     "hazelnut chicken beef salmon lavender",
     "aa aaa aaaa",
+    "with without",
     "mac windows linux android xbox playstation wii",
     "left right front rear",
     "january february march april june july august september october november december spring summer autumn winter",

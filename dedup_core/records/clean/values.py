@@ -142,7 +142,9 @@ def _prose(text: pa.Array) -> pa.Array:
     text = substitute(substitute(text, _HTML_TAG, " ", needs="<"), _INDEXERS_NOTE, r"\1", needs="[")
     if not is_ascii(text) and (greek := matching(text, _GREEK_SYMBOL.pattern)).true_count:
         text = each_distinct(text, partial(_GREEK_SYMBOL.sub, _spelled_out), only=greek)
-    text = substitute(text, r"(?i)\b([a-z]+\d+|pro)\+(\s|$)", r"\1 plus\2", needs="+")
+    text = substitute(text, r"(?i)\b([a-z]+-?\d+|pro)\+(\s|$)", r"\1 plus\2", needs="+")
+    text = substitute(text, r"(?i)(^|[\s,(])(?:w/o\b|wo/)", r"\1without ", needs="/")
+    text = substitute(text, r"(?i)([a-z],? |[a-z],|\()w/", r"\1with ", needs="/")
     return replace_words(standard_units(_folded(join_units(_unpadded(text)), alphabets.PROSE)), lexicon.NUMERALS)
 
 
