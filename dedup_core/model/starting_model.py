@@ -30,6 +30,7 @@ _OUTWEIGHED = 0.4
 """A contradiction costs this share more of all that the other fields could add."""
 _OF_SYSTEM_KEY = 0.25
 """The share of an identifier's penalty that holds for a system's own key, which every duplicate has its own of."""
+_TELLING = (Role.TITLE, Role.ORGANISATION, Role.ADDRESS, Role.TEXT, Role.LIST, Role.PHONE, Role.WEBSITE, Role.EMAIL)
 _USUAL_INFORMATION = 6
 """Minus the log of the chance that strangers agree, for a value of no special rarity."""
 
@@ -86,11 +87,13 @@ def terms_of(schema: Schema, counts: Counts) -> list[Term]:
         if feature.field is not None and not feature.aspect:
             # Columns of one role say much the same, and one that is seldom filled is seldom what its header says.
             scale = min(1, 0.3 + 2 * schema.fields[feature.field].completeness) / np.sqrt(names.count(name))
-            basis[Level.EQUAL, -1], rarity = -np.log(counts.values[feature.field].chance) - _USUAL_INFORMATION, scale
+            basis[Level.EQUAL, -1], rarity = -np.log(counts.values[feature.field].chance), scale
             if feature.role is Role.VARIANT:  # A size and a colour each decide by themselves.
                 basis[: Level.EQUAL] *= np.sqrt(names.count(name))
             if schema.fields[feature.field].system_key:
                 basis[: Level.EQUAL] *= _OF_SYSTEM_KEY
+        if feature.field is not None and feature.role in _TELLING and schema.fields[feature.field].name != schema.name:
+            basis[likeness > 0.7] *= min(1, -np.log(counts.values[feature.field].chance) / _USUAL_INFORMATION)
         terms.append(Term(name, scale * basis, rarity))
     return terms
 

@@ -104,9 +104,10 @@ _NICKNAMES_ABROAD = (
     "johannes hans hannes, friedrich fritz, heinrich heinz, wilhelm willi, willem wim, hendrik henk, cornelis kees, "
     "petrus piet pieter, katarzyna kasia, malgorzata gosia, joanna asia, jakub kuba, aleksandra ola sasha, "
     "aleksandr sasha, dmitrii dima, mikhail misha, ivan vanya, nikolai kolya, evgenii zhenya, vladimir volodya vova, "
-    "natalya natasha, ekaterina katya, mariya masha, anastasiya nastya, tatyana tanya, elena lena, olga olya"
+    "natalya natasha, ekaterina katya, mariya masha, anastasiya nastya, tatyana tanya, elena lena, olga olya, "
+    "william wm, john jno, james jas, charles chas, thomas thos, george geo"
 )
-"""The package of nicknames knows only English ones."""
+"""The package of nicknames knows only English ones, and few that clerks write."""
 
 
 @cache

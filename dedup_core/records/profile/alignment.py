@@ -18,6 +18,7 @@ _ALIKE, _SAME_NAME, _SAME_ROLE, _OTHER_ROLE = 0.4, 0.2, 0.5, -0.1
 _FEWEST_ROWS, _SMALL, _FEW_IN_COMMON = 50, 20, 0.1
 _FREE_FORM = {Role.TITLE, Role.ORGANISATION, Role.TEXT, Role.LIST, Role.PLACE, Role.CATEGORY, Role.CODE}
 _WORDED = {*_FREE_FORM, Role.ADDRESS, Role.POSTCODE, Role.ID_NUMBER, Role.WEBSITE}
+_DATED = {Role.DATE, Role.MONTH, Role.DAY}
 _CODED = {Role.SEX, Role.PLACE, Role.CATEGORY, Role.CODE}
 _PART, _SURE = 0.5, 1.0
 
@@ -123,7 +124,8 @@ def _likeness(first: Group, second: Group, counterparts: Counterparts | None) ->
     if not _could_join(first, second):
         return 0.0
     a, b = first.members[0], second.members[0]
-    agreement = counterparts.agreement(a, b) if counterparts and {a.role, b.role} <= _WORDED else None
+    dated = a.role is b.role and a.role in _DATED and not a.column.hint is b.column.hint is Hint.BIRTH
+    agreement = counterparts.agreement(a, b) if counterparts and (dated or {a.role, b.role} <= _WORDED) else None
     if agreement is not None and not (a.chosen and b.chosen):
         if agreement > _PART:
             return _SURE + agreement + _SAME_NAME * (a.role is b.role)

@@ -109,7 +109,7 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.FAMILY_NAME, r"apellidos?|nachname|familienname"),
     (Role.FAMILY_NAME, r"cognome|sobrenome|achternaam|nazwisko|nom de famille|efternamn|фамилия|عائلة|لقب|^姓氏?$"),
     (Hint.ADDRESS_OR_TITLE, r"عنوان"),
-    (Role.PLACE, r"(city|town|state|province|country)( code| name)?$"),
+    (Role.PLACE, r"(city|town|county|state|province|country)( code| name)?$"),
     (
         Role.ADDRESS,
         r"addr\w*|street|strasse|adresse|dirección|domicilio|calle|endereço|indirizzo|adres|straat|ulica|адрес|улица|شارع",

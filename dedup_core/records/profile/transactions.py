@@ -40,10 +40,11 @@ def not_of_subject(
 ) -> dict[Column, str]:
     """The columns to leave out, and why. `alone` says that there is no other source."""
     foreign, namesakes = of_other_parties(roles, subject), cache(namesakes)
+    elsewhere = foreign | _other_whereabouts(roles, subject)
     suspects = [
         column
         for column, role in roles.items()
-        if column not in fixed and column not in subject.columns and (column in foreign or not _is_own(column, role))
+        if column not in fixed and column not in subject.columns and (column in elsewhere or not _is_own(column, role))
     ]
     reasons = dict.fromkeys(misleading(suspects, foreign, roles, subject), OTHER_PARTY)
     if not subject.party:
@@ -117,6 +118,14 @@ def _recurs(subject: Subject) -> bool:
     if not subject.party or subject.kind not in _ROWS_PER_NAME:
         return False
     return subject.party.distinct * _ROWS_PER_NAME[subject.kind] < subject.party.lead.count
+
+
+def _other_whereabouts(roles: dict[Column, Role], subject: Subject) -> set[Column]:
+    """Beside an "employer name" and an "employer city", the likes of a "worksite city"."""
+    places = [column for column, role in roles.items() if role in (*CONTACTS, *WHEREABOUTS) and column.header.qualifier]
+    own = {column.header.qualifier for column in subject.columns}
+    others = {column for column in places if column.header.qualifier not in own}
+    return others if len(others) < len(places) else set()
 
 
 def _is_own(column: Column, role: Role) -> bool:
