@@ -43,6 +43,8 @@ _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u0610-\u061a\u0640\u06
 _VARIANTS = dict(zip("ةىیکٱہھۀ", "هييكاههه", strict=True)) | dict.fromkeys("ءьъ", "")
 _VARIANTS |= {"’": "'", "‘": "'", "−": "-", "٫": ".", "٬": ",", "،": ","}
 _ARABIC_COMPOUND = re.compile(r"\b(عبد|ابو) +| +(?=(?:الدين|الله)\b)")
+_MAYBE_MISREAD = re.compile("[Â-ÅÎ-Ñâ][^\x00-\x7f]")
+"""How letters start if their UTF-8 was once read as Latin-1, as in "HÃ©lÃ¨ne". Mending every value would be slow."""
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u1100-\u11ff"
 _SPACE_IN_CJK = re.compile(f"(?<=[{_UNSPACED}]) +(?=[{_UNSPACED}])")
 
@@ -88,6 +90,10 @@ def fold(text: pa.Array | pa.ChunkedArray, alphabet: Bytes = WORDS) -> pa.Array:
 
 def fold_letters(value: str) -> str:
     """Fold the letters of one string, and leave its ASCII punctuation and spacing alone."""
+    if _MAYBE_MISREAD.search(value):
+        from ftfy import fix_encoding
+
+        value = fix_encoding(value)
     value = unicodedata.normalize("NFKD", html.unescape(value)).casefold().translate(_LETTERS)
     return value if value.isascii() else _SPACE_IN_CJK.sub("", _ARABIC_COMPOUND.sub(r"\1", value))
 

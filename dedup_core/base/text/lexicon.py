@@ -17,7 +17,7 @@ _BLANKS = (
     "n a,null,none,nil,nan,unknown,unk,not known,not available,not applicable,not given,not provided,no data,missing,"
     "not specified,unspecified,not stated,withheld,redacted,information requested,no name,name unknown,unnamed,"
     "anonymous,anon,unknown unknown,test test,keine angabe,anonym,anonyme,anonimo,sin nombre,sin datos,non renseigne,"
-    "walk in,no fixed abode,unidentified,none given,not on file,no email,no phone,"
+    "walk in,no fixed abode,homeless,unidentified,none given,not on file,no email,no phone,"
     "tbd,tba,undefined,xxx,xxxx,desconocido,inconnu,unbekannt,неизвестно,нет данных,غير معروف,مجهول,不明,未知,不详"
 )
 BLANKS = tuple(sorted({*_BLANKS.split(","), *_BLANKS.replace(" ", "").split(",")}))
@@ -29,12 +29,15 @@ ERROR_VALUES = ("\\N", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!
 NAMES_LIKE_BLANKS = ("Na", "Nan", "Nil", "Null")
 """Written just so in a column of given or family names, these are names."""
 
-_HONORIFICS = (
-    "mr mrs ms miss mx dr prof rev sir dame lord lady herr frau mme mlle sr sra srta doctor professor reverend hon "
-    "honorable honourable dott dra capt col sgt lt cmdr rabbi sheikh shaykh haji hajji mullah maulana "
-    "السيد السيده الدكتور الشيخ الحاج الشهيد الشهيده الطفل الطفله"
+TITLES_BY_SEX = _abbreviations(
+    "m mr sir lord herr herrn monsieur sr dhr shri السيد, "
+    "f mrs ms miss dame lady frau madame mme mlle sra srta dra mevr smt السيده"
 )
-HONORIFICS = frozenset(_HONORIFICS.split())
+_HONORIFICS = (
+    "mx dr prof rev doctor professor reverend hon honorable honourable dott capt col sgt lt cmdr rabbi sheikh shaykh "
+    "haji hajji mullah maulana الدكتور الشيخ الحاج الشهيد الشهيده الطفل الطفله"
+)
+HONORIFICS = frozenset((*_HONORIFICS.split(), *TITLES_BY_SEX))
 CREDENTIALS = ("phd", "md", "dds", "dmd", "dvm", "esq", "cpa", "rn", "mba", "obe", "mbe", "ret")
 GENERATIONS = _abbreviations("sr senior snr, jr junior jnr ii 2nd, iii 3rd, iv 4th")
 NUMERALS = _abbreviations(

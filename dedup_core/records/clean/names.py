@@ -17,7 +17,7 @@ from dedup_core.base.text.rewrite import substitute, without
 from dedup_core.base.text.words import WordList, Words, replace_words
 from dedup_core.records.clean.organisations import organisation_names
 
-type NamePart = Literal["given", "middle", "family", "suffix"]
+type NamePart = Literal["given", "middle", "family", "suffix", "sex"]
 
 _NOBODY = "^({0})( ({0}))+$".format("|".join(lexicon.NOBODY.split()))
 _HONORIFICS = f"^((the )?({'|'.join(sorted(lexicon.HONORIFICS))})( and| und| et| y)?( |$))+"
@@ -107,6 +107,8 @@ def part_of_names(text: pa.Array, part: NamePart, *, family_first: int = 0) -> p
     >>> [part_of_names(names, part).to_pylist() for part in ("given", "middle", "family", "suffix")]
     [['john', 'al', 'roe'], ['', 'b', ''], ['pruitt', 'roe', 'roe partners'], ['', '2', '']]
     """
+    if part == "sex":
+        return _sex_by_title(text)
     text = substitute(text, r"(?i)(\S \S+),\s*([js])(?:un|en)ior\s*$", r"\1 \2r", needs=",")
     if part == "suffix":
         found = pc.extract_regex(fold(text), rf" (?P<suffix>{_SUFFIX})(?: |$)")
@@ -127,6 +129,14 @@ def part_of_names(text: pa.Array, part: NamePart, *, family_first: int = 0) -> p
     named = organisation_names(text.filter(institutions))
     kept = {"given": before(named, " "), "middle": pc.utf8_slice_codeunits(named, 0, 0), "family": named}
     return pc.replace_with_mask(parts, institutions, kept[part])
+
+
+def _sex_by_title(text: pa.Array) -> pa.Array:
+    """What a leading "Mr" or "Frau" says. "Mr and Mrs" says nothing."""
+    titles = "|".join(lexicon.TITLES_BY_SEX)
+    names = substitute(fold(substitute(text, r"^[^,]+,\s*(\S+\s\S.*)", r"\1", needs=",")), rf".* ({titles})( .*|$)", "")
+    found = pc.struct_field(pc.extract_regex(names, rf"^(?P<title>{titles})(?: |$)"), "title").fill_null("")
+    return replace_words(found, lexicon.TITLES_BY_SEX)
 
 
 def _turned(names: pa.Array, usual: int) -> pa.Array:

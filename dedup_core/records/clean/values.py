@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import partial
+from string import digits
 from typing import assert_never
 
 import numpy as np
@@ -46,7 +47,14 @@ _GREEK_SYMBOL = re.compile("(^|[ -~])([αβγδκ])($|[ -~])")
 """As in "TNF-α", which others write "TNF-alpha"."""
 _REGISTERS = "imo|isbn|ean|upc|gtin|pmid|vat"
 """Any other letters may be a series, which is a part of the number."""
-_DOI_PREFIX = r"(?i)^\s*((https?://)?(dx\.|www\.)?doi\.org/|doi:?\s*)"
+_RESOLVER = r"(?i)^\s*((https?://)?(dx\.|www\.)?(doi|orcid|ror)\.org/|doi:?\s*)"
+_BEFORE_PAGES = r"((?:\d\)?:|\bpp?\.) ?)"
+_SHORT_RANGES = (
+    rf"{_BEFORE_PAGES}(\d+)(\d\d)[-–](\d\d)\b",
+    rf"{_BEFORE_PAGES}(\d+)(\d)[-–](\d)\b",
+    r"(^|[ (])(19|20)(\d\d)[-–/](\d\d)(?:[ ),]|$)",
+)
+"""Pages and seasons whose end leaves out the digits that it shares with their start, as in "2014-15"."""
 
 
 def clean_values(
@@ -85,7 +93,7 @@ def clean_values(
             return replace_words(substitute(_prose(text), r"\b(?:extra|x) (small|large)$", r"x\1"), lexicon.SIZES)
         case "identifier":
             # Having been read as numbers, these lose their leading zeros or gain a fraction.
-            compact = _folded(substitute(text, rf"^(\d+)\.0$|{_DOI_PREFIX}", r"\1", needs="."), alphabets.COMPACT)
+            compact = _folded(substitute(text, rf"^(\d+)\.0$|{_RESOLVER}", r"\1", needs="."), alphabets.COMPACT)
             return pc.ascii_ltrim(_in_one_scheme(compact) if role is Role.ID_NUMBER else compact, "0")
         case "prose":
             return _prose(text)
@@ -145,6 +153,8 @@ def _prose(text: pa.Array) -> pa.Array:
     text = substitute(text, r"(?i)\b([a-z]+-?\d+|pro)\+(\s|$)", r"\1 plus\2", needs="+")
     text = substitute(text, r"(?i)(^|[\s,(])(?:w/o\b|wo/)", r"\1without ", needs="/")
     text = substitute(text, r"(?i)([a-z],? |[a-z],|\()w/", r"\1with ", needs="/")
+    for pattern in _SHORT_RANGES:
+        text = substitute(text, pattern, r"\1\2\3-\2\4 ", needs=digits)
     return replace_words(standard_units(_folded(join_units(_unpadded(text)), alphabets.PROSE)), lexicon.NUMERALS)
 
 

@@ -7,10 +7,11 @@ from itertools import product
 import pyarrow.compute as pc
 
 from dedup_core.base.roles import NAMES, Kind, Role
+from dedup_core.base.text import lexicon
 from dedup_core.records.clean.names import NamePart
 from dedup_core.records.clean.values import clean_values
 from dedup_core.records.profile.candidate import Candidate, overlap
-from dedup_core.records.profile.column import Column
+from dedup_core.records.profile.column import FEW, Column
 from dedup_core.records.profile.counterparts import Counterparts
 from dedup_core.records.profile.shapes import full_name_share
 
@@ -119,7 +120,17 @@ def split_full_names(candidates: list[Candidate]) -> list[Candidate]:
         split += [
             replace(own, role=Role.NAME_SUFFIX, name=f"{own.name} (suffix)", name_part="suffix") for own in family
         ]
+    if not any(candidate.role is Role.SEX for candidate in split):
+        titled = max([own, *(other for other in split if other.role is Role.CATEGORY)], key=_titled_share)
+        if titled and _titled_share(titled):
+            split.append(replace(titled, role=Role.SEX, name=f"{titled.name} (sex)", name_part="sex"))
     return split
+
+
+def _titled_share(candidate: Candidate | None) -> float:
+    """The share of values that start with "Mr" or the like, if there are enough to tell couples apart by."""
+    share = candidate.column.share(lambda words: words[0] in lexicon.TITLES_BY_SEX) if candidate else 0
+    return share * (share > FEW)
 
 
 def _claim_to_own_name(candidate: Candidate) -> tuple[bool, bool, float]:

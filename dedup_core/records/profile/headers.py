@@ -30,6 +30,10 @@ class Hint(StrEnum):
     """Arabic has one word for both."""
 
 
+_MAKERS = (
+    "manufacturer|mf[rg]|^maker?$|brands?|marques?|marca|marke|merk|hersteller|fabri[ck]an?te?|бренд|品牌|"
+    "publisher|verlag|éditeur|editora|editorial"
+)
 # The first pattern that matches whole words of the header wins, so "email address" is not an address.
 # Arabic words are written without their article.
 _PATTERNS: list[tuple[Role | Hint, str]] = [
@@ -83,7 +87,8 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     ),
     (Hint.KEY, r"(?<!tax )(?<!national )(?<!sec )id$|uuid|guid"),
     (Hint.KEY, r"(customer|cust|client|order|member|vendor|vend|supplier) (no|num|number|nr|code)"),
-    (Role.ID_NUMBER, r"(company|charity|registration|reg) (no|num|number)$|code barres?|partita iva|codice fiscale"),
+    (Role.ID_NUMBER, r"^(vin|imei|orcid|personnummer)$"),
+    (Role.ID_NUMBER, r"(company|charity|registration|reg|serial) (no|num|number)$|code barres?|partita iva|codice fiscale"),
     (Role.ID_NUMBER, r"ssn|nino|passport|licen[cs]e|isbn|ean|upc|gtin|doi|iban|vat|dni|cpf|sku|mrn|nhs|id$"),
     (
         Role.ID_NUMBER,
@@ -122,18 +127,12 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.PLACE, r"municipality|(country|state)code|ciudad|municipio|ville|pays|país|stadt|ort|land|città|cidade"),
     (Role.PLACE, r"cty|(woon)?plaats|wohnort|comune|localidad|población|miasto|miejscowość|şehir"),
     (Role.PLACE, r"город|область|регион|страна|مدينة|محافظة|منطقة|قرية|بلد|城市|省份?|国家|籍贯"),
-    (Role.LIST, r"(co ?)?authors?|editors?|inventors?|tags|keywords|members|cast|auteurs?|autor(es|en)?|verfasser"),
+    (Role.LIST, r"(co ?)?authors?|editors?|inventors?|written by|tags|keywords|members|cast|auteurs?|autor(es|en)?|verfasser"),
     (Role.LIST, r"авторы?|مؤلف|作者"),
-    (Role.ORGANISATION, r"company|org|organi[sz]ation|business|employer|firma?|agency|institution|publisher"),
-    (
-        Role.ORGANISATION,
-        r"manufacturer|mf[rg]|^maker?$|brands?|vendor|supplier|account name|empresa|société|entreprise|unternehmen",
-    ),
-    (
-        Role.ORGANISATION,
-        r"azienda|компани[яи]|организаци[яи]|бренд|شركة|مؤسسة|公司|企业|品牌|会社|社名|商号|企業|法人|회사|상호",
-    ),
-    (Role.ORGANISATION, r"marques?|marca|marke|merk|hersteller|fabri[ck]an?te?|verlag|éditeur|editora|editorial"),
+    (Role.ORGANISATION, r"company|org|organi[sz]ation|business|employer|firma?|agency|institution"),
+    (Role.ORGANISATION, _MAKERS),
+    (Role.ORGANISATION, r"vendor|supplier|account name|empresa|société|entreprise|unternehmen|azienda"),
+    (Role.ORGANISATION, r"компани[яи]|организаци[яи]|شركة|مؤسسة|公司|企业|会社|社名|商号|企業|法人|회사|상호"),
     (Role.ORGANISATION, r"fournisseur|proveedor|fornitore|fornecedor|credor|lieferant|kreditor|leverancier|поставщик"),
     (Role.TITLE, r"(item|product|article|material|part) (desc|description)$|libellé|désignation|bezeichnung|товара?"),
     (Role.TEXT, r"histórico|descrição|descrizione|omschrijving|bemerkung(en)?|observaciones|observações"),
@@ -164,8 +163,7 @@ _OTHER_PARTIES = (
     "contact|owner|director|manager|ceo|rep|representative|agent|broker|doctor|physician|kin|mother|father|spouse|wife|"
     "guardian|emergency|parent|candidate|committee|filer|campaign|approver|handler|reviewer|cashier|clerk|officer|"
     "inspector|landlord|ordering|referring|attending|operator|staff|sales|salesperson|attorney|assignee|employer|"
-    "brand|manufacturer|publisher|agency|department|by$|"
-    "brands|mf[rg]|marques?|marca|marke|merk|hersteller|fabri[ck]an?te?|бренд|verlag|éditeur|editora|editorial"
+    f"agency|department|(?<!written )by$|{_MAKERS}"
 )
 _TRANSACTIONS = (
     "amount|amt|total|paid|payment|invoice|receipt|transaction|txn|order|batch|posted|period|filing|report|fiscal|"
@@ -173,7 +171,7 @@ _TRANSACTIONS = (
     "importo|fattura|valor|pagamento|сумма|مبلغ|金额|金額"
 )
 _SELLERS = "seller|supplier|merchant|retailer|distributor|dealer|shop|store|händler|lieferant|fournisseur|proveedor"
-_NAMING = r"\b(names?|nm|first|given|middle|last|family|sur|full|suffix|title|of|the|\w|\d+)\b"
+_NAMING = r"\b(names?|nm|first|given|middle|last|family|sur|full|suffix|title|display|preferred|what|is|your|of|the|\w|\d+)\b"
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,9 @@ from dedup_core.records.clean.values import clean_values
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import UnusedColumn
 
+_READ_OFF_OTHERS = (Role.NAME_SUFFIX, Role.SEX)
+"""A column of family names gives a suffix too, and one of titles a sex."""
+
 
 class Origin(BaseModel):
     """Where one source keeps a field."""
@@ -154,7 +157,7 @@ class Schema(BaseModel):
         """By source, the columns that hold this field and no more, in a form in which one can stand for another."""
         if any(origin.followed_by or origin.recoded for origin in field.origins.values()):
             return {}
-        others = (other for other in self.fields if other is not field and other.role is not Role.NAME_SUFFIX)
+        others = (other for other in self.fields if other is not field and other.role not in _READ_OFF_OTHERS)
         shared = {(source, origin.column) for other in others for source, origin in other.origins.items()}
         whole = {source: origin.column for source, origin in field.origins.items() if not origin.name_part}
         return {source: column for source, column in whole.items() if (source, column) not in shared}

@@ -17,7 +17,7 @@ from dedup_core.base.hashing import combine, hash_text
 from dedup_core.base.roles import NAMES, Kind, Role
 from dedup_core.base.text.units import NUMBER, UNITS
 from dedup_core.records.clean.values import clean_values
-from dedup_core.records.profile.column import MOST, NEARLY_ALL, Column
+from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST, NEARLY_ALL, Column
 from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.shapes import full_name_share
 
@@ -34,8 +34,12 @@ _CLAIMS = {
     Role.PLACE: -5,
 }
 _NAMED_BY_HEADER, _FIRST, _OTHER_PARTY, _PERSONAL_COLUMNS, _IN_PARTS, _CHOSEN = 2.0, 0.4, -1.5, 2.5, 1.5, 20.0
+_AUTHOR = -0.6
+"""Rows are of works, and not of their authors, unless those vary clearly more."""
 _UNEXPLAINED_TEXT, _DATED_TEXT = 1.5, 2.0
 """Long text that no header calls a description may be the thing itself, above all a whole citation, with its year."""
+_NO_NAMES = (None, Role.QUANTITY, Role.VARIANT, Role.DATE, Role.YEAR, Role.MONTH, Role.DAY)
+"""A header that says so, over words that do not fit it, is no claim."""
 _PLAIN_NAMES, _WITH_CONTACTS = (Role.ORGANISATION, Role.TITLE), 1.5
 """A "consignee" is the likelier subject if there is a "consignee address"."""
 _CLOSE_CLAIMS = 0.7
@@ -147,7 +151,7 @@ def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]
             roles[column] = Role.CATEGORY  # Short words that recur are as often a genre or a sponsor.
         elif subject.kind is Kind.PRODUCTS and _holds_models(column, role) and column.digit_share > MOST:
             roles[column] = Role.CODE if column.few_values else Role.ID_NUMBER
-        elif subject.kind is Kind.PRODUCTS and role in _MAY_SPECIFY and _holds_sizes(column):
+        elif subject.kind in (Kind.PRODUCTS, None) and role in _MAY_SPECIFY and _holds_sizes(column):
             roles[column] = Role.VARIANT
         elif subject.kind not in PARTIES and role is Role.PHONE and column.hint is not role:
             roles[column] = Role.ID_NUMBER
@@ -205,6 +209,8 @@ def _parties(roles: dict[Column, Role]) -> list[Party]:
     for column, role in roles.items():
         if role in _PERSON_PARTS or (role is Role.FULL_NAME and column.hint not in (None, Hint.ASSOCIATE)):
             people.setdefault(column.header.qualifier, Party([], Role.FULL_NAME)).columns.append(column)
+        elif _names_one_each(column, role):
+            parties.append(Party([column], Role.FULL_NAME))
         elif _holds_models(column, role):
             parties.append(Party([column], Role.TEXT))  # It names a product that has no better name.
         elif role in _CLAIMS:
@@ -220,6 +226,12 @@ def _parties(roles: dict[Column, Role]) -> list[Party]:
                 main.columns += party.columns
     order = list(roles)
     return sorted(parties, key=lambda party: order.index(party.columns[0]))
+
+
+def _names_one_each(column: Column, role: Role) -> bool:
+    """Whether a column of authors or inventors has one in each cell, so that the rows may be about them."""
+    listed = role is column.hint is Role.LIST and column.header.of_subject and not column.holds_lists
+    return listed and column.mean_words < _LONGEST_PERSON and column.share(r"[^,;&]+(,[^,;&]+)?") > ALL_BUT_SLIPS
 
 
 def _holds_models(column: Column, role: Role) -> bool:
@@ -239,7 +251,7 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
     own = header.of_subject or not header.qualifier or (first and header.qualifier == "contact")
     if (header.of_other_party and not own) or header.hint is Hint.SOURCE_LABEL:
         claim += _OTHER_PARTY
-    elif header.hint is not None and (own or party.role is not Role.FULL_NAME):
+    elif header.hint not in _NO_NAMES and (own or party.role is not Role.FULL_NAME):
         claim += _NAMED_BY_HEADER * (1 if own or header.hint in (Hint.NAME, Role.ORGANISATION) else 0.5)
     contacts = {column.header.qualifier for column in roles if column.hint in _REACHABLE}
     if party.role in _PLAIN_NAMES and header.words in contacts and not header.of_other_party:
@@ -250,10 +262,13 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
         )
         if _in_parts(party, roles) and (own or header.hint is None):
             claim += _IN_PARTS
+        elif header.hint is Role.LIST:
+            claim += _AUTHOR
         elif own and header.hint is not None:
             claim += _IN_PARTS / 2
     elif party.role is Role.ORGANISATION:
         claim += _FIRST * any(column.hint in _REACHABLE for column in roles)
+        claim += _OTHER_PARTY * any(role is Role.VARIANT and column.header.words != "size" for column, role in roles.items())
     elif party.role is Role.TITLE and header.hint is None:
         claim += log(party.lead.count / len(party.lead.text)) + log(party.lead.mean_words / _USUAL_WORDS) / 2
     elif party.role is Role.TITLE and "description" in header.words.split():
