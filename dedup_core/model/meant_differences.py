@@ -33,7 +33,7 @@ def mark_meant(levels: Levels, first: pa.Array, second: pa.Array, edits: Ints, r
     elif role is Role.ID_NUMBER:
         lower(edits <= 2, _consecutive)
     elif role is Role.VARIANT:  # 450 g is no slip for 150 g.
-        lower((edits <= 2) & holds_any(first, digits) & holds_any(second, digits), _differ_beyond_spaces)
+        lower((edits <= 2) & holds_any(first, digits) & holds_any(second, digits), differ_beyond_spaces)
 
 
 def mark_feminine(levels: Levels, first: pa.Array, second: pa.Array) -> None:
@@ -59,7 +59,7 @@ def _rhyme(first: pa.Array, second: pa.Array) -> Flags:
     return _flags(pc.equal(*(pc.utf8_slice_codeunits(names, 1) for names in (first, second))))
 
 
-def _differ_beyond_spaces(first: pa.Array, second: pa.Array) -> Flags:
+def differ_beyond_spaces(first: pa.Array, second: pa.Array) -> Flags:
     return _flags(pc.not_equal(*(pc.replace_substring(values, " ", "") for values in (first, second))))
 
 

@@ -21,7 +21,7 @@ from dedup_core.base.text.sounds import COSTS, sounds_of
 from dedup_core.base.text.words import Words
 from dedup_core.model.alignment import sound_likeness
 from dedup_core.model.levels import Level, Levels
-from dedup_core.model.meant_differences import mark_feminine, mark_meant
+from dedup_core.model.meant_differences import differ_beyond_spaces, mark_feminine, mark_meant
 from dedup_core.model.nicknames import known_names, related_names
 from dedup_core.model.place_codes import LONGEST_CODE, are_one_place
 from dedup_core.model.several_values import SEVERAL_IN_A_CELL, SeveralValues
@@ -124,6 +124,9 @@ class Spellings:
         maybe = np.flatnonzero(same_length & (edits > 2))
         words = Words.of(pa.concat_arrays([first.take(maybe), second.take(maybe)]))
         reordered = maybe[np.equal(*words.total(words.hashes()).reshape(2, -1))]
+        if self.role is Role.CODE:
+            close = np.flatnonzero(~same_length & (edits <= 2))
+            return np.append(reordered, close[~differ_beyond_spaces(first.take(close), second.take(close))])
         if self.role not in _NAMES:
             return reordered
         maybe = np.flatnonzero((levels == Level.TWO_EDITS) | (levels == Level.SIMILAR))

@@ -33,7 +33,6 @@ _CONTRASTS = (
     "small medium large xs xl xxl mini max plus pro lite",
     "men mens women womens boys girls male female kids adult adults children",
     "jr sr junior senior ii iii iv elementary middle high primary secondary",
-    "mr mrs",
     "strawberry raspberry blueberry cherry lemon lime mango peach banana coconut vanilla chocolate caramel mint "
     "hazelnut chicken beef salmon lavender",
     "aa aaa aaaa",

@@ -18,7 +18,7 @@ from dedup_core.records.profile.fields import describe_matching, fields_of, name
 from dedup_core.records.profile.inference import infer_roles
 from dedup_core.records.profile.samples import distinct_rows, sample_namesakes, sample_rows
 from dedup_core.records.profile.schema import Schema, Unused
-from dedup_core.records.profile.subject import Subject, find_subjects, house_numbers, recurring_person, settle_roles
+from dedup_core.records.profile.subject import Subject, find_subjects, recurring_person, rest_of_address, settle_roles
 from dedup_core.records.profile.transactions import TRANSACTION, not_of_subject
 from dedup_core.records.profile.unused import BEYOND_MOST_COLUMNS, beyond_most_columns, reason_to_ignore
 from dedup_core.stages.stage import stage
@@ -114,11 +114,11 @@ class _Source:
     def candidates(self, subject: Subject) -> list[Candidate]:
         """The columns that describe the subject, with their roles."""
         settle_roles(self.roles, subject, self.fixed.keys())
-        numbers = [column for column in house_numbers(self.roles, subject) if column not in self.fixed]
+        rest = [column for column in rest_of_address(self.roles, subject) if column not in self.fixed]
         if not self.config.columns:
-            names = [column.name for column in (*subject.columns, *numbers)]
+            names = [column.name for column in (*subject.columns, *rest)]
             namesakes = partial(sample_namesakes, self.rows, self.number, names)
-            kept = {*self.fixed, *numbers}
+            kept = {*self.fixed, *rest}
             self._leave_out(not_of_subject(self.roles, subject, kept, namesakes, alone=len(self.rows.sources) == 1))
         source, name = self.facts.name, subject.party and subject.party.lead
         found = [
@@ -134,7 +134,7 @@ class _Source:
             for column, role in self.roles.items()
             if column.name not in self.reasons
         ]
-        found = joined_to_name(found, numbers)
+        found = joined_to_name(found, rest)
         if len(self.rows.sources) == 1:  # With several sources, the repeat may be the column that lines up.
             self.reasons |= {repeat.column.name: "repeats other columns" for repeat in repeats_others(found)}
         return with_longitudes([candidate for candidate in found if candidate.column.name not in self.reasons])

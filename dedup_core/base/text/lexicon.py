@@ -48,6 +48,8 @@ NUMERALS = _abbreviations(
 )
 SIZES = _abbreviations("s small sm, m medium med, l large lg, xl xlarge, xxl 2xl, xs xsmall, gray grey")
 
+FREE_MAIL = r".*@(gmail|yahoo|hotmail|outlook|live|aol|icloud|gmx|web|yandex|mail|qq|naver)\..*"
+
 STREET_TYPES = _abbreviations(
     "st street str strasse saint, ave avenue av avenida, rd road, ln lane, dr drive, blvd boulevard bd, ct court, "
     "pl place, sq square, ter terrace, cres crescent, hwy highway, pkwy parkway, cir circle, cl close, cct circuit, "

@@ -34,8 +34,6 @@ _CLAIMS = {
     Role.PLACE: -5,
 }
 _NAMED_BY_HEADER, _FIRST, _OTHER_PARTY, _PERSONAL_COLUMNS, _IN_PARTS, _CHOSEN = 2.0, 0.4, -1.5, 2.5, 1.5, 20.0
-_AUTHOR = -0.6
-"""Rows are of works, and not of their authors, unless those vary clearly more."""
 _UNEXPLAINED_TEXT, _DATED_TEXT = 1.5, 2.0
 """Long text that no header calls a description may be the thing itself, above all a whole citation, with its year."""
 _NO_NAMES = (None, Role.QUANTITY, Role.VARIANT, Role.DATE, Role.YEAR, Role.MONTH, Role.DAY)
@@ -62,6 +60,7 @@ _SIGNS = {
 PARTIES = (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES)
 _MAY_SPECIFY, _MOST_SIZES = (Role.QUANTITY, Role.CATEGORY, Role.CODE, Role.TITLE), 30
 _NO_HOUSE_NUMBER = (Role.POSTCODE, Role.DATE, Role.YEAR, Role.ID_NUMBER, Role.PHONE, Role.LATITUDE, Role.LONGITUDE)
+_ISSUE = ("number", "no", "num", "nr")
 _LONGEST_PERSON, _USUAL_WORDS = 3.5, 2.5
 _MOSTLY_CODED, _MANY_INSTITUTIONS, _LONGEST_NAME = 0.5, 0.25, 7
 
@@ -125,10 +124,13 @@ def recurring_person(roles: dict[Column, Role], subject: Subject) -> Column | No
     return None if subject.kind is Kind.PEOPLE else next(alone, None)
 
 
-def house_numbers(roles: dict[Column, Role], subject: Subject) -> list[Column]:
-    """If the rows are about streets that have no numbers, the columns beside them that hold those."""
-    if not (party := subject.party) or party.role is not Role.ADDRESS or party.lead.digit_share > MOST:
+def rest_of_address(roles: dict[Column, Role], subject: Subject) -> list[Column]:
+    """If the rows are about addresses, the columns that hold their further lines, or the numbers that they lack."""
+    if not (party := subject.party) or party.role is not Role.ADDRESS:
         return []
+    if party.lead.digit_share > MOST:
+        lines = (column for column, role in roles.items() if role is Role.ADDRESS and column is not party.lead)
+        return [column for column in lines if column.header.qualifier == party.lead.header.qualifier]
     at = list(roles).index(party.lead)
     beside = [column for column in list(roles)[max(0, at - 2) : at + 2] if roles[column] not in _NO_HOUSE_NUMBER]
     return [column for column in beside if column.digit_share > MOST and column.hint in (None, Role.CODE, Role.ADDRESS)]
@@ -153,6 +155,8 @@ def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]
             roles[column] = Role.CODE if column.few_values else Role.ID_NUMBER
         elif subject.kind in (Kind.PRODUCTS, None) and role in _MAY_SPECIFY and _holds_sizes(column):
             roles[column] = Role.VARIANT
+        elif subject.kind is Kind.PUBLICATIONS and role is Role.CATEGORY and column.header.words in _ISSUE:
+            roles[column] = Role.CODE
         elif subject.kind not in PARTIES and role is Role.PHONE and column.hint is not role:
             roles[column] = Role.ID_NUMBER
         elif role is Role.ORGANISATION and subject.kind is Kind.PRODUCTS and column.header.of_seller:
@@ -165,7 +169,7 @@ def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]
 
 def _holds_sizes(column: Column) -> bool:
     """Whether it gives one of a few sizes, as "16 GB" or "450 g" does. Shops round a product's weight as they like."""
-    if "weight" in column.header.words:
+    if "weight" in column.header.words or column.digit_share < MOST:
         return False
     sizes = clean_values(column.text, Role.VARIANT).filter(pc.not_equal(column.folded, ""))
     sized = pc.match_substring_regex(sizes, rf"^{NUMBER}({'|'.join(UNITS)})( \w+)?$").true_count
@@ -209,11 +213,11 @@ def _parties(roles: dict[Column, Role]) -> list[Party]:
     for column, role in roles.items():
         if role in _PERSON_PARTS or (role is Role.FULL_NAME and column.hint not in (None, Hint.ASSOCIATE)):
             people.setdefault(column.header.qualifier, Party([], Role.FULL_NAME)).columns.append(column)
-        elif _names_one_each(column, role):
+        elif _names_one_each(column, roles):
             parties.append(Party([column], Role.FULL_NAME))
         elif _holds_models(column, role):
             parties.append(Party([column], Role.TEXT))  # It names a product that has no better name.
-        elif role in _CLAIMS:
+        elif role in _CLAIMS and not (role is Role.TITLE and _holds_sizes(column)):
             parties.append(Party([column], role))
     if people:
         main = max(people.values(), key=lambda party: _claim(party, roles))
@@ -228,10 +232,13 @@ def _parties(roles: dict[Column, Role]) -> list[Party]:
     return sorted(parties, key=lambda party: order.index(party.columns[0]))
 
 
-def _names_one_each(column: Column, role: Role) -> bool:
-    """Whether a column of authors or inventors has one in each cell, so that the rows may be about them."""
-    listed = role is column.hint is Role.LIST and column.header.of_subject and not column.holds_lists
-    return listed and column.mean_words < _LONGEST_PERSON and column.share(r"[^,;&]+(,[^,;&]+)?") > ALL_BUT_SLIPS
+def _names_one_each(column: Column, roles: dict[Column, Role]) -> bool:
+    """Whether it has one author or inventor in each cell, and more of them than there are works beside it."""
+    if not (roles[column] is column.hint is Role.LIST and column.header.of_subject) or column.holds_lists:
+        return False
+    if any(role in (Role.TITLE, Role.TEXT) and other.distinct >= column.distinct for other, role in roles.items()):
+        return False
+    return column.mean_words < _LONGEST_PERSON and column.share(r"[^,;&]+(,[^,;&]+)?") > ALL_BUT_SLIPS
 
 
 def _holds_models(column: Column, role: Role) -> bool:
@@ -262,8 +269,6 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
         )
         if _in_parts(party, roles) and (own or header.hint is None):
             claim += _IN_PARTS
-        elif header.hint is Role.LIST:
-            claim += _AUTHOR
         elif own and header.hint is not None:
             claim += _IN_PARTS / 2
     elif party.role is Role.ORGANISATION:
