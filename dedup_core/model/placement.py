@@ -20,7 +20,7 @@ _MISFIT = 0.25
 """How far, as a log, a count may stray from the fit besides its sampling noise."""
 _SURE, _SURE_PER_NODE, _STRICTEST, _LENIENCY = 1.0, 0.04, 1.7, 4.5
 _SURE_PER_EQUAL = 4
-"""Among true copies some have the very same name. At most this many sure pairs count for each that has."""
+"""Among true copies some are clean. At most this many sure pairs count for each that is."""
 _WITHIN_BIN = 1.0
 """The crossing is found as the first whole bin past it, and linkage drops some pairs just above it."""
 _TRUST = 0.87
@@ -41,10 +41,11 @@ _DECAY, _BEND, _MIDDLE, _WIDTH, _SHARE = (
 )
 
 
-def threshold_of(log_odds: Floats, same_name: Flags, pairs_per_node: float, node_count: int, field_count: int) -> float:
+def threshold_of(log_odds: Floats, clean: Flags, pairs_per_node: float, node_count: int, field_count: int) -> float:
     """The log-odds at which a pair is as likely a match as not, given those of a sample of near neighbours.
 
-    Each pair of the sample stands for `pairs_per_node` of the table's pairs for each node.
+    Each pair of the sample stands for `pairs_per_node` of the table's pairs for each node. The `clean` pairs have
+    the same name, and disagree on nothing.
     """
     counts = np.histogram(np.minimum(log_odds, _EDGES[-1]), _EDGES)[0]
     # Below their own mode, pairs are missing only because they are nobody's nearest.
@@ -57,7 +58,7 @@ def threshold_of(log_odds: Floats, same_name: Flags, pairs_per_node: float, node
     errors = np.log1p((misses + matches) * counts.sum()) - np.log1p(counts)
     misfit = (errors**2 / (_MISFIT**2 + 1 / (counts + 1))).sum(axis=1, keepdims=True)
     per_node = pairs_per_node * node_count / (node_count + 3 * _PRIOR_NODES)
-    likely, equal = (log_odds > 0).sum() * per_node, (same_name & (log_odds > -1)).sum() * per_node
+    likely, equal = (log_odds > 0).sum() * per_node, (clean & (log_odds > -1)).sum() * per_node
     sure = min((log_odds > _SURE).sum() * per_node + equal / 4, _SURE_PER_EQUAL * equal)
     misfit += sum(((value - usual) / spread) ** 2 for value, usual, spread in _priors(crossing, likely))
     found = (matches * (edges >= crossing)).sum(axis=1, keepdims=True) * counts.sum() * pairs_per_node

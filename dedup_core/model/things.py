@@ -21,6 +21,8 @@ _SURE_COPY = 1.0
 _OFFSETS = (-0.6, -0.2, 0.2, 0.6)
 _CONFLICTS = (-4.5, -3.0)
 """A weight below the first is that of a conflict, and one above the second of a plain disagreement."""
+_DISAGREEMENT = -1.2
+"""A clean copy has the same name, and no field that weighs less than this."""
 _NAMELESS = -2.5
 """The most that a pair's log-odds start from if either has no name."""
 _ROUNDS, _MOST_VERDICTS = 2, 1500
@@ -34,10 +36,12 @@ def starting_model(schema: Schema, counts: Counts) -> Model:
 def placed(model: Model, near: PairSample, schema: Schema) -> Model:
     """The model, moved so that even odds are where this table's matches begin. `near` holds distinct near pairs."""
     longer = [feature.aspect for feature in features_of(schema)].index(Aspect.LONGER)
-    same_name, per_node = near.evidence.levels[longer] == STEPS, near.reach / max(1, near.node_count)
+    levels, per_node = near.evidence.levels, near.reach / max(1, near.node_count)
+    said = np.take_along_axis(model.weights, levels, axis=1)[: len(schema.fields)]
+    clean = (levels[longer] == STEPS) & (said > _DISAGREEMENT).all(axis=0)
     log_odds, sizes = model.log_odds(near.evidence), (per_node, near.node_count, len(schema.fields))
     # A fit to a histogram jumps as pairs cross from bin to bin. The mean over a few offsets does not.
-    threshold = round(float(np.mean([threshold_of(log_odds + by, same_name, *sizes) - by for by in _OFFSETS])), 2)
+    threshold = round(float(np.mean([threshold_of(log_odds + by, clean, *sizes) - by for by in _OFFSETS])), 2)
     # A column of sizes makes a mode of its own, which no easing may reach.
     variants = np.array([feature.role is Role.VARIANT for feature in features_of(schema)])
     weights = np.where(variants[:, None], shifted(model, threshold).weights, model.weights)

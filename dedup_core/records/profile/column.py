@@ -94,6 +94,12 @@ class Column:
         """The share of values that end with a common family name."""
         return self.name_share(lambda words: words[-1] in lexicon.family_names())
 
+    @cached_property
+    def ends_in_a_sort(self) -> bool:
+        """Whether a few words such as "House" and "Lodge" end all values. Common Korean names do, but lists know them."""
+        names = set(map(tuple, self._names))
+        return len({words[-1] for words in names}) < FEW * len(names) and self.family_name_share < MOST
+
     @property
     def legal_form_share(self) -> float:
         """The share of values that are short and hold a word such as "Ltd"."""

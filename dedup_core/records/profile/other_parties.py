@@ -6,7 +6,7 @@ from dedup_core.base.hashing import hash_text
 from dedup_core.base.roles import Kind, Role
 from dedup_core.records.profile.column import Column
 from dedup_core.records.profile.steadiness import CONTACTS, FEWEST_PAIRS, STEADY, WHEREABOUTS, rows_that_agree
-from dedup_core.records.profile.subject import Subject
+from dedup_core.records.profile.subject import PARTIES, Subject, contacts_of_others
 
 _ROWS_PER_ID, _JUDGED_PAIRS = 3, 1000
 
@@ -17,6 +17,7 @@ def of_other_parties(roles: dict[Column, Role], subject: Subject) -> set[Column]
     people = [party for party in subject.others if party.role is Role.FULL_NAME or party.lead.header.of_other_party]
     qualifiers = {party.lead.header.qualifier for party in people} - own - {""}
     named = {column for party in people for column in party.columns}
+    named |= contacts_of_others(roles, subject.party) if subject.party else set()
     return named | {column for column in roles if column.header.qualifier in qualifiers}
 
 
@@ -39,6 +40,8 @@ def _misleads(column: Column, roles: dict[Column, Role], subject: Subject) -> bo
     """
     if subject.kind is Kind.PEOPLE:
         return roles[column] in (*CONTACTS, *WHEREABOUTS, Role.DATE, Role.ID_NUMBER, Role.SEX)
+    if subject.kind not in PARTIES and roles[column] in (*CONTACTS, Role.POSTCODE):
+        return True
     person = any(column in party.columns for party in subject.others if party.role is Role.FULL_NAME)
     return person and (column.header.of_other_party or column.hint in (Role.GIVEN_NAME, Role.FAMILY_NAME))
 

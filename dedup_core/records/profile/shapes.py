@@ -34,7 +34,7 @@ def holds_addresses(column: Column) -> bool:
 
 def full_name_share(column: Column) -> float:
     """The share of values that are a few words, among them a common name where such a name belongs."""
-    if column.mean_words > 5 or column.numbered:
+    if column.mean_words > 5 or column.numbered or column.ends_in_a_sort:
         return 0
     given, family = lexicon.given_names(), lexicon.family_names()
     return column.name_share(lambda words: 2 <= len(words) <= 6 and (words[0] in given or words[-1] in family))

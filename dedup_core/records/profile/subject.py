@@ -61,7 +61,7 @@ PARTIES = (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES)
 _MAY_SPECIFY, _MOST_SIZES = (Role.QUANTITY, Role.CATEGORY, Role.CODE, Role.TITLE), 30
 _NO_HOUSE_NUMBER = (Role.POSTCODE, Role.DATE, Role.YEAR, Role.ID_NUMBER, Role.PHONE, Role.LATITUDE, Role.LONGITUDE)
 _ISSUE = ("number", "no", "num", "nr")
-_LONGEST_PERSON, _USUAL_WORDS = 3.5, 2.5
+_LONGEST_PERSON, _USUAL_WORDS, _LONG_TITLE = 3.5, 2.5, 5
 _MOSTLY_CODED, _MANY_INSTITUTIONS, _LONGEST_NAME = 0.5, 0.25, 7
 
 
@@ -134,6 +134,15 @@ def rest_of_address(roles: dict[Column, Role], subject: Subject) -> list[Column]
     at = list(roles).index(party.lead)
     beside = [column for column in list(roles)[max(0, at - 2) : at + 2] if roles[column] not in _NO_HOUSE_NUMBER]
     return [column for column in beside if column.digit_share > MOST and column.hint in (None, Role.CODE, Role.ADDRESS)]
+
+
+def contacts_of_others(roles: dict[Column, Role], party: Party) -> set[Column]:
+    """Beside a work's long title, the contact details, if their headers say that they are a named organisation's."""
+    if party.role is not Role.TITLE or party.lead.mean_words < _LONG_TITLE:
+        return set()
+    named = {column.header.qualifier for column, role in roles.items() if role is Role.ORGANISATION} - {""}
+    contacts = {column for column, role in roles.items() if role in _REACHABLE}
+    return contacts if any(column.header.qualifier in named for column in contacts) else set()
 
 
 def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]) -> None:
@@ -294,9 +303,9 @@ def _kind(party: Party, roles: dict[Column, Role]) -> Kind | None:
         return Kind.ORGANISATIONS
     signs = {kind: sum(bool(sign.search(column.header.words)) for column in roles) for kind, sign in _SIGNS.items()}
     # A product has a web page too, but no postcode.
-    reachable = sum(
-        1 - (role is Role.WEBSITE) / 2 for column, role in roles.items() if role in _REACHABLE and column.hint
-    )
+    theirs = contacts_of_others(roles, party)
+    contacts = {column: role for column, role in roles.items() if role in _REACHABLE and column not in theirs}
+    reachable = sum(1 - (role is Role.WEBSITE) / 2 for column, role in contacts.items() if column.hint)
     if max(signs.values()) > reachable:
         return max(signs, key=signs.__getitem__)
     coded = party.lead.share(lambda words: any(re.search(r"\d[a-z]|[a-z]\d", word) for word in words))
@@ -304,7 +313,7 @@ def _kind(party: Party, roles: dict[Column, Role]) -> Kind | None:
         return Kind.PRODUCTS
     if party.lead.institution_share > _MANY_INSTITUTIONS and party.lead.mean_words < _LONGEST_NAME:
         return Kind.ORGANISATIONS
-    if reachable or Role.PHONE in roles.values() or Role.ADDRESS in roles.values():
+    if reachable or {Role.PHONE, Role.ADDRESS} & {*contacts.values()}:
         return Kind.ORGANISATIONS
     if Role.LATITUDE in roles.values():
         return Kind.ORGANISATIONS if party.lead.institution_share > _MANY_INSTITUTIONS / 3 else Kind.PLACES
