@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dedup_core.base.roles import Role
+from dedup_core.base.roles import Kind, Role
 from dedup_core.model.aspects import Aspect
 from dedup_core.model.counts import Counts
 from dedup_core.model.features import Evidence, features_of
@@ -35,15 +35,18 @@ def starting_model(schema: Schema, counts: Counts) -> Model:
 
 def placed(model: Model, near: PairSample, schema: Schema) -> Model:
     """The model, moved so that even odds are where this table's matches begin. `near` holds distinct near pairs."""
-    longer = [feature.aspect for feature in features_of(schema)].index(Aspect.LONGER)
+    features = features_of(schema)
+    longer = [feature.aspect for feature in features].index(Aspect.LONGER)
     levels, per_node = near.evidence.levels, near.reach / max(1, near.node_count)
-    said = np.take_along_axis(model.weights, levels, axis=1)[: len(schema.fields)]
+    # A price or a web page may differ in every copy, so only fields that tell namesakes apart count here.
+    parting = (Role.VARIANT, Role.PAGES, *[Role.CODE] * (schema.kind is Kind.PUBLICATIONS))
+    said = np.take_along_axis(model.weights, levels, axis=1)[[feature.role in parting for feature in features]]
     clean = (levels[longer] == STEPS) & (said > _DISAGREEMENT).all(axis=0)
     log_odds, sizes = model.log_odds(near.evidence), (per_node, near.node_count, len(schema.fields))
     # A fit to a histogram jumps as pairs cross from bin to bin. The mean over a few offsets does not.
     threshold = round(float(np.mean([threshold_of(log_odds + by, clean, *sizes) - by for by in _OFFSETS])), 2)
     # A column of sizes makes a mode of its own, which no easing may reach.
-    variants = np.array([feature.role is Role.VARIANT for feature in features_of(schema)])
+    variants = np.array([feature.role is Role.VARIANT for feature in features])
     weights = np.where(variants[:, None], shifted(model, threshold).weights, model.weights)
     return replace(model, bias=model.bias - threshold, weights=weights, strictness=threshold)
 
