@@ -64,7 +64,8 @@ ADDRESS_WORDS |= dict.fromkeys(("apt", "apartment", "ste", "suite", "unit", "fla
 ORGANISATION_WORDS = _abbreviations(
     "intl international, natl national, univ university, inst institute, assn association assoc, dept department, "
     "mfg manufacturing, svc service services svcs, bros brothers, ctr center centre, grp group, st saint, "
-    "tech technology technologies, lab labs laboratory laboratories, hosp hospital, mgmt management"
+    "tech technology technologies, lab labs laboratory laboratories, hosp hospital, mgmt management, "
+    "org organisation organization"
 ) | {"the": "", "and": ""}
 ORGANISATION_WORDS |= NUMERALS
 _INSTITUTIONS = (
@@ -79,10 +80,9 @@ INSTITUTIONS = frozenset(_INSTITUTIONS.split())
 
 _LEADING_FORMS = (
     "ооо,оао,зао,пао,ао,ип,شركه,موسسه,ooo,oao,zao,pao,jsc,ojsc,cjsc,pjsc,llc,uab,limited liability company,"
-    "тов,тоо,obshchestvo s ogranichennoy otvetstvennostyu,общество с ограниченнои ответственностю,"
+    "тов,тоо,общество с ограниченнои ответственностю,"
     "акционерное общество,открытое акционерное общество,закрытое акционерное общество,публичное акционерное общество,"
-    "aktsionernoe obshchestvo,otkrytoe aktsionernoe obshchestvo,zakrytoe aktsionernoe obshchestvo,"
-    "publichnoe aktsionernoe obshchestvo,товариство з обмеженою відповідалністю,"
+    "товариство з обмеженою відповідалністю,фгуп,гуп,fgup,gup,fsue,federal state unitary enterprise,"
     "joint stock company,open joint stock company,closed joint stock company,public joint stock company"
 )
 LEADING_FORMS = frozenset(_LEADING_FORMS.split(","))
@@ -93,7 +93,9 @@ _MORE_FORMS = (
     "naamloze vennootschap,aktiebolag,aksjeselskap,aktieselskab,osakeyhtio,sociedad anonima,sociedad limitada,"
     "sociedade anonima,limitada,societe anonyme,societe a responsabilite limitee,societe par actions simplifiee,"
     "societa per azioni,societa a responsabilita limitata,spolka akcyjna,spolka z ograniczona odpowiedzialnoscia,"
-    "spolka z oo,sp z o o,pvt,private limited,anonim sirketi,limited sirketi,kabushiki kaisha,sendirian berhad"
+    "spolka z oo,sp z o o,pvt,private limited,anonim sirketi,limited sirketi,kabushiki kaisha,sendirian berhad,"
+    "fze,fzc,fzco,fz,dmcc,wll,saoc,saog,eireli,ulc,ltee,pllc,s de rl de cv,sapi de cv,youxian gongsi,"
+    "sanayi ve ticaret,sti,ohg,gbr,slu,tbk,eood"
 )
 """Mostly the forms in full, of which the package has the abbreviations."""
 

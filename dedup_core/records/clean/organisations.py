@@ -14,6 +14,11 @@ UNSPACED_FORMS = (
     "(株式|有限|合同|合資|合名)[会會]社|(股份)?有限(责任|責任)?公司|(かふ\u3099しき|ゆうけ\u3099ん)か\u3099?いしゃ"
 )
 _BRACKETED_FORMS = r"[㈱㈲㈾㈴㈜]|[(（][株有資名주][)）]|주식회사|유한회사|\bS\.?p\.?A\b|\bS\.P\.A\b"
+_ROMANISED_FORMS = (
+    r"\b(obs\w+ s ogranich\w+ otvet\w+|t[ao]v[ao]rystv\w z [ao]bmez\w+ (vidpov|adkaz)\w+|"
+    r"((otkryt|zakryt|publichn|adkryt)\w+ )?akts\w+ (obs\w+|t[ao]v[ao]rystv\w))\b"
+)
+"""Cyrillic legal forms have too many spellings in Latin letters to list."""
 _CLERKS_NOTE = r"(?i:\bdo not use\b|[(\[*-] ?(duplicate|inactive|obsolete|old)\W*$|^m/s\b)"
 
 
@@ -34,4 +39,5 @@ def organisation_names(text: pa.Array) -> pa.Array:
 def _legal_forms() -> str:
     forms = sorted(lexicon.legal_forms(), key=lambda form: (-len(form), form))
     leading = [form for form in forms if form in lexicon.LEADING_FORMS or not form.isascii()]
+    leading, forms = [*leading, _ROMANISED_FORMS], [*forms, _ROMANISED_FORMS]
     return f"^({'|'.join(leading)}) |( ({'|'.join(forms)}))+$|{UNSPACED_FORMS}"
