@@ -164,7 +164,8 @@ def _sum_up(
         if found < _EXPLAINED:
             out.rarest_left[side, pair] = max(out.rarest_left[side, pair], weight)
             if not classes & FILLER or at + 1 == len(ours):  # As in "Hall A".
-                out.classes_left[side, pair] |= classes if at else classes & ~SEQUEL  # As in "2 Harbour Lights".
+                leading_number = not at and classes & NUMERAL  # As in "2 Harbour Lights".
+                out.classes_left[side, pair] |= classes & ~SEQUEL if leading_number else classes
                 # Nothing marks where a word of Han characters ends, so a run of them counts as one.
                 out.words_left[side, pair] += not (in_han and words.text[words.starts[word]] >= 128)
         else:

@@ -27,7 +27,10 @@ def _pairs() -> WordList:
     import pycountry
 
     places = [
-        [*(getattr(country, form) for form in _FORMS if form in dict(country)), *_IN_COMMON_USE.get(country.alpha_2, ())]
+        [
+            *(getattr(country, form) for form in _FORMS if form in dict(country)),
+            *_IN_COMMON_USE.get(country.alpha_2, ()),
+        ]
         for country in pycountry.countries
     ]
     places += [[state.code.partition("-")[2], state.name] for state in pycountry.subdivisions if not state.parent_code]

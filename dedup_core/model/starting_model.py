@@ -66,7 +66,9 @@ class StartingModel:
         sole = [row for row, feature in enumerate(features) if feature.aspect is Aspect.SOLE_DIFFERENCE]
         outweighed = _OUTWEIGHED * weights[beside].max(axis=1).sum()
         weights[sole, CONFLICT] -= outweighed
-        weights[[feature.role is Role.VARIANT for feature in features], Level.DIFFERENT : Level.PART] -= 1.5 * outweighed
+        weights[[feature.role is Role.VARIANT for feature in features], Level.DIFFERENT : Level.PART] -= (
+            1.5 * outweighed
+        )
         return Model(sum(curves[name][0] for name in biases_of(schema)), weights, by_rarity=by_rarity)
 
 

@@ -15,7 +15,7 @@ from dedup_core.base.text.words import WordList
 NUMERAL, CODE, LETTER, NOTICE, FILLER, SEQUEL = (1 << bit for bit in range(6))
 """A notice is about another text, so it contradicts by itself. Fillers count for little.
 
-A sequel's word, added to a name, makes that of the next or the larger model.
+A sequel's word, added to a name, makes that of the next or the larger model, or of a place nearby.
 """
 
 _NOTICES = "erratum errata corrigendum correction retraction retracted reply response comment addendum supplement"
@@ -41,7 +41,7 @@ _CONTRASTS = (
     "left right front rear",
     "january february march april june july august september october november december spring summer autumn winter",
 )
-_SEQUELS = "2 3 4 5 6 7 8 9 mini max plus pro lite ultra xl decaf diet"
+_SEQUELS = "2 3 4 5 6 7 8 9 mini max plus pro lite ultra xl decaf diet north south east west upper lower"
 _NUMERIC_CODE = r"^(\d{5,}|(1[0-7]|2[1-9]|[03-9]\d)\d\d)$"
 """A long number that is no year names a model or a branch."""
 _FIRST_CONTRAST = 6

@@ -88,7 +88,10 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Hint.KEY, r"(?<!tax )(?<!national )(?<!sec )id$|uuid|guid"),
     (Hint.KEY, r"(customer|cust|client|order|member|vendor|vend|supplier) (no|num|number|nr|code)"),
     (Role.ID_NUMBER, r"^(vin|imei|orcid|personnummer)$"),
-    (Role.ID_NUMBER, r"(company|charity|registration|reg|serial) (no|num|number)$|code barres?|partita iva|codice fiscale"),
+    (
+        Role.ID_NUMBER,
+        r"(company|charity|registration|reg|serial) (no|num|number)$|code barres?|partita iva|codice fiscale",
+    ),
     (Role.ID_NUMBER, r"ssn|nino|passport|licen[cs]e|isbn|ean|upc|gtin|doi|iban|vat|dni|cpf|sku|mrn|nhs|id$"),
     (
         Role.ID_NUMBER,
@@ -127,7 +130,10 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.PLACE, r"municipality|(country|state)code|ciudad|municipio|ville|pays|país|stadt|ort|land|città|cidade"),
     (Role.PLACE, r"cty|(woon)?plaats|wohnort|comune|localidad|población|miasto|miejscowość|şehir"),
     (Role.PLACE, r"город|область|регион|страна|مدينة|محافظة|منطقة|قرية|بلد|城市|省份?|国家|籍贯"),
-    (Role.LIST, r"(co ?)?authors?|editors?|inventors?|written by|tags|keywords|members|cast|auteurs?|autor(es|en)?|verfasser"),
+    (
+        Role.LIST,
+        r"(co ?)?authors?|editors?|inventors?|written by|tags|keywords|members|cast|auteurs?|autor(es|en)?|verfasser",
+    ),
     (Role.LIST, r"авторы?|مؤلف|作者"),
     (Role.ORGANISATION, r"company|org|organi[sz]ation|business|employer|firma?|agency|institution"),
     (Role.ORGANISATION, _MAKERS),
@@ -171,7 +177,9 @@ _TRANSACTIONS = (
     "importo|fattura|valor|pagamento|сумма|مبلغ|金额|金額"
 )
 _SELLERS = "seller|supplier|merchant|retailer|distributor|dealer|shop|store|händler|lieferant|fournisseur|proveedor"
-_NAMING = r"\b(names?|nm|first|given|middle|last|family|sur|full|suffix|title|display|preferred|what|is|your|of|the|\w|\d+)\b"
+_NAMING = (
+    r"\b(names?|nm|first|given|middle|last|family|sur|full|suffix|title|display|preferred|what|is|your|of|the|\w|\d+)\b"
+)
 
 
 @dataclass(frozen=True)

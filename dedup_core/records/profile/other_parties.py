@@ -56,11 +56,7 @@ def _identifies_another(column: Column, role: Role, subject: Subject) -> bool:
     ids = hash_text(column.folded)
     first, second = rows_that_agree(ids)
     # One pair for each id, or a placeholder would make most of them.
-    judged = (
-        np.unique(ids[first], return_index=True)[1][:_JUDGED_PAIRS]
-        if subject.kind is Kind.PEOPLE
-        else slice(_JUDGED_PAIRS)
-    )
+    judged = np.unique(ids[first], return_index=True)[1][:_JUDGED_PAIRS]
     first, second = first[judged], second[judged]
     if len(first) < FEWEST_PAIRS:
         return False

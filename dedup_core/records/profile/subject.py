@@ -60,6 +60,7 @@ _SIGNS = {
 PARTIES = (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES)
 _MAY_SPECIFY, _MOST_SIZES = (Role.QUANTITY, Role.CATEGORY, Role.CODE, Role.TITLE), 30
 _NO_HOUSE_NUMBER = (Role.POSTCODE, Role.DATE, Role.YEAR, Role.ID_NUMBER, Role.PHONE, Role.LATITUDE, Role.LONGITUDE)
+_CODED = r"\d[a-z]|[a-z]\d"
 _ISSUE = ("number", "no", "num", "nr")
 _LONGEST_PERSON, _USUAL_WORDS, _LONG_TITLE = 3.5, 2.5, 5
 _MOSTLY_CODED, _MANY_INSTITUTIONS, _LONGEST_NAME = 0.5, 0.25, 7
@@ -162,7 +163,7 @@ def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]
             roles[column] = Role.CATEGORY  # Short words that recur are as often a genre or a sponsor.
         elif subject.kind is Kind.PRODUCTS and _holds_models(column, role) and column.digit_share > MOST:
             roles[column] = Role.CODE if column.few_values else Role.ID_NUMBER
-        elif subject.kind in (Kind.PRODUCTS, None) and role in _MAY_SPECIFY and _holds_sizes(column):
+        elif (subject.kind in (Kind.PRODUCTS, None) and role in _MAY_SPECIFY and _holds_sizes(column)) or (subject.kind is Kind.PRODUCTS and role is Role.CATEGORY and _names_parts(column)):
             roles[column] = Role.VARIANT
         elif subject.kind is Kind.PUBLICATIONS and role is Role.CATEGORY and column.header.words in _ISSUE:
             roles[column] = Role.CODE
@@ -183,6 +184,11 @@ def _holds_sizes(column: Column) -> bool:
     sizes = clean_values(column.text, Role.VARIANT).filter(pc.not_equal(column.folded, ""))
     sized = pc.match_substring_regex(sizes, rf"^{NUMBER}({'|'.join(UNITS)})( \w+)?$").true_count
     return sized > NEARLY_ALL * len(sizes) and len(sizes.unique()) <= _MOST_SIZES
+
+
+def _names_parts(column: Column) -> bool:
+    """Whether it says which of a few parts a product has, by a name with a code, as "Core i5" does."""
+    return column.hint is None and column.mean_words >= 2 and column.share(rf".*({_CODED}).*") > NEARLY_ALL
 
 
 def _ends_address(column: Column, roles: dict[Column, Role]) -> bool:
@@ -282,7 +288,9 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
             claim += _IN_PARTS / 2
     elif party.role is Role.ORGANISATION:
         claim += _FIRST * any(column.hint in _REACHABLE for column in roles)
-        claim += _OTHER_PARTY * any(role is Role.VARIANT and column.header.words != "size" for column, role in roles.items())
+        claim += _OTHER_PARTY * any(
+            role is Role.VARIANT and column.header.words != "size" for column, role in roles.items()
+        )
     elif party.role is Role.TITLE and header.hint is None:
         claim += log(party.lead.count / len(party.lead.text)) + log(party.lead.mean_words / _USUAL_WORDS) / 2
     elif party.role is Role.TITLE and "description" in header.words.split():
@@ -308,7 +316,7 @@ def _kind(party: Party, roles: dict[Column, Role]) -> Kind | None:
     reachable = sum(1 - (role is Role.WEBSITE) / 2 for column, role in contacts.items() if column.hint)
     if max(signs.values()) > reachable:
         return max(signs, key=signs.__getitem__)
-    coded = party.lead.share(lambda words: any(re.search(r"\d[a-z]|[a-z]\d", word) for word in words))
+    coded = party.lead.share(lambda words: any(re.search(_CODED, word) for word in words))
     if coded > _MOSTLY_CODED and not reachable:
         return Kind.PRODUCTS
     if party.lead.institution_share > _MANY_INSTITUTIONS and party.lead.mean_words < _LONGEST_NAME:
