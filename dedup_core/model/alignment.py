@@ -326,8 +326,6 @@ def _likeness(words: Phrases, a: int, b: int, related: Flags, costs: Floats, row
         return 0.0
     if words.classes[a] & words.classes[b] & CONTRASTS and short[0] == short[1] == long[-1]:
         return 0.0  # "AA" is not short for "AAA".
-    if words.classes[a] & words.classes[b] & CONTRASTS and classes & FILLER:
-        return 0.0  # Nor "with" for "without".
     if not of_names and _prefixed(short, long):
         return 0.0  # Nor is "salted" a slip for "unsalted".
     if related[words.nicknames[a], words.nicknames[b]]:

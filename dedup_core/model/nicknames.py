@@ -18,7 +18,7 @@ def _table() -> tuple[WordList, Flags]:
     names, nicknames, initials = codes.reshape(-1, 3).T
     related = np.zeros((len(hashes) + 1, len(hashes) + 1), np.bool_)
     related[names, nicknames] = related[nicknames, names] = True
-    # The list also runs backwards, from Bill to both William and Robert. A full name has more nicknames than its own do.
+    # The list also leads from Bill to both William and Robert. A full name has more nicknames than a short one.
     counts = np.bincount(names, minlength=len(hashes))
     for name in np.unique(names):
         family = np.append(nicknames[(names == name) & (counts[nicknames] <= counts[name])], name)

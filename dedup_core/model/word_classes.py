@@ -36,12 +36,11 @@ _CONTRASTS = (
     "strawberry raspberry blueberry cherry lemon lime mango peach banana coconut vanilla chocolate caramel mint "
     "hazelnut chicken beef salmon lavender",
     "aa aaa aaaa",
-    "with without",
     "mac windows linux android xbox playstation wii",
     "left right front rear",
     "january february march april june july august september october november december spring summer autumn winter",
 )
-_SEQUELS = "2 3 4 5 6 7 8 9 mini max plus pro lite ultra xl decaf diet north south east west upper lower"
+_SEQUELS = "2 3 4 5 6 7 8 9 mini max plus pro lite ultra xl decaf diet without north south east west upper lower"
 _NUMERIC_CODE = r"^(\d{5,}|(1[0-7]|2[1-9]|[03-9]\d)\d\d)$"
 """A long number that is no year names a model or a branch."""
 _FIRST_CONTRAST = 6

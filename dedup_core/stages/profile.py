@@ -18,7 +18,8 @@ from dedup_core.records.profile.fields import describe_matching, fields_of, name
 from dedup_core.records.profile.inference import infer_roles
 from dedup_core.records.profile.samples import distinct_rows, sample_namesakes, sample_rows
 from dedup_core.records.profile.schema import Schema, Unused
-from dedup_core.records.profile.subject import Subject, find_subjects, recurring_person, rest_of_address, settle_roles
+from dedup_core.records.profile.subject import Subject, find_subjects, recurring_person, rest_of_address
+from dedup_core.records.profile.subject_roles import settle_roles
 from dedup_core.records.profile.transactions import TRANSACTION, not_of_subject
 from dedup_core.records.profile.unused import BEYOND_MOST_COLUMNS, beyond_most_columns, reason_to_ignore
 from dedup_core.stages.stage import stage

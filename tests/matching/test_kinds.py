@@ -1,5 +1,8 @@
 """Small tables whose answer anyone gives at a glance: which rows are one, among a few strangers."""
 
+import random
+from itertools import islice
+
 import pandas as pd
 import pytest
 
@@ -11,8 +14,16 @@ PEOPLE = "first_name,last_name,dob,street,city,phone,email"
 CONTACTS, SHOPS, GOODS = "name,phone,email", "company,address,city,phone,website", "product,brand,price"
 PAPERS, HOMES = "title,authors,journal,year,pages,doi", "address,city,postcode"
 WORKS, TOWNS, BORN = "title,year,genre", "name,latitude,longitude", "name,dob,street"
-OFFERS = "product,supplier"
+OFFERS, NAMES, CITED, PLACES = "product,supplier", "full name", "reference", "place name,state,population"
+ADDRESSED, SERIALS, LINES = "salutation,first_name,last_name,street,phone", "title,issn", "address 1,address 2,city"
 STRANGERS = {
+    NAMES: "Ines Marlow / Thomas Quist / Karen Sandu",
+    CITED: "Marlow I. Tidal mixing in shallow bays. Coastal Sci. 2003;4:11-19. / "
+    "Sandu M. A census of urban foxes. Mammal Notes. 2015;31:402-410.",
+    PLACES: "Brindle,Oregon,810 / Kessa,NV,15200 / Norlite,Maine,3300",
+    ADDRESSED: "Ms,Ines,Marlow,7 Pier Road,305-771-2048 / Dr,Tobin,Quist,92 Kiln Lane,418-226-9930",
+    SERIALS: "Coastal Science,1111-2408 / Mammal Notes,2650-7731 / Steel Review,3907-1184",
+    LINES: "7 Pier Road,,Bath / 92 Kiln Lane,Flat 1,York / 15 Moor Street,,Hull",
     OFFERS: "Oat Biscuits 300g,Sandu Foods Ltd / Kessa Shower Gel 400ml,Quist & Co / Norlite Desk Lamp,Marlow Ltd",
     BORN: "Ines Marlow,1960-02-14,7 Pier Rd / Tobin Quist,1971-11-23,92 Kiln Lane / Karen Sandu,1990-06-17,15 Rye Way",
     WORKS: "Salt and Iron,1971,Western / A Quiet Orchard,1995,Comedy / Night Ferry,2012,Thriller",
@@ -29,6 +40,7 @@ STRANGERS = {
     "Fatigue in welded joints,Venn O; Roe A,Steel Review,1999,77-90,",
     HOMES: "7 Pier Road,Bath,BA1 4QT / 92 Kiln Lane,York,YO3 7LP / 15 Moor Street,Hull,HU2 9AD",
 }
+STARS = ["Altair", "Deneb", "Rigel", "Sirius", "Mizar", "Castor", "Spica", "Antares", "Polaris", "Capella", "Electra"]
 HOME, OFFICE = "3 Tarn Close,Leeds,512-660-1873", "40 Dock Street,Leeds,512-660-1873"
 
 SAME = {
@@ -106,6 +118,23 @@ SAME = {
     ),
     "ranks and letters": (CONTACTS, 'Lt Col Paula Wick,512-660-1873, / "Paula Wick, MD, FRCP",512-660-1873,'),
     "unit of a house": (HOMES, "61 West Fell Avenue Apartment 4B,Leeds,LS4 2EE / 61 W Fell Ave #4B,Leeds,LS4 2EE"),
+    "a name in quotes": (CONTACTS, '"""Owen Treloar""",512-660-1873, / Owen Treloar,512-660-1873,ot@example.org'),
+    "a clerk's abbreviation": (PEOPLE, f"Wm,Treloar,1951-05-30,{HOME}, / William,Treloar,1951-05-30,{HOME},"),
+    "a nickname of two names": (PEOPLE, f"Sasha,Volk,1983-01-19,{HOME}, / Aleksandra,Volk,1983-01-19,{HOME},"),
+    "misread accents": (BORN, "ZoÃ© LefÃ¨vre,,3 Tarn Close / Zoé Lefèvre,1990-03-08,3 Tarn Close"),
+    "a state's code": (PLACES, "Tarnbrook,Kentucky,2140 / Tarnbrook,KY,2140"),
+    "a romanised legal form": (
+        SHOPS,
+        "Obschestvo s ogranichennoj otvetstvennostju Velmar,,Omsk,, / Velmar OOO,,Omsk,,",
+    ),
+    "a code with and without its hyphen": (SERIALS, "Urban Botany Letters,4471-0952 / Urban Bot. Lett.,44710952"),
+    "a code split in two": (GOODS, "Halden Scanner 2480 XL,Halden,90.00 / Halden Scanner 2480XL,Halden,90.00"),
+    "a shortened range of pages": (
+        CITED,
+        "Crane E. Moss on old roofs. Urban Botany. 2011;8:230-41. / "
+        '"Crane, E. (2011). Moss on old roofs. Urban Botany, 8, 230-241."',
+    ),
+    "lines of an address in another order": (LINES, "Flat 4,61 Fell Avenue,Leeds / 61 Fell Ave,Flat 4,Leeds"),
 }
 APART = {
     "twins": (PEOPLE, f"Nora,Eastwick,2011-04-03,{HOME}, / Phoebe,Eastwick,2011-04-03,{HOME},"),
@@ -198,6 +227,24 @@ APART = {
     "one address in two towns": (HOMES, "61 Fell Avenue,Leeds,LS4 2EE / 61 Fell Avenue,Truro,TR1 8QX"),
     "boxes": (HOMES, "PO Box 2210,Leeds,LS1 1AA / PO Box 2270,Leeds,LS1 1AA"),
     "sides of a street": (HOMES, "61 Fell Street East,Leeds, / 61 Fell Street West,Leeds,"),
+    "flats in a second line": (LINES, "61 Fell Avenue,Flat 4,Leeds / 61 Fell Avenue,Flat 9,Leeds"),
+    "full names that share a nickname": (NAMES, "William T Eastwick / Robert T Eastwick"),
+    "a middle initial and a family name": (NAMES, "Owen E Treloar / Owen T Eastwick"),
+    "numbered heirs": (NAMES, "Carl Eastwick II / Carl Eastwick III"),
+    "a couple's titles": (
+        CONTACTS,
+        "Mr Michael Eastwick,512-660-1873, / Mrs Michaele Eastwick,512-660-1873,",
+    ),
+    "titles in a column of their own": (
+        ADDRESSED,
+        "Mr,Francis,Eastwick,3 Tarn Close,512-660-1873 / Mrs,Frances,Eastwick,3 Tarn Close,512-660-1873",
+    ),
+    "states a letter apart": (PLACES, "Tarnbrook,MI, / Tarnbrook,MO,"),
+    "a place beside another": (PLACES, "Tarnbrook,Maine, / West Tarnbrook,Maine,"),
+    "with and without": (
+        GOODS,
+        "Tamlin Green Olives w/ Stones,Tamlin,2.10 / Tamlin Green Olives w/o Stones,Tamlin,2.10",
+    ),
 }
 
 
@@ -223,6 +270,34 @@ def test_variants_in_columns_of_their_own():
 def test_sizes_in_a_column_of_any_name():
     rows = "Oat Drink,Tamlin,250 ml / Oat Drink,Tamlin,750 ml / OAT DRINK,Tamlin,0.75 l / Plum Jam,Oxbow,340 g"
     assert merged(dedupe(table(f"product,brand,holds / {rows}"))) == [[2, 3]]
+
+
+def test_parts_in_a_column_of_any_name():
+    chips = ["Vireo K3 Dual", "Vireo K5 Quad"]
+    rows = [(f"{name} Laptop", "Halden", chip) for name in STARS for chip in chips]
+    assert merged(dedupe(pd.DataFrame([*rows, rows[0]], columns=["product", "brand", "chip"]))) == [[1, len(rows) + 1]]
+
+
+def test_a_journals_regular_columns_are_no_copies():
+    papers = invent("publications", "title authors", things=700, seed=52).drop_duplicates("entity")
+    draw, rows = random.Random(0), iter(papers[["title", "authors"]].to_numpy().tolist())
+    items = [
+        (*item, year, year - 1990, issue, 100 * issue + draw.randrange(100))
+        for year in range(2001, 2021)
+        for issue in range(1, 5)
+        for item in (("From the editor", "Crane E"), *islice(rows, 6))
+    ]
+    groups = merged(dedupe(pd.DataFrame(items, columns=["title", "author", "year", "volume", "number", "pages"])))
+    assert [group for group in groups if items[group[0] - 1][1] == "Crane E"] == []
+
+
+def test_agreement_never_counts_against_a_pair():
+    shops = invent("organisations", "company city", things=200, seed=53).drop(columns="entity")
+    shops = pd.concat([shops, shops[:1].assign(id="copy")]).assign(
+        state=["Ohio"] * (len(shops) - 20) + ["Iowa"] * 20 + ["Ohio"]
+    )
+    explained = dedupe(shops, id="id").explain(shops["id"].iloc[0], "copy")
+    assert [field.share > -0.1 for field in explained.fields if field.name == "state"] == [True]
 
 
 def test_house_numbers_in_a_column_of_their_own():

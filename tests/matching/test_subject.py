@@ -304,3 +304,45 @@ def test_each_source_may_have_references_of_its_own():
     goods = invent("products", "title", things=200, seed=9).drop_duplicates("entity")[["title"]][:200]
     result = link(with_unnamed_transactions(goods, seed=1), with_unnamed_transactions(goods, seed=2))
     assert sum(group == [group[0], group[0] + 200] for group in merged(result)) >= 190
+
+
+def test_authors_are_the_subject_only_if_they_outnumber_their_works():
+    authors = "Ines Marlow,Tidal mixing in bays / Tobin Quist,Tidal mixing in bays / Karen Sandu,A census of foxes"
+    assert dedupe(table(f"author,title / {authors}")).summary["matched"].startswith("people")
+    works = "Ines Marlow,Tidal mixing in bays / Ines Marlow,Salt marsh soils / Karen Sandu,A census of foxes"
+    assert dedupe(table(f"author,title / {works}")).summary["matched"].startswith("publications")
+
+
+def test_homes_that_are_named_after_people_are_no_people():
+    sorts = ["House", "Lodge", "Residence", "Cottages", "Apartments"]
+    given = PEOPLE["first_name"][PEOPLE["first_name"] != ""].drop_duplicates()[:120]
+    homes = (
+        SHOPS[: len(given)].drop(columns="company").assign(name=[f"{name} {sorts[len(name) % 5]}" for name in given])
+    )
+    assert dedupe(homes).summary["matched"].startswith("organisations")
+
+
+def test_a_place_of_work_does_not_part_an_employer():
+    employers = SHOPS.drop_duplicates("phone").drop_duplicates("company")[:60].drop(columns="id")
+    draw = random.Random(0)
+    jobs = pd.concat([employers] * 4).rename(columns={"company": "name"}).add_prefix("employer_")
+    jobs["start_date"] = [f"2024-{draw.randint(1, 12):02}-{draw.randint(1, 28):02}" for _ in range(len(jobs))]
+    jobs["worksite_city"] = draw.choices(["Truro", "Leeds", "Bath", "York", "Hull", "Derby"], k=len(jobs))
+    jobs["wage"] = [draw.randint(30, 90) * 1000 for _ in range(len(jobs))]
+    result = dedupe(jobs.reset_index(drop=True))
+    assert unused(result)["worksite_city"] == "describes a transaction"
+    assert all(len(group) >= 4 for group in groups(result))
+
+
+def test_the_address_of_a_grants_holder_is_not_the_grants():
+    titles = invent("publications", "title", things=80, seed=52).drop_duplicates("entity")["title"].tolist()
+    holders = SHOPS.drop_duplicates("company")[:5].sample(len(titles), replace=True, random_state=0)
+    holders = holders[["company", "address", "phone"]].set_axis(["agency", "agency street", "agency phone"], axis=1)
+    result = dedupe(pd.DataFrame({"title": titles}).join(holders.reset_index(drop=True)))
+    assert unused(result)["agency phone"] == "describes another party"
+
+
+@pytest.mark.parametrize(("domain", "level"), [("oxbow.example", "variant"), ("gmail.com", "different")])
+def test_two_addresses_at_its_own_domain_may_be_one_companys(domain, level):
+    rows = f"a,Oxbow Ferries,booking@{domain} / b,Oxbow Ferries Ltd,ines@{domain} / c,Brindle Kiln Inc,kiln@b.example"
+    assert levels(dedupe(table(f"id,company,email / {rows}")), "a", "b")["email"] == level

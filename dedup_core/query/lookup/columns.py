@@ -21,7 +21,8 @@ from dedup_core.records.profile.column import Column, sampled_columns
 from dedup_core.records.profile.headers import header_words
 from dedup_core.records.profile.inference import infer_roles
 from dedup_core.records.profile.schema import Field, Origin, Schema
-from dedup_core.records.profile.subject import find_subjects, settle_roles
+from dedup_core.records.profile.subject import find_subjects
+from dedup_core.records.profile.subject_roles import settle_roles
 from dedup_core.records.profile.unused import reason_to_ignore
 
 QUERIES = "queries"

@@ -96,7 +96,7 @@ class Column:
 
     @cached_property
     def ends_in_a_sort(self) -> bool:
-        """Whether a few words such as "House" and "Lodge" end all values. Common Korean names do, but lists know them."""
+        """Whether a few words such as "House" and "Lodge" end all values. Lists know Kim and Lee, which do too."""
         names = set(map(tuple, self._names))
         return len({words[-1] for words in names}) < FEW * len(names) and self.family_name_share < MOST
 

@@ -3,11 +3,17 @@
 import re
 from collections import Counter
 
+import pyarrow.compute as pc
+
 from dedup_core.base.roles import Role
 from dedup_core.base.text import lexicon
+from dedup_core.base.text.units import NUMBER, UNITS
 from dedup_core.records.clean.dates import month_number, standard_date
+from dedup_core.records.clean.values import clean_values
 from dedup_core.records.profile.column import ALL_BUT_SLIPS, FEW, KNOWN_NAMES, MANY, MOST, NEARLY_ALL, SOME, Column
 
+MODEL_CODE = r"\d[a-z]|[a-z]\d"
+_MOST_SIZES = 30
 _STREET_TYPES = {*lexicon.STREET_TYPES, *lexicon.STREET_TYPES.values()}
 _SEXES = {*lexicon.SEXES, *lexicon.SEXES.values()}
 _LIST = r"[^;|*]{1,50}((;|\|+|\*{2,})[^;|*]{1,50})+[;|*]*"
@@ -30,6 +36,19 @@ def holds_addresses(column: Column) -> bool:
     if column.share(r"\S+[路街道巷]\S*\d+号.*") > MOST:
         return True
     return column.mean_words < 9 and column.share(lambda words: len(words) > 1 and _has_street_type(words)) > MOST
+
+
+def holds_sizes(column: Column) -> bool:
+    """Whether it gives one of a few sizes, as "16 GB" or "450 g" does. Shops round a product's weight as they like."""
+    if "weight" in column.header.words or column.digit_share < MOST:
+        return False
+    sizes = clean_values(column.text, Role.VARIANT).filter(pc.not_equal(column.folded, ""))
+    sized = pc.match_substring_regex(sizes, rf"^{NUMBER}({'|'.join(UNITS)})( \w+)?$").true_count
+    return sized > NEARLY_ALL * len(sizes) and len(sizes.unique()) <= _MOST_SIZES
+
+
+def holds_models(column: Column, role: Role) -> bool:
+    return role is Role.CODE and any(word.startswith("model") for word in column.header.words.split())
 
 
 def full_name_share(column: Column) -> float:

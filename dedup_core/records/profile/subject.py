@@ -11,17 +11,14 @@ from functools import reduce
 from math import log
 
 import numpy as np
-import pyarrow.compute as pc
 
 from dedup_core.base.hashing import combine, hash_text
-from dedup_core.base.roles import NAMES, Kind, Role
-from dedup_core.base.text.units import NUMBER, UNITS
-from dedup_core.records.clean.values import clean_values
-from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST, NEARLY_ALL, Column
+from dedup_core.base.roles import Kind, Role
+from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST, Column
 from dedup_core.records.profile.headers import Hint
-from dedup_core.records.profile.shapes import full_name_share
+from dedup_core.records.profile.shapes import MODEL_CODE, full_name_share, holds_models, holds_sizes
 
-_PERSON_PARTS = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.FAMILY_NAME, Role.NAME_SUFFIX)
+PERSON_PARTS = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.FAMILY_NAME, Role.NAME_SUFFIX)
 _REACHABLE = (Role.ADDRESS, Role.PHONE, Role.EMAIL, Role.WEBSITE, Role.POSTCODE)
 # A claim is the log of a party's distinct values plus such terms, so 0.7 is worth twice the variety.
 _CLAIMS = {
@@ -58,10 +55,7 @@ _SIGNS = {
     ),
 }
 PARTIES = (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES)
-_MAY_SPECIFY, _MOST_SIZES = (Role.QUANTITY, Role.CATEGORY, Role.CODE, Role.TITLE), 30
 _NO_HOUSE_NUMBER = (Role.POSTCODE, Role.DATE, Role.YEAR, Role.ID_NUMBER, Role.PHONE, Role.LATITUDE, Role.LONGITUDE)
-_CODED = r"\d[a-z]|[a-z]\d"
-_ISSUE = ("number", "no", "num", "nr")
 _LONGEST_PERSON, _USUAL_WORDS, _LONG_TITLE = 3.5, 2.5, 5
 _MOSTLY_CODED, _MANY_INSTITUTIONS, _LONGEST_NAME = 0.5, 0.25, 7
 
@@ -146,65 +140,6 @@ def contacts_of_others(roles: dict[Column, Role], party: Party) -> set[Column]:
     return contacts if any(column.header.qualifier in named for column in contacts) else set()
 
 
-def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]) -> None:
-    """Change the roles to suit the subject. Any other person is compared as a list of words."""
-    people = subject.kind is Kind.PEOPLE
-    varied = not all(column.few_values for column in subject.columns)
-    for column, role in roles.items():
-        if column in fixed:
-            continue
-        if column in subject.columns:
-            roles[column] = _name_role(role, subject.kind)
-        elif role in (*NAMES, Role.NAME_SUFFIX):
-            roles[column] = Role.LIST
-        elif role is Role.VARIANT and subject.kind in PARTIES:
-            roles[column] = Role.CATEGORY
-        elif role is Role.PLACE and not people and column.hint is not role and not _ends_address(column, roles):
-            roles[column] = Role.CATEGORY  # Short words that recur are as often a genre or a sponsor.
-        elif subject.kind is Kind.PRODUCTS and _holds_models(column, role) and column.digit_share > MOST:
-            roles[column] = Role.CODE if column.few_values else Role.ID_NUMBER
-        elif (subject.kind in (Kind.PRODUCTS, None) and role in _MAY_SPECIFY and _holds_sizes(column)) or (subject.kind is Kind.PRODUCTS and role is Role.CATEGORY and _names_parts(column)):
-            roles[column] = Role.VARIANT
-        elif subject.kind is Kind.PUBLICATIONS and role is Role.CATEGORY and column.header.words in _ISSUE:
-            roles[column] = Role.CODE
-        elif subject.kind not in PARTIES and role is Role.PHONE and column.hint is not role:
-            roles[column] = Role.ID_NUMBER
-        elif role is Role.ORGANISATION and subject.kind is Kind.PRODUCTS and column.header.of_seller:
-            roles[column] = Role.CATEGORY  # One product has many sellers, and one brand.
-        elif people and role in (Role.EMAIL, Role.PHONE) and varied and column.few_values:
-            roles[column] = Role.CATEGORY  # An agent's or a branch's.
-        elif people and role is Role.TITLE and column.header.words in ("title", "titel"):
-            roles[column] = Role.CATEGORY  # "Dr", or "Head of Sales".
-
-
-def _holds_sizes(column: Column) -> bool:
-    """Whether it gives one of a few sizes, as "16 GB" or "450 g" does. Shops round a product's weight as they like."""
-    if "weight" in column.header.words or column.digit_share < MOST:
-        return False
-    sizes = clean_values(column.text, Role.VARIANT).filter(pc.not_equal(column.folded, ""))
-    sized = pc.match_substring_regex(sizes, rf"^{NUMBER}({'|'.join(UNITS)})( \w+)?$").true_count
-    return sized > NEARLY_ALL * len(sizes) and len(sizes.unique()) <= _MOST_SIZES
-
-
-def _names_parts(column: Column) -> bool:
-    """Whether it says which of a few parts a product has, by a name with a code, as "Core i5" does."""
-    return column.hint is None and column.mean_words >= 2 and column.share(rf".*({_CODED}).*") > NEARLY_ALL
-
-
-def _ends_address(column: Column, roles: dict[Column, Role]) -> bool:
-    """Whether a column without a header follows a street or a postcode, as a town does."""
-    before = list(roles.values())[: list(roles).index(column)]
-    return column.header.says_nothing and bool(before) and before[-1] in (Role.ADDRESS, Role.POSTCODE, Role.PLACE)
-
-
-def _name_role(role: Role, kind: Kind | None) -> Role:
-    if kind is Kind.PEOPLE:
-        return role if role in _PERSON_PARTS else Role.FULL_NAME
-    if role is Role.ADDRESS:
-        return role
-    return Role.ORGANISATION if kind is Kind.ORGANISATIONS else Role.TITLE
-
-
 def _subject(roles: dict[Column, Role], fixed: Set[Column], kind: Kind | None) -> Subject:
     parties = _parties(roles)
     for position, party in enumerate(parties):
@@ -226,13 +161,13 @@ def _parties(roles: dict[Column, Role]) -> list[Party]:
     people: dict[str, Party] = {}
     parties = []
     for column, role in roles.items():
-        if role in _PERSON_PARTS or (role is Role.FULL_NAME and column.hint not in (None, Hint.ASSOCIATE)):
+        if role in PERSON_PARTS or (role is Role.FULL_NAME and column.hint not in (None, Hint.ASSOCIATE)):
             people.setdefault(column.header.qualifier, Party([], Role.FULL_NAME)).columns.append(column)
         elif _names_one_each(column, roles):
             parties.append(Party([column], Role.FULL_NAME))
-        elif _holds_models(column, role):
+        elif holds_models(column, role):
             parties.append(Party([column], Role.TEXT))  # It names a product that has no better name.
-        elif role in _CLAIMS and not (role is Role.TITLE and _holds_sizes(column)):
+        elif role in _CLAIMS and not (role is Role.TITLE and holds_sizes(column)):
             parties.append(Party([column], role))
     if people:
         main = max(people.values(), key=lambda party: _claim(party, roles))
@@ -254,10 +189,6 @@ def _names_one_each(column: Column, roles: dict[Column, Role]) -> bool:
     if any(role in (Role.TITLE, Role.TEXT) and other.distinct >= column.distinct for other, role in roles.items()):
         return False
     return column.mean_words < _LONGEST_PERSON and column.share(r"[^,;&]+(,[^,;&]+)?") > ALL_BUT_SLIPS
-
-
-def _holds_models(column: Column, role: Role) -> bool:
-    return role is Role.CODE and any(word.startswith("model") for word in column.header.words.split())
 
 
 def _in_parts(party: Party, roles: dict[Column, Role]) -> bool:
@@ -288,9 +219,8 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
             claim += _IN_PARTS / 2
     elif party.role is Role.ORGANISATION:
         claim += _FIRST * any(column.hint in _REACHABLE for column in roles)
-        claim += _OTHER_PARTY * any(
-            role is Role.VARIANT and column.header.words != "size" for column, role in roles.items()
-        )
+        variants = (column for column, role in roles.items() if role is Role.VARIANT)
+        claim += _OTHER_PARTY * any(column.header.words != "size" for column in variants)  # A company has no colour.
     elif party.role is Role.TITLE and header.hint is None:
         claim += log(party.lead.count / len(party.lead.text)) + log(party.lead.mean_words / _USUAL_WORDS) / 2
     elif party.role is Role.TITLE and "description" in header.words.split():
@@ -316,7 +246,7 @@ def _kind(party: Party, roles: dict[Column, Role]) -> Kind | None:
     reachable = sum(1 - (role is Role.WEBSITE) / 2 for column, role in contacts.items() if column.hint)
     if max(signs.values()) > reachable:
         return max(signs, key=signs.__getitem__)
-    coded = party.lead.share(lambda words: any(re.search(_CODED, word) for word in words))
+    coded = party.lead.share(lambda words: any(re.search(MODEL_CODE, word) for word in words))
     if coded > _MOSTLY_CODED and not reachable:
         return Kind.PRODUCTS
     if party.lead.institution_share > _MANY_INSTITUTIONS and party.lead.mean_words < _LONGEST_NAME:
