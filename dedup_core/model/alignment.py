@@ -257,7 +257,11 @@ def _find_acronyms(words: Phrases, first: int, other: int, ours: Floats, theirs:
             if begin != at and _end_of_initials(words, first + at, first, begin, ours) > begin + 2:
                 ours[at] = _ACRONYM
         for begin in range(0 if ours[at] else len(theirs) - 1):
-            for covered in range(begin, _end_of_initials(words, first + at, other, begin, theirs)):
+            end, repeated = _end_of_initials(words, first + at, other, begin, theirs), 0
+            for covered in range(begin, end):
+                repeated += theirs[covered] == 1 and not words.classes[other + covered] & FILLER
+            # "RBC Bank" repeats one of its words, but "SEP Energy Partners" is not short for "Sun Energy Partners".
+            for covered in range(begin, end if repeated < 2 else 0):
                 ours[at], theirs[covered] = _ACRONYM, max(theirs[covered], _ACRONYM)
 
 

@@ -75,7 +75,8 @@ def levels_of(aspect: Aspect, found: Alignment, *, of_address: bool = False) -> 
             conflict = (ours & theirs & ~FILLER != 0) | ((ours ^ theirs) & NOTICE != 0)
             marked = (ours | theirs) & ~FILLER != 0
             both = (found.words_left.min(axis=0) > 0) & (found.rarest_code < _TELLING_CODE)
-            sequel = ((ours ^ theirs) & SEQUEL != 0) | found.longer_code
+            # In a text as long as a whole citation, one number more is an issue or a day.
+            sequel = (((ours ^ theirs) & SEQUEL != 0) | found.longer_code) & (found.shared < _FULL_WEIGHT)
             sole = (found.words_left.sum(axis=0) <= 3) & (found.explained.min(axis=0) >= 0.4) & (both | marked | sequel)
             return np.where(sole, _VERDICT_LEVELS[np.select([conflict, sequel, both], [0, 1, 2], 3)], 0)
         case Aspect.SOUND:
