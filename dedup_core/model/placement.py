@@ -45,7 +45,7 @@ def threshold_of(log_odds: Floats, clean: Flags, pairs_per_node: float, node_cou
     """The log-odds at which a pair is as likely a match as not, given those of a sample of near neighbours.
 
     Each pair of the sample stands for `pairs_per_node` of the table's pairs for each node. The `clean` pairs have
-    the same name, and no other size or page.
+    the same name, and no other size, page or place.
     """
     counts = np.histogram(np.minimum(log_odds, _EDGES[-1]), _EDGES)[0]
     # Below their own mode, pairs are missing only because they are nobody's nearest.

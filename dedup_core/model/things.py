@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dedup_core.base.roles import Kind, Role
+from dedup_core.base.roles import Role
 from dedup_core.model.aspects import Aspect
 from dedup_core.model.counts import Counts
 from dedup_core.model.features import Evidence, features_of
@@ -22,7 +22,8 @@ _OFFSETS = (-0.6, -0.2, 0.2, 0.6)
 _CONFLICTS = (-4.5, -3.0)
 """A weight below the first is that of a conflict, and one above the second of a plain disagreement."""
 _DISAGREEMENT = -1.2
-"""A clean copy has the same name, and no field that weighs less than this."""
+_PARTING = (Role.VARIANT, Role.PAGES, Role.CODE, Role.PLACE, Role.POSTCODE)
+"""A clean copy has the same name, and none of these weighs less than that. A price may differ in every copy."""
 _NAMELESS = -2.5
 """The most that a pair's log-odds start from if either has no name."""
 _ROUNDS, _MOST_VERDICTS = 2, 1500
@@ -38,9 +39,7 @@ def placed(model: Model, near: PairSample, schema: Schema) -> Model:
     features = features_of(schema)
     longer = [feature.aspect for feature in features].index(Aspect.LONGER)
     levels, per_node = near.evidence.levels, near.reach / max(1, near.node_count)
-    # A price or a web page may differ in every copy, so only fields that tell namesakes apart count here.
-    parting = (Role.VARIANT, Role.PAGES, *[Role.CODE] * (schema.kind is Kind.PUBLICATIONS))
-    said = np.take_along_axis(model.weights, levels, axis=1)[[feature.role in parting for feature in features]]
+    said = np.take_along_axis(model.weights, levels, axis=1)[[feature.role in _PARTING for feature in features]]
     clean = (levels[longer] == STEPS) & (said > _DISAGREEMENT).all(axis=0)
     log_odds, sizes = model.log_odds(near.evidence), (per_node, near.node_count, len(schema.fields))
     # A fit to a histogram jumps as pairs cross from bin to bin. The mean over a few offsets does not.
