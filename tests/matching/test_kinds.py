@@ -118,10 +118,10 @@ SAME = {
     ),
     "ranks and letters": (CONTACTS, 'Lt Col Paula Wick,512-660-1873, / "Paula Wick, MD, FRCP",512-660-1873,'),
     "unit of a house": (HOMES, "61 West Fell Avenue Apartment 4B,Leeds,LS4 2EE / 61 W Fell Ave #4B,Leeds,LS4 2EE"),
-    "a name in quotes": (CONTACTS, '"""Owen Treloar""",512-660-1873, / Owen Treloar,512-660-1873,ot@example.org'),
+    "a name in quotes": (BORN, '"""Owen Treloar""",, / Owen Treloar,,3 Tarn Close'),
     "a clerk's abbreviation": (PEOPLE, f"Wm,Treloar,1951-05-30,{HOME}, / William,Treloar,1951-05-30,{HOME},"),
     "a nickname of two names": (PEOPLE, f"Sasha,Volk,1983-01-19,{HOME}, / Aleksandra,Volk,1983-01-19,{HOME},"),
-    "misread accents": (BORN, "ZoÃ© LefÃ¨vre,,3 Tarn Close / Zoé Lefèvre,1990-03-08,3 Tarn Close"),
+    "misread accents": (BORN, "Ã‰lÃ©onore Crane,,3 Tarn Close / Éléonore Crane,1990-03-08,3 Tarn Close"),
     "a state's code": (PLACES, "Tarnbrook,Kentucky,2140 / Tarnbrook,KY,2140"),
     "a romanised legal form": (
         SHOPS,
@@ -233,14 +233,18 @@ APART = {
     "numbered heirs": (NAMES, "Carl Eastwick II / Carl Eastwick III"),
     "a couple's titles": (
         CONTACTS,
-        "Mr Michael Eastwick,512-660-1873, / Mrs Michaele Eastwick,512-660-1873,",
+        "Mr Francis Eastwick,512-660-1873, / Mrs Frances Eastwick,512-660-1873,",
     ),
     "titles in a column of their own": (
         ADDRESSED,
         "Mr,Francis,Eastwick,3 Tarn Close,512-660-1873 / Mrs,Frances,Eastwick,3 Tarn Close,512-660-1873",
     ),
     "states a letter apart": (PLACES, "Tarnbrook,MI, / Tarnbrook,MO,"),
-    "a place beside another": (PLACES, "Tarnbrook,Maine, / West Tarnbrook,Maine,"),
+    "a place beside another": (PLACES, "Tarnbrook Falls,Maine, / Tarnbrook Falls West,Maine,"),
+    "a word that spells initials": (
+        SHOPS,
+        "Tap Advisory Partners,,Leeds,, / Tarn Advisory Partners,,Leeds,,",
+    ),
     "with and without": (
         GOODS,
         "Tamlin Green Olives w/ Stones,Tamlin,2.10 / Tamlin Green Olives w/o Stones,Tamlin,2.10",
@@ -285,7 +289,7 @@ def test_a_journals_regular_columns_are_no_copies():
         (*item, year, year - 1990, issue, 100 * issue + draw.randrange(100))
         for year in range(2001, 2021)
         for issue in range(1, 5)
-        for item in (("From the editor", "Crane E"), *islice(rows, 6))
+        for item in (("From the editor", "Crane E"), ("Calendar of coming events", "Crane E"), *islice(rows, 4))
     ]
     groups = merged(dedupe(pd.DataFrame(items, columns=["title", "author", "year", "volume", "number", "pages"])))
     assert [group for group in groups if items[group[0] - 1][1] == "Crane E"] == []
