@@ -101,7 +101,6 @@ class Comparer:
         }
         self._middle_names = MiddleNames.among(texts, [field.role for field in schema.fields])
         self._mailboxes = PlainMailboxes.among(texts, self._hashes, [field.role for field in schema.fields])
-        self._of_organisations = schema.kind is Kind.ORGANISATIONS
         self._phrases: dict[int, Phrases] = {}
         if schema.of_people:
             return
@@ -143,8 +142,6 @@ class Comparer:
         for names in self._middle_names:
             names.mark(levels, left, right)
         self._mailboxes.mark(levels, left, right)
-        if self._of_organisations:
-            self._mailboxes.mark_colleagues(levels, left, right)
         for number in self._phrases:
             self._align(number, left, right, levels)
         return Evidence(levels, rarity)

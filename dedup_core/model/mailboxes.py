@@ -10,9 +10,8 @@ from dedup_core.base.arrays import Flags, Hashes, Ints
 from dedup_core.base.hashing import MISSING, hash_text
 from dedup_core.base.roles import Role
 from dedup_core.base.take import take_values
-from dedup_core.base.text import lexicon
 from dedup_core.base.text.letters import before, lengths_of
-from dedup_core.base.text.rewrite import matching, substitute
+from dedup_core.base.text.rewrite import substitute
 from dedup_core.model.levels import Level, Levels
 
 _ANYONES = "info mail email contact kontakt office admin hello me post sales support service team root user noreply"
@@ -36,14 +35,6 @@ class PlainMailboxes(NamedTuple):
             slipped = pairs[np.isin(levels[field, pairs], (Level.ONE_EDIT, Level.TWO_EDITS))]
             levels[field, slipped[self._chosen_apart(emails, left[slipped], right[slipped])]] = Level.SIMILAR
             levels[field, pairs[self._plain_elsewhere(emails, left[pairs], right[pairs])]] = Level.FAINT
-
-    def mark_colleagues(self, levels: Levels, left: Ints, right: Ints) -> None:
-        """An organisation has many addresses at its own domain, so two of them say nothing against a match."""
-        for field, emails in self.emails.items():
-            pairs = np.flatnonzero((levels[field] != Level.MISSING) & (levels[field] < Level.VARIANT))
-            addresses = [take_values(emails, end[pairs]) for end in (left, right)]
-            free = matching(addresses[0], lexicon.FREE_MAIL).to_numpy(zero_copy_only=False)
-            levels[field, pairs[~(free | _differ_without(addresses, "^[^@]*"))]] = Level.VARIANT
 
     def _chosen_apart(self, emails: pa.Array, left: Ints, right: Ints) -> Flags:
         """Which near addresses differ in a number, in an initial and their domain, or beside names that differ."""

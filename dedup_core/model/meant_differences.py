@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from dedup_core.base.arrays import Flags, Ints
 from dedup_core.base.hashing import hash_text
 from dedup_core.base.roles import NAMES, Role
-from dedup_core.base.text.letters import holds_any
+from dedup_core.base.text.letters import holds_any, lengths_of
 from dedup_core.base.text.rewrite import substitute
 from dedup_core.model.levels import Level, Levels
 
@@ -30,6 +30,8 @@ def mark_meant(levels: Levels, first: pa.Array, second: pa.Array, edits: Ints, r
         lower(compound & np.isin(levels, (Level.FAINT, Level.SIMILAR)), _second_names_differ)
     if role is Role.GIVEN_NAME:
         lower(levels == Level.ONE_EDIT, _rhyme, Level.SIMILAR)
+    elif role is Role.PLACE:  # MI is no slip for MO.
+        levels[np.maximum(lengths_of(first), lengths_of(second)) <= len("MI")] = Level.DIFFERENT
     elif role is Role.ID_NUMBER:
         lower(edits <= 2, _consecutive)
     elif role is Role.VARIANT:  # 450 g is no slip for 150 g.

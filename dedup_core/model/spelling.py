@@ -94,11 +94,11 @@ class Spellings:
         shorter, longer = np.minimum(*lengths), np.maximum(*lengths)
         levels = np.full(len(left), _DIFFERENT, np.uint8)
         if self.role not in _NUMERALS:
-            levels[(2 * edits <= longer) & (longer > 2 * (self.role is Role.PLACE))] = Level.FAINT
+            levels[2 * edits <= longer] = Level.FAINT
             levels[10 * edits <= 3 * longer] = Level.SIMILAR
         levels[(edits == 2) & (longer > 4)] = Level.TWO_EDITS
         levels[(edits == longer - shorter) & (shorter > 2)] = Level.PART
-        levels[(edits == 1) & (longer > 1 + (self.role is Role.PLACE))] = Level.ONE_EDIT  # MI is no slip for MO.
+        levels[(edits == 1) & (longer > 1)] = Level.ONE_EDIT
         levels[edits == 0] = Level.VARIANT
         if self.role in _NAMES:
             # A short name's letters turn up in order in many a long one.

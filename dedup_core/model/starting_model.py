@@ -26,11 +26,12 @@ CURVE_SIZE = len(KNOTS) + 2
 FILE = Path(__file__).with_suffix(".toml")
 OTHER_THINGS = "other things"
 NAME, ALONE, BIAS = "name", "name alone", "bias"
-_OUTWEIGHED = 0.4
-"""A contradiction costs this share more of all that the other fields could add."""
+_OUTWEIGHED, _BY_VARIANT = 0.4, 0.6
+"""A contradiction in the name, or in a size's column, costs this share more of all that the other fields could add."""
 _OF_SYSTEM_KEY = 0.25
 """The share of an identifier's penalty that holds for a system's own key, which every duplicate has its own of."""
 _TELLING = (Role.TITLE, Role.ORGANISATION, Role.ADDRESS, Role.TEXT, Role.LIST, Role.PHONE, Role.WEBSITE, Role.EMAIL)
+"""The curves of these reward likeness as if values were seldom shared. A column of few values gets a part of that."""
 _USUAL_INFORMATION = 6
 """Minus the log of the chance that strangers agree, for a value of no special rarity."""
 
@@ -64,11 +65,10 @@ class StartingModel:
         # The more fields there are, the more of them two variants agree on. A contradiction must outweigh them too.
         beside = [row for row, feature in enumerate(features) if feature.name != schema.name and not feature.aspect]
         sole = [row for row, feature in enumerate(features) if feature.aspect is Aspect.SOLE_DIFFERENCE]
-        outweighed = _OUTWEIGHED * weights[beside].max(axis=1).sum()
-        weights[sole, CONFLICT] -= outweighed
-        weights[[feature.role is Role.VARIANT for feature in features], Level.DIFFERENT : Level.PART] -= (
-            1.5 * outweighed
-        )
+        added = weights[beside].max(axis=1).sum()
+        weights[sole, CONFLICT] -= _OUTWEIGHED * added
+        variants = [feature.role is Role.VARIANT for feature in features]
+        weights[variants, Level.DIFFERENT : Level.PART] -= _BY_VARIANT * added
         return Model(sum(curves[name][0] for name in biases_of(schema)), weights, by_rarity=by_rarity)
 
 

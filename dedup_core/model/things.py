@@ -21,9 +21,8 @@ _SURE_COPY = 1.0
 _OFFSETS = (-0.6, -0.2, 0.2, 0.6)
 _CONFLICTS = (-4.5, -3.0)
 """A weight below the first is that of a conflict, and one above the second of a plain disagreement."""
-_DISAGREEMENT = -1.2
-_PARTING = (Role.VARIANT, Role.PAGES, Role.CODE, Role.PLACE, Role.POSTCODE)
-"""A clean copy has the same name, and none of these weighs less than that. A price may differ in every copy."""
+_PARTING, _PARTS = (Role.VARIANT, Role.PAGES, Role.CODE, Role.PLACE, Role.POSTCODE), -1.2
+"""Fields that tell namesakes apart, and the weight at which they do. A price may differ in every true copy."""
 _NAMELESS = -2.5
 """The most that a pair's log-odds start from if either has no name."""
 _ROUNDS, _MOST_VERDICTS = 2, 1500
@@ -40,7 +39,7 @@ def placed(model: Model, near: PairSample, schema: Schema) -> Model:
     longer = [feature.aspect for feature in features].index(Aspect.LONGER)
     levels, per_node = near.evidence.levels, near.reach / max(1, near.node_count)
     said = np.take_along_axis(model.weights, levels, axis=1)[[feature.role in _PARTING for feature in features]]
-    clean = (levels[longer] == STEPS) & (said > _DISAGREEMENT).all(axis=0)
+    clean = (levels[longer] == STEPS) & (said > _PARTS).all(axis=0)
     log_odds, sizes = model.log_odds(near.evidence), (per_node, near.node_count, len(schema.fields))
     # A fit to a histogram jumps as pairs cross from bin to bin. The mean over a few offsets does not.
     threshold = round(float(np.mean([threshold_of(log_odds + by, clean, *sizes) - by for by in _OFFSETS])), 2)

@@ -311,6 +311,8 @@ def test_authors_are_the_subject_only_if_they_outnumber_their_works():
     assert dedupe(table(f"author,title / {authors}")).summary["matched"].startswith("people")
     works = "Ines Marlow,Tidal mixing in bays / Ines Marlow,Salt marsh soils / Karen Sandu,A census of foxes"
     assert dedupe(table(f"author,title / {works}")).summary["matched"].startswith("publications")
+    respelled = f"{works} / K. Sandu,A census of foxes / I. Marlow,Salt marsh soils"
+    assert dedupe(table(f"author,title / {respelled}")).summary["matched"].startswith("publications")
 
 
 def test_homes_that_are_named_after_people_are_no_people():
@@ -340,9 +342,3 @@ def test_the_address_of_a_grants_holder_is_not_the_grants():
     holders = holders[["company", "address", "phone"]].set_axis(["agency", "agency street", "agency phone"], axis=1)
     result = dedupe(pd.DataFrame({"title": titles}).join(holders.reset_index(drop=True)))
     assert unused(result)["agency phone"] == "describes another party"
-
-
-@pytest.mark.parametrize(("domain", "level"), [("oxbow.example", "variant"), ("gmail.com", "different")])
-def test_two_addresses_at_its_own_domain_may_be_one_companys(domain, level):
-    rows = f"a,Oxbow Ferries,booking@{domain} / b,Oxbow Ferries Ltd,ines@{domain} / c,Brindle Kiln Inc,kiln@b.example"
-    assert levels(dedupe(table(f"id,company,email / {rows}")), "a", "b")["email"] == level

@@ -30,12 +30,12 @@ NAMES_LIKE_BLANKS = ("Na", "Nan", "Nil", "Null")
 """Written just so in a column of given or family names, these are names."""
 
 TITLES_BY_SEX = _abbreviations(
-    "m mr sir lord herr herrn monsieur sr dhr shri السيد, "
+    "m mr sir lord herr herrn monsieur dhr السيد, "
     "f mrs ms miss dame lady frau madame mme mlle sra srta dra mevr smt السيده"
 )
 _HONORIFICS = (
-    "mx dr prof rev doctor professor reverend hon honorable honourable dott capt col sgt lt cmdr rabbi sheikh shaykh "
-    "haji hajji mullah maulana الدكتور الشيخ الحاج الشهيد الشهيده الطفل الطفله"
+    "mx sr dr prof rev doctor professor reverend hon honorable honourable dott capt col sgt lt cmdr rabbi "
+    "sheikh shaykh haji hajji mullah maulana الدكتور الشيخ الحاج الشهيد الشهيده الطفل الطفله"
 )
 HONORIFICS = frozenset((*_HONORIFICS.split(), *TITLES_BY_SEX))
 CREDENTIALS = ("phd", "md", "dds", "dmd", "dvm", "esq", "cpa", "rn", "mba", "obe", "mbe", "ret")
@@ -47,8 +47,6 @@ NUMERALS = _abbreviations(
     "12th twelfth"
 )
 SIZES = _abbreviations("s small sm, m medium med, l large lg, xl xlarge, xxl 2xl, xs xsmall, gray grey")
-
-FREE_MAIL = r".*@(gmail|yahoo|hotmail|outlook|live|aol|icloud|gmx|web|yandex|mail|qq|naver)\..*"
 
 STREET_TYPES = _abbreviations(
     "st street str strasse saint, ave avenue av avenida, rd road, ln lane, dr drive, blvd boulevard bd, ct court, "
@@ -82,7 +80,7 @@ _LEADING_FORMS = (
     "ооо,оао,зао,пао,ао,ип,شركه,موسسه,ooo,oao,zao,pao,jsc,ojsc,cjsc,pjsc,llc,uab,limited liability company,"
     "тов,тоо,общество с ограниченнои ответственностю,"
     "акционерное общество,открытое акционерное общество,закрытое акционерное общество,публичное акционерное общество,"
-    "товариство з обмеженою відповідалністю,фгуп,гуп,fgup,gup,fsue,federal state unitary enterprise,"
+    "товариство з обмеженою відповідалністю,фгуп,гуп,fgup,fsue,federal state unitary enterprise,"
     "joint stock company,open joint stock company,closed joint stock company,public joint stock company"
 )
 LEADING_FORMS = frozenset(_LEADING_FORMS.split(","))
@@ -94,8 +92,8 @@ _MORE_FORMS = (
     "sociedade anonima,limitada,societe anonyme,societe a responsabilite limitee,societe par actions simplifiee,"
     "societa per azioni,societa a responsabilita limitata,spolka akcyjna,spolka z ograniczona odpowiedzialnoscia,"
     "spolka z oo,sp z o o,pvt,private limited,anonim sirketi,limited sirketi,kabushiki kaisha,sendirian berhad,"
-    "fze,fzc,fzco,fz,dmcc,wll,saoc,saog,eireli,ulc,ltee,pllc,s de rl de cv,sapi de cv,youxian gongsi,"
-    "sanayi ve ticaret,sti,ohg,gbr,slu,tbk,eood"
+    "fze,fzc,fzco,dmcc,wll,saoc,saog,eireli,ulc,ltee,pllc,s de rl de cv,sapi de cv,youxian gongsi,"
+    "sanayi ve ticaret,ohg,tbk,eood"
 )
 """Mostly the forms in full, of which the package has the abbreviations."""
 

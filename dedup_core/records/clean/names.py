@@ -20,7 +20,8 @@ from dedup_core.records.clean.organisations import organisation_names
 type NamePart = Literal["given", "middle", "family", "suffix", "sex"]
 
 _NOBODY = "^({0})( ({0}))+$".format("|".join(lexicon.NOBODY.split()))
-_HONORIFICS = f"^((the )?({'|'.join(sorted(lexicon.HONORIFICS))})( and| und| et| y)?( |$))+"
+_HONORIFICS = f"^((the )?({'|'.join(sorted(lexicon.HONORIFICS))})( and| und| et| y)?( |$)|shri )+"
+"""Alone, Shri is a given name."""
 _SUFFIX = "|".join(sorted({*lexicon.GENERATIONS, *lexicon.GENERATIONS.values()} - {"junior", "senior"}))
 _CREDENTIAL = "|".join(r"\.?".join(word) for word in lexicon.CREDENTIALS)
 _INSTITUTION = rf" ({'|'.join(sorted(lexicon.INSTITUTIONS))})( |$)"
@@ -28,7 +29,7 @@ _PARTICLES = ("al", "el", "bin", "ibn", "de", "del", "da", "dos", "di", "du", "l
 _MOST_FAMILY_WORDS = 3
 _ORGANISATION = "organisation"
 """Stands for the legal form of one among people, which is all that tells Jones Ltd from a Mr Jones."""
-_REMARK = r"""\([^)]*\)|\[[^\]]*\]|\s"[^"]*"|^"[^" ]*"|(^|\s)[\d/.#*-]*\d[\d/.#*-]*(\s|$)"""
+_REMARK = r"""\([^)]*\)|\[[^\]]*\]|"[^"]*"|(^|\s)[\d/.#*-]*\d[\d/.#*-]*(\s|$)"""
 _AND = r"\s+(?:&|\+|and|und|et)\s+"
 _SYLLABLE = "[ᄀ-ᄒ][ᅡ-ᅵ][ᆨ-ᇂ]?"
 _KOREAN_FAMILY_NAME = normalize(
@@ -113,6 +114,7 @@ def part_of_names(text: pa.Array, part: NamePart, *, family_first: int = 0) -> p
     if part == "suffix":
         found = pc.extract_regex(fold(text), rf" (?P<suffix>{_SUFFIX})(?: |$)")
         return generation(pc.struct_field(found, "suffix").fill_null(""))
+    text = substitute(text, '^"([^"]*)"$', r"\1", needs='"')
     whole, person = fold(text), _first_person(substitute(text, _REMARK, " "), family_first)
     words = Words.of(without_suffix(without(given_first(person, family_first=family_first), lexicon.BLANKS)))
     counts = np.diff(words.offsets)

@@ -48,13 +48,8 @@ _GREEK_SYMBOL = re.compile("(^|[ -~])([αβγδκ])($|[ -~])")
 _REGISTERS = "imo|isbn|ean|upc|gtin|pmid|vat"
 """Any other letters may be a series, which is a part of the number."""
 _RESOLVER = r"(?i)^\s*((https?://)?(dx\.|www\.)?(doi|orcid|ror)\.org/|doi:?\s*)"
-_BEFORE_PAGES = r"((?:\d\)?:|\bpp?\.) ?)"
-_SHORT_RANGES = (
-    rf"{_BEFORE_PAGES}(\d+)(\d\d)[-–](\d\d)\b",
-    rf"{_BEFORE_PAGES}(\d+)(\d)[-–](\d)\b",
-    r"(^|[ (])(19|20)(\d\d)[-–/](\d\d)(?:[ ),]|$)",
-)
-"""Pages and seasons whose end leaves out the digits that it shares with their start, as in "2014-15"."""
+_SHORT_RANGE = re.compile(r"(\d\)?: ?|\bpp?\. ?|^|[ (])(\d{2,})[-–/](\d\d?)\b")
+"""Pages and seasons leave out the digits that their end shares with their start, as in "2014-15"."""
 
 
 def clean_values(
@@ -152,10 +147,17 @@ def _prose(text: pa.Array) -> pa.Array:
         text = each_distinct(text, partial(_GREEK_SYMBOL.sub, _spelled_out), only=greek)
     text = substitute(text, r"(?i)\b([a-z]+-?\d+|pro)\+(\s|$)", r"\1 plus\2", needs="+")
     text = substitute(text, r"(?i)(^|[\s,(])(?:w/o\b|wo/)", r"\1without ", needs="/")
-    text = substitute(text, r"(?i)([a-z],? |[a-z],|\()w/", r"\1with ", needs="/")
-    for pattern in _SHORT_RANGES:
-        text = substitute(text, pattern, r"\1\2\3-\2\4 ", needs=digits)
+    text = substitute(text, r"(?i)([a-z],? |[a-z],|\()w/ ?([a-z]{3})", r"\1with \2", needs="/")
+    if (ranges := matching(text, _SHORT_RANGE.pattern, needs=digits)).true_count:
+        text = each_distinct(text, partial(_SHORT_RANGE.sub, _whole_range), only=ranges)
     return replace_words(standard_units(_folded(join_units(_unpadded(text)), alphabets.PROSE)), lexicon.NUMERALS)
+
+
+def _whole_range(found: re.Match[str]) -> str:
+    before, first, last = found.groups()
+    last = first[: -len(last)] + last
+    season = len(first) == len("2014") and first.startswith(("19", "20")) and int(last) == int(first) + 1
+    return f"{before}{first}-{last}" if season or before.strip(" (") else found[0]
 
 
 def _spelled_out(symbol: re.Match[str]) -> str:

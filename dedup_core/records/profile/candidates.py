@@ -121,16 +121,14 @@ def split_full_names(candidates: list[Candidate]) -> list[Candidate]:
             replace(own, role=Role.NAME_SUFFIX, name=f"{own.name} (suffix)", name_part="suffix") for own in family
         ]
     if not any(candidate.role is Role.SEX for candidate in split):
-        titled = max([own, *(other for other in split if other.role is Role.CATEGORY)], key=_titled_share)
-        if titled and _titled_share(titled):
-            split.append(replace(titled, role=Role.SEX, name=f"{titled.name} (sex)", name_part="sex"))
+        titled = [other for other in candidates if (other is own or other.role is Role.CATEGORY) and _has_titles(other)]
+        split += [replace(other, role=Role.SEX, name=f"{other.name} (sex)", name_part="sex") for other in titled[:1]]
     return split
 
 
-def _titled_share(candidate: Candidate | None) -> float:
-    """The share of values that start with "Mr" or the like, if there are enough to tell couples apart by."""
-    share = candidate.column.share(lambda words: words[0] in lexicon.TITLES_BY_SEX) if candidate else 0
-    return share * (share > FEW)
+def _has_titles(candidate: Candidate) -> bool:
+    """Whether enough values start with "Mr" or the like to tell couples apart by."""
+    return candidate.column.share(lambda words: words[0] in lexicon.TITLES_BY_SEX) > FEW
 
 
 def _claim_to_own_name(candidate: Candidate) -> tuple[bool, bool, float]:

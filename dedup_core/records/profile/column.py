@@ -95,8 +95,8 @@ class Column:
         return self.name_share(lambda words: words[-1] in lexicon.family_names())
 
     @cached_property
-    def ends_in_a_sort(self) -> bool:
-        """Whether a few words such as "House" and "Lodge" end all values. Lists know Kim and Lee, which do too."""
+    def ends_in_few_nouns(self) -> bool:
+        """Whether a few words that are no family names, such as "House" and "Lodge", end all the values."""
         names = set(map(tuple, self._names))
         return len({words[-1] for words in names}) < FEW * len(names) and self.family_name_share < MOST
 

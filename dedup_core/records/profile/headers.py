@@ -55,7 +55,10 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
         r"^((product|item|variant|pack|package|option( \d)?) )?(size|colou?r|edition|flavou?r|scent|variant)$",
     ),
     (Role.VARIANT, r"^(option|attribute|variant) (\d )?value$|^(maat|kleur|taglia|colore|tamanho|cor|rozmiar|kolor)$"),
-    (Role.VARIANT, r"^(vintage|millésime|jahrgang|net (weight|content|volume)|inhalt|contenance)$|(strength|dosage)$"),
+    (
+        Role.VARIANT,
+        r"^(vintage|millésime|jahrgang|net (weight|content|volume)|inhalt|contenance)$|(?<!signal )strength$|dosage$",
+    ),
     (Role.CODE, r"e?issn"),
     (Role.CODE, r"(group|parent|family|style|series) (id|no|number|code|sku)$"),
     (Role.VARIANT, r"^(größe|farbe|auflage|taille|couleur|talla|tamaño|edición|размер|цвет|مقاس|لون|尺码|颜色)$"),

@@ -18,6 +18,7 @@ _GENERATIONS = {*lexicon.GENERATIONS, *lexicon.GENERATIONS.values()}
 _DATE_PARTS = {Role.YEAR, Role.MONTH, Role.DAY}
 _PERSONAL = {Hint.BIRTH, Role.SEX, Role.FAMILY_NAME}
 _MOBILE = {"mobile", "mob", "cell", "handy", "movil", "celular", "cellulare", "portable"}
+_FREE_MAIL = r".*@(gmail|yahoo|hotmail|outlook|live|aol|icloud|gmx|web|yandex|mail|qq|naver)\..*"
 _ADDRESSED = {*_PERSONAL, *NAMES, Hint.NAME, Role.PHONE, Role.EMAIL, Role.POSTCODE}
 
 
@@ -35,7 +36,7 @@ def infer_roles(columns: list[Column]) -> dict[Column, Role]:
 
 def _is_private_contact(column: Column) -> bool:
     mobile = column.hint is Role.PHONE and not _MOBILE.isdisjoint(column.header.words.split())
-    return column.mostly_filled and (mobile or column.share(lexicon.FREE_MAIL) > MOST)
+    return column.mostly_filled and (mobile or column.share(_FREE_MAIL) > MOST)
 
 
 def _hints_beside(column: Column, columns: list[Column]) -> set[Role | Hint | None]:

@@ -12,7 +12,6 @@ from dedup_core.records.clean.dates import month_number, standard_date
 from dedup_core.records.clean.values import clean_values
 from dedup_core.records.profile.column import ALL_BUT_SLIPS, FEW, KNOWN_NAMES, MANY, MOST, NEARLY_ALL, SOME, Column
 
-MODEL_CODE = r"\d[a-z]|[a-z]\d"
 _MOST_SIZES = 30
 _STREET_TYPES = {*lexicon.STREET_TYPES, *lexicon.STREET_TYPES.values()}
 _SEXES = {*lexicon.SEXES, *lexicon.SEXES.values()}
@@ -53,7 +52,7 @@ def holds_models(column: Column, role: Role) -> bool:
 
 def full_name_share(column: Column) -> float:
     """The share of values that are a few words, among them a common name where such a name belongs."""
-    if column.mean_words > 5 or column.numbered or column.ends_in_a_sort:
+    if column.mean_words > 5 or column.numbered or column.ends_in_few_nouns:
         return 0
     given, family = lexicon.given_names(), lexicon.family_names()
     return column.name_share(lambda words: 2 <= len(words) <= 6 and (words[0] in given or words[-1] in family))

@@ -16,7 +16,8 @@ from dedup_core.base.hashing import combine, hash_text
 from dedup_core.base.roles import Kind, Role
 from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST, Column
 from dedup_core.records.profile.headers import Hint
-from dedup_core.records.profile.shapes import MODEL_CODE, full_name_share, holds_models, holds_sizes
+from dedup_core.records.profile.shapes import full_name_share, holds_models, holds_sizes
+from dedup_core.records.profile.steadiness import rows_that_agree
 
 PERSON_PARTS = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.FAMILY_NAME, Role.NAME_SUFFIX)
 _REACHABLE = (Role.ADDRESS, Role.PHONE, Role.EMAIL, Role.WEBSITE, Role.POSTCODE)
@@ -120,12 +121,13 @@ def recurring_person(roles: dict[Column, Role], subject: Subject) -> Column | No
 
 
 def rest_of_address(roles: dict[Column, Role], subject: Subject) -> list[Column]:
-    """If the rows are about addresses, the columns that hold their further lines, or the numbers that they lack."""
+    """If the rows are about addresses, the columns that hold their flats, or the house numbers that they lack."""
     if not (party := subject.party) or party.role is not Role.ADDRESS:
         return []
     if party.lead.digit_share > MOST:
         lines = (column for column, role in roles.items() if role is Role.ADDRESS and column is not party.lead)
-        return [column for column in lines if column.header.qualifier == party.lead.header.qualifier]
+        numbered = (column for column in lines if column.digit_share > MOST)  # Others name a district or an addressee.
+        return [column for column in numbered if column.header.qualifier == party.lead.header.qualifier]
     at = list(roles).index(party.lead)
     beside = [column for column in list(roles)[max(0, at - 2) : at + 2] if roles[column] not in _NO_HOUSE_NUMBER]
     return [column for column in beside if column.digit_share > MOST and column.hint in (None, Role.CODE, Role.ADDRESS)]
@@ -186,9 +188,17 @@ def _names_one_each(column: Column, roles: dict[Column, Role]) -> bool:
     """Whether it has one author or inventor in each cell, and more of them than there are works beside it."""
     if not (roles[column] is column.hint is Role.LIST and column.header.of_subject) or column.holds_lists:
         return False
-    if any(role in (Role.TITLE, Role.TEXT) and other.distinct >= column.distinct for other, role in roles.items()):
+    titles = [other for other, role in roles.items() if role in (Role.TITLE, Role.TEXT)]
+    if titles and not _are_coauthors(column, max(titles, key=lambda title: title.distinct)):
         return False
     return column.mean_words < _LONGEST_PERSON and column.share(r"[^,;&]+(,[^,;&]+)?") > ALL_BUT_SLIPS
+
+
+def _are_coauthors(authors: Column, works: Column) -> bool:
+    """Whether authors outnumber works because these have several, and not because names are spelled in several ways."""
+    ours, theirs = (authors.folded.take(rows).to_pylist() for rows in rows_that_agree(hash_text(works.folded)))
+    unlike = sum(set(own.split()).isdisjoint(other.split()) for own, other in zip(ours, theirs, strict=True))
+    return authors.distinct > works.distinct and unlike > MOST * len(ours)
 
 
 def _in_parts(party: Party, roles: dict[Column, Role]) -> bool:
@@ -246,7 +256,7 @@ def _kind(party: Party, roles: dict[Column, Role]) -> Kind | None:
     reachable = sum(1 - (role is Role.WEBSITE) / 2 for column, role in contacts.items() if column.hint)
     if max(signs.values()) > reachable:
         return max(signs, key=signs.__getitem__)
-    coded = party.lead.share(lambda words: any(re.search(MODEL_CODE, word) for word in words))
+    coded = party.lead.share(lambda words: any(re.search(r"\d[a-z]|[a-z]\d", word) for word in words))
     if coded > _MOSTLY_CODED and not reachable:
         return Kind.PRODUCTS
     if party.lead.institution_share > _MANY_INSTITUTIONS and party.lead.mean_words < _LONGEST_NAME:

@@ -3,8 +3,8 @@
 from collections.abc import Set
 
 from dedup_core.base.roles import NAMES, Kind, Role
-from dedup_core.records.profile.column import MOST, NEARLY_ALL, Column
-from dedup_core.records.profile.shapes import MODEL_CODE, holds_models, holds_sizes
+from dedup_core.records.profile.column import MOST, Column
+from dedup_core.records.profile.shapes import holds_models, holds_sizes
 from dedup_core.records.profile.subject import PARTIES, PERSON_PARTS, Subject
 
 _MAY_SPECIFY = (Role.QUANTITY, Role.CATEGORY, Role.CODE, Role.TITLE)
@@ -56,7 +56,7 @@ def _tells_variants(column: Column, role: Role, kind: Kind | None) -> bool:
     if kind in (Kind.PRODUCTS, None) and role in _MAY_SPECIFY and holds_sizes(column):
         return True
     unexplained = kind is Kind.PRODUCTS and role is Role.CATEGORY and column.hint is None
-    return unexplained and column.mean_words >= 2 and column.share(rf".*({MODEL_CODE}).*") > NEARLY_ALL
+    return unexplained and column.mean_words >= 2 and column.share(r".*\b[a-z]+\d.*") > MOST
 
 
 def _ends_address(column: Column, roles: dict[Column, Role]) -> bool:
