@@ -62,7 +62,7 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.CODE, r"e?issn"),
     (Role.CODE, r"(group|parent|family|style|series) (id|no|number|code|sku)$"),
     (Role.VARIANT, r"^(größe|farbe|auflage|taille|couleur|talla|tamaño|edición|размер|цвет|مقاس|لون|尺码|颜色)$"),
-    (Role.QUANTITY, r"(count|size|score)$"),
+    (Role.QUANTITY, r"(count|size|score|per (day|month|year))$"),
     (Role.WEBSITE, r"web ?(site|page|address)?$|url$|home ?page|domain$|^www$|webseite|сайт|网址|网站"),
     (Role.EMAIL, r"e ?mails?|mail$|correo|courriel|почта|بريد$|بريد إلكتروني|邮箱|电子邮件"),
     (
