@@ -77,9 +77,12 @@ def _fit_things(
 def _fit_table(
     model: Model, near: PairSample, copies: Evidence, nodes: Nodes, schema: Schema, counted: Artifact
 ) -> Model:
-    model = fit_to_gap(matching_copies(placed(model, near, schema), copies), near, schema)
-    checked = fit_to_identifier(model, near, schema, link=False)
-    return matching_copies(checked or shifted(model, steadiest_shift(model, near, nodes, schema, counted)), copies)
+    model, lowest = placed(model, near, schema)
+    model = fit_to_gap(matching_copies(model, copies), near, schema)
+    if checked := fit_to_identifier(model, near, schema, link=False):
+        return matching_copies(checked, copies)
+    shift = max(steadiest_shift(model, near, nodes, schema, counted), min(0, lowest - model.strictness))
+    return matching_copies(shifted(model, shift), copies)
 
 
 def _fit_link(

@@ -25,7 +25,7 @@ _WITHIN_BIN = 1.0
 """The crossing is found as the first whole bin past it, and linkage drops some pairs just above it."""
 _TRUST = 0.87
 """The further a crossing is from the starting model's, the likelier it is a misfit. It moves by this share."""
-_NEGLIGIBLE = 0.02
+_NEGLIGIBLE, _LEEWAY = 0.02, 1.0
 _PRIOR_NODES, _UNSEEN = 30, 0.4
 """A table of fewer nodes shows little, and gets about this threshold."""
 # Every candidate fit: the decay and bend of the near misses, and the middle, width and share of the matches.
@@ -41,8 +41,12 @@ _DECAY, _BEND, _MIDDLE, _WIDTH, _SHARE = (
 )
 
 
-def threshold_of(log_odds: Floats, clean: Flags, pairs_per_node: float, node_count: int, field_count: int) -> float:
+def threshold_of(
+    log_odds: Floats, clean: Flags, pairs_per_node: float, node_count: int, field_count: int
+) -> tuple[float, float]:
     """The log-odds at which a pair is as likely a match as not, given those of a sample of near neighbours.
+
+    Then the lowest that they may be moved to, given how few sure matches there are.
 
     Each pair of the sample stands for `pairs_per_node` of the table's pairs for each node. The `clean` pairs have
     the same name, and no other size, page or place.
@@ -70,7 +74,8 @@ def threshold_of(log_odds: Floats, clean: Flags, pairs_per_node: float, node_cou
     # A catalogue's sizes and flavours make a mode too. Only sure matches show that a low one is of dirty copies.
     # And the more fields there are, the more of them a near miss agrees on.
     least = _STRICTEST + np.log(field_count) - _LENIENCY * np.log1p(sure / _SURE_PER_NODE)
-    return round(float(np.average([max(fitted, least), _UNSEEN], weights=[node_count, _PRIOR_NODES])), 2)
+    seen = node_count / (node_count + _PRIOR_NODES)
+    return seen * max(fitted, least) + (1 - seen) * _UNSEEN, seen * least + (1 - seen) * _LOWEST - _LEEWAY
 
 
 def _priors(crossing: Floats, likely: float) -> list[tuple[Floats, float, float]]:

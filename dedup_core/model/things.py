@@ -33,8 +33,11 @@ def starting_model(schema: Schema, counts: Counts) -> Model:
     return StartingModel.shipped().for_table(schema, terms_of(schema, counts))
 
 
-def placed(model: Model, near: PairSample, schema: Schema) -> Model:
-    """The model, moved so that even odds are where this table's matches begin. `near` holds distinct near pairs."""
+def placed(model: Model, near: PairSample, schema: Schema) -> tuple[Model, float]:
+    """The model, moved so that even odds are where this table's matches begin, and the least strict that it may get.
+
+    `near` holds distinct near pairs.
+    """
     features = features_of(schema)
     longer = [feature.aspect for feature in features].index(Aspect.LONGER)
     levels, per_node = near.evidence.levels, near.reach / max(1, near.node_count)
@@ -42,11 +45,12 @@ def placed(model: Model, near: PairSample, schema: Schema) -> Model:
     clean = (levels[longer] == STEPS) & (said > _PARTS).all(axis=0)
     log_odds, sizes = model.log_odds(near.evidence), (per_node, near.node_count, len(schema.fields))
     # A fit to a histogram jumps as pairs cross from bin to bin. The mean over a few offsets does not.
-    threshold = round(float(np.mean([threshold_of(log_odds + by, clean, *sizes) - by for by in _OFFSETS])), 2)
+    found = [np.subtract(threshold_of(log_odds + by, clean, *sizes), by) for by in _OFFSETS]
+    threshold, lowest = np.mean(found, axis=0).round(2).tolist()
     # A column of sizes makes a mode of its own, which no easing may reach.
     variants = np.array([feature.role is Role.VARIANT for feature in features])
     weights = np.where(variants[:, None], shifted(model, threshold).weights, model.weights)
-    return replace(model, bias=model.bias - threshold, weights=weights, strictness=threshold)
+    return replace(model, bias=model.bias - threshold, weights=weights, strictness=threshold), lowest
 
 
 def shifted(model: Model, strictness: float) -> Model:
