@@ -3,7 +3,7 @@
 from collections.abc import Set
 
 from dedup_core.base.roles import NAMES, Kind, Role
-from dedup_core.records.profile.column import MOST, Column
+from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST, Column
 from dedup_core.records.profile.shapes import holds_models, holds_sizes
 from dedup_core.records.profile.subject import PARTIES, PERSON_PARTS, Subject
 
@@ -56,7 +56,8 @@ def _tells_variants(column: Column, role: Role, kind: Kind | None) -> bool:
     if kind in (Kind.PRODUCTS, None) and role in _MAY_SPECIFY and holds_sizes(column):
         return True
     unexplained = kind is Kind.PRODUCTS and role is Role.CATEGORY and column.hint is None
-    return unexplained and column.mean_words >= 2 and column.share(r".*\b[a-z]+\d.*") > MOST
+    always = column.count > ALL_BUT_SLIPS * len(column.text)  # Else it was scraped, and shops word it as they like.
+    return unexplained and always and column.mean_words >= 2 and column.share(r".*\b[a-z]+\d.*") > MOST
 
 
 def _ends_address(column: Column, roles: dict[Column, Role]) -> bool:
