@@ -71,7 +71,9 @@ def _fit_things(
 ) -> Model:
     some = np.arange(min(nodes.count, _SELF_PAIRS))
     copies = compare_nodes(some, some, nodes, schema, counted)
-    return wary_of_nameless((_fit_link if link else _fit_table)(model, near, copies, nodes, schema, counted), schema)
+    if link:
+        return _fit_link(model, near, copies, nodes, schema, counted)
+    return wary_of_nameless(_fit_table(model, near, copies, nodes, schema, counted), schema)
 
 
 def _fit_table(

@@ -29,6 +29,7 @@ _SAME_INITIAL = 0.06
 """How often two strangers have the same initial."""
 _PRIOR_NAMED = 200
 """So many pairs of strangers are taken to have given their names in full."""
+_NAMED_ALIKE = 0.8
 _RESEMBLING = [Level.FAINT, Level.SIMILAR, Level.PART]
 
 
@@ -53,6 +54,7 @@ def fit_people(sample: PairSample, roles: list[Role], counts: Counts) -> Mixture
     for _ in range(_ROUNDS):
         tallies = zip(*map_ahead(partial(_expect, mixture), pieces), strict=True)
         tally, pairs = (np.sum(counts, axis=0) for counts in tallies)
+        pairs[:MATCHING] *= estimator.credibility(tally)
         mixture = estimator.mixture(
             tally, _bounded(pairs[:-1] + 10 * per_record, float(estimator.near_weight)) / (pairs[-1] + 50)
         )
@@ -121,6 +123,12 @@ class _Estimator:
             self.when_copied[given] *= 1 - share
             self.when_copied[given, Level.INITIAL] += share
             self.most_often[given, Level.INITIAL] = 1
+
+    def credibility(self, tally: Floats) -> float:
+        """Less than 1 if too many supposed matches have unlike names, as companions in a list without duplicates do."""
+        levels = tally[self.names, :, :MATCHING].sum(axis=2)
+        unlike = levels[:, Level.DIFFERENT : Level.SIMILAR].sum(axis=1) / (levels[:, 1:].sum(axis=1) + 1)
+        return float(min(1, (1 - unlike.max(initial=0)) / _NAMED_ALIKE)) ** 2
 
     def mixture(self, tally: Floats, priors: Floats) -> Mixture:
         tally[:, Level.MISSING] = 0

@@ -32,6 +32,7 @@ def name_candidates(sources: list[list[Candidate]], kind: Kind | None, counterpa
     """The candidates of all sources. People are compared part by part, unless a name is about all there is."""
     candidates = [candidate for source in sources for candidate in source]
     if kind is not Kind.PEOPLE:
+        _name_by_one_header(sources)
         for source in sources:
             _name_as_others_do(source, [other for other in candidates if other.is_name and other not in source])
         _name_by_counterparts(sources, counterparts)
@@ -59,6 +60,19 @@ def with_emails_beside_names(source: list[Candidate]) -> list[Candidate]:
     """One source's candidates, and one more for the emails in a column of full names."""
     both = [own for own in source if own.role is Role.FULL_NAME and own.column.holds_names_with_emails][:1]
     return [*source, *(Candidate(own.source, own.column, Role.EMAIL, f"{own.name} (email)") for own in both)]
+
+
+def _name_by_one_header(sources: list[list[Candidate]]) -> None:
+    """Where all sources have all of each other's naming columns, the fullest names the things in each."""
+    names = [own for source in sources for own in source if own.is_name]
+    rivals = {name.name: [own for source in sources for own in source if own.name == name.name] for name in names}
+    if len(rivals) < 2 or any(name.fixed for name in names) or any(len(own) != len(sources) for own in rivals.values()):
+        return
+    best = max(rivals.values(), key=lambda columns: sum(own.column.distinct for own in columns))
+    for name in names:
+        name.is_name = False
+    for own in best:
+        own.is_name, own.role = True, own.role if own.fixed else names[0].role
 
 
 def _name_as_others_do(source: list[Candidate], names: list[Candidate]) -> None:

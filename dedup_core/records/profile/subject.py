@@ -188,7 +188,7 @@ def _names_one_each(column: Column, roles: dict[Column, Role]) -> bool:
     """Whether it has one author or inventor in each cell, and more of them than there are works beside it."""
     if not (roles[column] is column.hint is Role.LIST and column.header.of_subject) or column.holds_lists:
         return False
-    titles = [other for other, role in roles.items() if role in (Role.TITLE, Role.TEXT)]
+    titles = [other for other, role in roles.items() if role is Role.TITLE or (role is Role.TEXT and not other.hint)]
     if titles and not _are_coauthors(column, max(titles, key=lambda title: title.distinct)):
         return False
     return column.mean_words < _LONGEST_PERSON and column.share(r"[^,;&]+(,[^,;&]+)?") > ALL_BUT_SLIPS

@@ -13,7 +13,7 @@ import pyarrow as pa
 from dedup_core.base.hashing import hash_text
 from dedup_core.base.roles import Kind, Role
 from dedup_core.records.clean.values import clean_values
-from dedup_core.records.profile.column import MOST, Column
+from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST, Column
 from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.other_parties import misleading, of_other_parties
 from dedup_core.records.profile.steadiness import CONTACTS, STEADY, WHEREABOUTS, kappa, rows_that_agree, steadiness_of
@@ -82,7 +82,9 @@ def _of_transactions(
     unsteady = [column for column, steady in steadiness.items() if steady < least.get(column, STEADY)]
     doubtful = [column for column in suspects if column in unsteady or column not in (*steadiness, *births)]
     # Things have totals and makers of their own, so it takes a date to show that they are in a ledger.
-    varying = not signs.isdisjoint(unsteady) and (of_party or bool(dates))
+    # A few works that appear again on a later date are editions.
+    editions = subject.kind is Kind.PUBLICATIONS and len(signs) == 1 and _seldom_recurs(subject)
+    varying = not (signs.isdisjoint(unsteady) or editions) and (of_party or bool(dates))
     if not (varying or _looks_like_ledger(doubtful, references, roles, batch, subject)):
         return []
 
@@ -118,6 +120,10 @@ def _recurs(subject: Subject) -> bool:
     if not subject.party or subject.kind not in _ROWS_PER_NAME:
         return False
     return subject.party.distinct * _ROWS_PER_NAME[subject.kind] < subject.party.lead.count
+
+
+def _seldom_recurs(subject: Subject) -> bool:
+    return bool(subject.party and subject.party.distinct > ALL_BUT_SLIPS * subject.party.lead.count)
 
 
 def _other_whereabouts(roles: dict[Column, Role], subject: Subject) -> set[Column]:
