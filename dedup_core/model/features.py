@@ -20,6 +20,7 @@ from dedup_core.model.levels import Level, Levels, describe, graded, measure_of
 from dedup_core.model.mailboxes import PlainMailboxes
 from dedup_core.model.middle_names import MiddleNames
 from dedup_core.model.phrases import Phrases
+from dedup_core.model.place_codes import mark_one_place
 from dedup_core.model.spelling import Spellings
 from dedup_core.model.tokens import code_tokens, field_tokens, number_tokens, record_vectors
 from dedup_core.model.transliteration import Names, Transliteration, describe_evidence, levels_of_evidence
@@ -139,6 +140,9 @@ class Comparer:
             swapped = swapped[self._hashes[number][left[swapped]] != self._hashes[other][left[swapped]]]
             levels[number, swapped] = Level.SWAPPED
             rarity[number, swapped] = self._rarity[number][left[swapped]]
+        for number, field in enumerate(self._fields):
+            if field.place_codes:
+                mark_one_place(levels[number], self._hashes[number][left], self._hashes[number][right])
         for names in self._middle_names:
             names.mark(levels, left, right)
         self._mailboxes.mark(levels, left, right)

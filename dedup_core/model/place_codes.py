@@ -6,20 +6,19 @@ from itertools import permutations
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Flags, Hashes
+from dedup_core.base.arrays import Hashes
 from dedup_core.base.hashing import combine, hash_text
 from dedup_core.base.text.fold import fold
 from dedup_core.base.text.words import WordList
+from dedup_core.model.levels import Level, Levels
 
-LONGEST_CODE = 3
 _FORMS = ("alpha_2", "alpha_3", "name", "common_name", "official_name")
 _IN_COMMON_USE = {"GB": ("UK", "Great Britain"), "RU": ("Russia",), "TR": ("Turkey",), "AE": ("UAE",)}
 
 
-def are_one_place(first: Hashes, second: Hashes) -> Flags:
-    """Whether cleaned values are two ways to write one country or state. "CA" is both Canada and California."""
-    found: Flags = _pairs().find(combine(first, second)) >= 0
-    return found
+def mark_one_place(levels: Levels, first: Hashes, second: Hashes) -> None:
+    """Raise the levels of two ways to write one country or state. "CA" is both Canada and California."""
+    levels[(levels < Level.VARIANT) & (_pairs().find(combine(first, second)) >= 0)] = Level.VARIANT
 
 
 @cache

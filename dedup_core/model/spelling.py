@@ -23,7 +23,6 @@ from dedup_core.model.alignment import sound_likeness
 from dedup_core.model.levels import Level, Levels
 from dedup_core.model.meant_differences import differ_beyond_spaces, mark_feminine, mark_meant
 from dedup_core.model.nicknames import known_names, related_names
-from dedup_core.model.place_codes import LONGEST_CODE, are_one_place
 from dedup_core.model.several_values import SEVERAL_IN_A_CELL, SeveralValues
 
 _MISSING, _DIFFERENT, _EQUAL, _UNSETTLED = int(Level.MISSING), int(Level.DIFFERENT), int(Level.EQUAL), 255
@@ -50,7 +49,6 @@ class Spellings:
         self.compound = holds_any(text, " ") if role in (Role.GIVEN_NAME, Role.MIDDLE_NAME) else None
         self.barcodes = matching(text, _BARCODE).to_numpy(zero_copy_only=False) if role is Role.ID_NUMBER else None
         self.lettered = holds_any(text, _LETTERS) if role is Role.ID_NUMBER else None
-        self.place_codes = _codes_among_names(text) if role is Role.PLACE else None
         self.days = _day_numbers(text) if role is Role.DATE else None
 
     def compare(self, left: Ints, right: Ints) -> Levels:
@@ -61,9 +59,6 @@ class Spellings:
         if self.barcodes is not None and self.lettered is not None:  # One column may hold numbers of two schemes.
             mixed = self.barcodes[left] & self.lettered[right] | self.lettered[left] & self.barcodes[right]
             levels[mixed & (levels == _DIFFERENT)] = _MISSING
-        if self.place_codes is not None:
-            coded = np.flatnonzero((self.place_codes[left] | self.place_codes[right]) & (levels < Level.VARIANT))
-            levels[coded[are_one_place(*(self.summaries[ends[coded], 0] for ends in (left, right)))]] = Level.VARIANT
         if self.days is not None:
             unlike = np.flatnonzero(levels == _DIFFERENT)
             apart = np.abs(self.days[left[unlike]] - self.days[right[unlike]])
@@ -132,13 +127,6 @@ class Spellings:
         maybe = np.flatnonzero((levels == Level.TWO_EDITS) | (levels == Level.SIMILAR))
         sounds = sound_of(pa.concat_arrays([first.take(maybe), second.take(maybe)])).reshape(2, -1)
         return np.concatenate([reordered, maybe[sounds[0] == sounds[1]], _transliterated(first, second, levels)])
-
-
-def _codes_among_names(places: pa.Array) -> Flags | None:
-    """Which places are short enough to be codes, if some are written so and others not."""
-    lengths = lengths_of(places)
-    codes: Flags = (lengths > 0) & (lengths <= LONGEST_CODE)
-    return codes if codes.any() and (lengths > lengths[codes].min()).any() else None
 
 
 def _transliterated(first: pa.Array, second: pa.Array, levels: Levels) -> Ints:

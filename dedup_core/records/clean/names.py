@@ -55,7 +55,7 @@ def without_emails(text: pa.Array) -> pa.Array:
 
 def without_honorifics(names: pa.Array) -> pa.Array:
     """Folded names without any leading "mr" or "sir"."""
-    return substitute(names, _HONORIFICS, "")
+    return substitute(without(names, sorted(lexicon.HONORIFICS)), _HONORIFICS, "", needs=" ")
 
 
 def without_suffix(names: pa.Array) -> pa.Array:

@@ -20,7 +20,7 @@ _SWAPPED_ROLES = [(Role.GIVEN_NAME, Role.FAMILY_NAME), (Role.DAY, Role.MONTH)] +
 _ISSUED_ANEW = {"sku", "licence", "license"}
 """Each shop has its own, and a business holds several."""
 _MOST_NAMED = 8
-_SOME_FOREIGN = 0.05
+_SOME_FOREIGN, _SOME_CODES = 0.05, 0.02
 _LATIN, _NOT_LATIN = r"[\x00-\x7f]*[a-z][\x00-\x7f]*", r"[^a-z]*[^\x00-\x7f][^a-z]*"
 _FEWEST_FOR_CONSTANT = 20
 _BACKGROUND = (Role.CATEGORY, Role.PLACE, Role.SEX, Role.CODE)
@@ -67,6 +67,7 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
         any(member.column.share(script) > _SOME_FOREIGN for member in group.members) for script in (_LATIN, _NOT_LATIN)
     )
     by_sound = group.is_name and (two_scripts or group.role is Role.FULL_NAME or full_name_share(first.column) > MANY)
+    coded = any(member.column.share(r"[a-z.]{2,3}") > _SOME_CODES for member in group.members)
     system_key = not (link or first.fixed) and _is_system_key(first.column, group.role)
     field = Field(
         name=name,
@@ -75,6 +76,7 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
         romanised=True,
         by_sound=by_sound,
         two_scripts=two_scripts,
+        place_codes=coded and group.role is Role.PLACE,
         system_key=system_key,
     )
     values = pa.concat_arrays([field.clean(source, sample) for source, sample in samples.items()])

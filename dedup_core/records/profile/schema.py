@@ -77,6 +77,8 @@ class Field(BaseModel):
     """Whether the values are names that may have been transliterated, so that their sound counts."""
     two_scripts: bool = False
     """Whether some are in Latin letters and some in others, so that little but their sound can agree."""
+    place_codes: bool = False
+    """Whether some of its places are written as codes, such as "TX"."""
     system_key: bool = False
     """Whether it is what one system gave the record, such as a supplier's number, and not what the entity carries."""
 
