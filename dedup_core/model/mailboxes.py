@@ -1,6 +1,7 @@
 """One mailbox at two domains is mostly one person's, but not if it is only "peter" or "info"."""
 
 from functools import cache
+from string import digits
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from dedup_core.base.arrays import Flags, Hashes, Ints
 from dedup_core.base.hashing import MISSING, hash_text
 from dedup_core.base.roles import Role
 from dedup_core.base.take import take_values
-from dedup_core.base.text.letters import before, lengths_of
+from dedup_core.base.text.letters import before, lengths_of, onward_from
 from dedup_core.base.text.rewrite import substitute
 from dedup_core.model.levels import Level, Levels
 
@@ -40,7 +41,8 @@ class PlainMailboxes(NamedTuple):
         """Which near addresses differ in a number, in an initial and their domain, or beside names that differ."""
         addresses = [take_values(emails, end) for end in (left, right)]
         same_length = np.equal(*(lengths_of(before(own, "@")) for own in addresses))
-        apart: Flags = ~_differ_without(addresses, r"\d+") | same_length & _differ_without(addresses, "^[^@]*")
+        same_letters = np.equal(*(hash_text(substitute(own, r"\d+", "", needs=digits)) for own in addresses))
+        apart: Flags = same_letters | same_length & _at_two_domains(addresses)
         for name in self.names:
             apart |= (name[left] != name[right]) & (name[left] != MISSING) & (name[right] != MISSING)
         return apart
@@ -53,11 +55,11 @@ class PlainMailboxes(NamedTuple):
         for name in self.names:
             plain |= (mailboxes == name[left]) | (mailboxes == name[right])
         some = np.flatnonzero(plain.any(axis=0))
-        return some[_differ_without([own.take(some) for own in addresses], "^[^@]*")]
+        return some[_at_two_domains([own.take(some) for own in addresses])]
 
 
-def _differ_without(addresses: list[pa.Array], pattern: str) -> Flags:
-    first, second = (hash_text(substitute(own, pattern, "")) for own in addresses)
+def _at_two_domains(addresses: list[pa.Array]) -> Flags:
+    first, second = (hash_text(onward_from(own, "@")) for own in addresses)
     return np.not_equal(first, second)
 
 

@@ -1,6 +1,8 @@
 """Which given names can be one person's."""
 
+from collections import defaultdict
 from functools import cache
+from itertools import chain, product
 
 import numpy as np
 import pyarrow as pa
@@ -13,17 +15,18 @@ from dedup_core.base.text.words import WordList
 
 @cache
 def _table() -> tuple[WordList, Flags]:
-    words = [(name, nickname, name[0]) for name, nickname in lexicon.nickname_pairs()]
-    hashes, codes = np.unique(hash_text(pa.array(np.ravel(words))), return_inverse=True)
-    names, nicknames, initials = codes.reshape(-1, 3).T
+    nicknames: defaultdict[str, list[str]] = defaultdict(list)
+    for name, nickname in lexicon.nickname_pairs():
+        nicknames[name].append(nickname)
+    pairs: list[tuple[str, ...]] = []
+    for name, own in nicknames.items():
+        # The list also leads from Bill to both William and Robert. A full name has more nicknames than a short one.
+        family = [name, *(nickname for nickname in own if len(nicknames.get(nickname, ())) <= len(own))]
+        pairs += [*product(family, family), *product(own, (name, name[0]))]  # Bob may sign as "R."
+    hashes, codes = np.unique(hash_text(pa.array(list(chain.from_iterable(pairs)))), return_inverse=True)
+    first, second = codes.reshape(-1, 2).T
     related = np.zeros((len(hashes) + 1, len(hashes) + 1), np.bool_)
-    related[names, nicknames] = related[nicknames, names] = True
-    # The list also leads from Bill to both William and Robert. A full name has more nicknames than a short one.
-    counts = np.bincount(names, minlength=len(hashes))
-    for name in np.unique(names):
-        family = np.append(nicknames[(names == name) & (counts[nicknames] <= counts[name])], name)
-        related[np.ix_(family, family)] = True
-    related[nicknames, initials] = related[initials, nicknames] = True  # Bob may sign as "R."
+    related[first, second] = related[second, first] = True
     return WordList(hashes), related
 
 

@@ -46,6 +46,16 @@ def before(text: pa.Array | pa.ChunkedArray, mark: str) -> pa.Array:
     return text_between(data, offsets[:-1], _first(offsets, data, ord(mark)))
 
 
+def onward_from(text: pa.Array | pa.ChunkedArray, mark: str) -> pa.Array:
+    """What `before` leaves of each value.
+
+    >>> onward_from(pa.array(["ann@example.org", "ann"]), "@").to_pylist()
+    ['@example.org', '']
+    """
+    offsets, data = buffers_of(text)
+    return text_between(data, _first(offsets, data, ord(mark)), offsets[1:])
+
+
 def holds_any(text: pa.Array | pa.ChunkedArray, marks: str) -> Flags:
     """Which values hold any of these ASCII characters.
 
