@@ -29,7 +29,8 @@ _SAME_INITIAL = 0.06
 """How often two strangers have the same initial."""
 _PRIOR_NAMED = 200
 """So many pairs of strangers are taken to have given their names in full."""
-_NAMED_ALIKE = 0.8
+_MATCHES_NAMED_ALIKE = 0.8
+"""True matches resemble each other in a given or a family name at least this often."""
 _RESEMBLING = [Level.FAINT, Level.SIMILAR, Level.PART]
 
 
@@ -128,7 +129,7 @@ class _Estimator:
         """Less than 1 if too many supposed matches have unlike names, as companions in a list without duplicates do."""
         levels = tally[self.names, :, :MATCHING].sum(axis=2)
         unlike = levels[:, Level.DIFFERENT : Level.SIMILAR].sum(axis=1) / (levels[:, 1:].sum(axis=1) + 1)
-        return float(min(1, (1 - unlike.max(initial=0)) / _NAMED_ALIKE)) ** 2
+        return float(min(1, (1 - unlike.max(initial=0)) / _MATCHES_NAMED_ALIKE)) ** 2
 
     def mixture(self, tally: Floats, priors: Floats) -> Mixture:
         tally[:, Level.MISSING] = 0

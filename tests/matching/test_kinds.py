@@ -382,3 +382,10 @@ def test_what_keeps_two_works_apart(kind, field, level):
 def test_output_keeps_the_script():
     frame = among_strangers(*SAME["cyrillic"])
     pd.testing.assert_series_equal(dedupe(frame).entities["last_name"], frame["last_name"], check_dtype=False)
+
+
+def test_a_record_without_a_name_starts_behind_however_lenient_its_table():
+    offers = invent("offers", "title", seed=55).drop(columns="entity")
+    offers["condition"] = random.Random(0).choices(["new", "used"], k=len(offers))
+    nameless = offers[:1].assign(id="nameless", title="")
+    assert dedupe(pd.concat([offers, nameless]), id="id").explain(offers["id"].iloc[0], "nameless").log_odds < -1

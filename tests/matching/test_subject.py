@@ -342,3 +342,22 @@ def test_the_address_of_a_grants_holder_is_not_the_grants():
     holders = holders[["company", "address", "phone"]].set_axis(["agency", "agency street", "agency phone"], axis=1)
     result = dedupe(pd.DataFrame({"title": titles}).join(holders.reset_index(drop=True)))
     assert unused(result)["agency phone"] == "describes another party"
+
+
+def test_a_later_date_makes_another_edition_of_a_work():
+    works = invent("publications", "title authors", things=600, seed=54).drop_duplicates("entity")[["title", "authors"]]
+    works = works.drop_duplicates("title").reset_index(drop=True)
+    dated = works.assign(date=[f"{1990 + row % 20}-{1 + row % 12:02}-{1 + row % 28:02}" for row in works.index])
+    revised = dated[:20].assign(date="2021-06-30")
+    assert "date" not in unused(dedupe(pd.concat([dated, revised], ignore_index=True)))
+
+
+def test_sources_with_the_same_columns_are_named_by_the_same_one():
+    names = UNLIKE_NAMES[:60]
+    left = pd.DataFrame({"name": names, "short name": [" ".join(name.split()[:2]) for name in names]})
+    right = left[["short name", "name"]].copy()
+    left.loc[::4, "short name"] = right.loc[::8, "name"] = ""
+    result = link(left.assign(id=left.index), right.assign(id=right.index), id="id")
+    fields = result.explain(("left", "1"), ("right", "1")).fields
+    assert "name: first words" in [field.name for field in fields]
+    assert [field.level for field in fields if field.name in ("name", "short name")] == ["equal", "equal"]
