@@ -299,14 +299,16 @@ def _find_alike(
             # Words that start differently can only be a slip apart, and then they have nearly the same letters.
             near = _bits(letters[word] ^ letters[other + candidate]) <= 2 + 2 * (_bits(letters[word]) > 6)
             hopeful = near or text[starts[word]] == text[starts[other + candidate]] or least < _LEAST_SOUND
+            if not hopeful or theirs[candidate]:
+                continue
             # A middle initial does not stand for a family name.
-            crossed = (at + 1 == len(ours) and _is_middle_initial(words, other, candidate, theirs)) or (
-                candidate + 1 == len(theirs) and _is_middle_initial(words, first, at, ours)
-            )
-            if hopeful and not (theirs[candidate] or crossed):
-                likeness = _likeness(words, word, other + candidate, related, costs, rows, least)
-                if likeness > best:
-                    best, partner = likeness, candidate
+            if at + 1 == len(ours) and _is_middle_initial(words, other, candidate, theirs):
+                continue
+            if candidate + 1 == len(theirs) and _is_middle_initial(words, first, at, ours):
+                continue
+            likeness = _likeness(words, word, other + candidate, related, costs, rows, least)
+            if likeness > best:
+                best, partner = likeness, candidate
         if partner >= 0:
             ours[at] = theirs[partner] = best
 

@@ -30,7 +30,7 @@ _SAME_INITIAL = 0.06
 _PRIOR_NAMED = 200
 """So many pairs of strangers are taken to have given their names in full."""
 _MATCHES_NAMED_ALIKE = 0.8
-"""True matches resemble each other in a given or a family name at least this often."""
+"""True matches resemble each other at least this often in the given name, and in the family name."""
 _RESEMBLING = [Level.FAINT, Level.SIMILAR, Level.PART]
 
 

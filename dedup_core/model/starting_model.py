@@ -86,16 +86,17 @@ def terms_of(schema: Schema, counts: Counts) -> list[Term]:
         for knot, peak in enumerate(np.eye(len(KNOTS))):
             basis[1:-1, knot] = np.interp(likeness[1:-1], KNOTS, peak)
         basis[Level.EQUAL, len(KNOTS)], scale, rarity = 1, float(feature is not TRANSLITERATION), 0.0
+        information = 0.0 if feature.field is None else -np.log(counts.values[feature.field].chance)
         if feature.field is not None and not feature.aspect:
             # Columns of one role say much the same, and one that is seldom filled is seldom what its header says.
             scale = min(1, 0.3 + 2 * schema.fields[feature.field].completeness) / np.sqrt(names.count(name))
-            basis[Level.EQUAL, -1], rarity = -np.log(counts.values[feature.field].chance), scale
+            basis[Level.EQUAL, -1], rarity = information, scale
             if feature.role is Role.VARIANT:  # A size and a colour each decide by themselves.
                 basis[: Level.EQUAL] *= np.sqrt(names.count(name))
             if schema.fields[feature.field].system_key:
                 basis[: Level.EQUAL] *= _OF_SYSTEM_KEY
         if feature.field is not None and feature.role in _TELLING and schema.fields[feature.field].name != schema.name:
-            basis[likeness > 0.7] *= min(1, -np.log(counts.values[feature.field].chance) / _USUAL_INFORMATION)
+            basis[likeness > 0.7] *= min(1, information / _USUAL_INFORMATION)
         terms.append(Term(name, scale * basis, rarity))
     return terms
 

@@ -67,7 +67,7 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
         any(member.column.share(script) > _SOME_FOREIGN for member in group.members) for script in (_LATIN, _NOT_LATIN)
     )
     by_sound = group.is_name and (two_scripts or group.role is Role.FULL_NAME or full_name_share(first.column) > MANY)
-    coded = any(member.column.share(r"[a-z.]{2,3}") > _SOME_CODES for member in group.members)
+    code_shares = (member.column.share(r"[a-z.]{2,3}") for member in group.members)
     system_key = not (link or first.fixed) and _is_system_key(first.column, group.role)
     field = Field(
         name=name,
@@ -76,7 +76,7 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
         romanised=True,
         by_sound=by_sound,
         two_scripts=two_scripts,
-        place_codes=coded and group.role is Role.PLACE,
+        place_codes=group.role is Role.PLACE and max(code_shares) > _SOME_CODES,
         system_key=system_key,
     )
     values = pa.concat_arrays([field.clean(source, sample) for source, sample in samples.items()])

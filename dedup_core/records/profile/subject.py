@@ -188,10 +188,10 @@ def _names_one_each(column: Column, roles: dict[Column, Role]) -> bool:
     """Whether it has one author or inventor in each cell, and more of them than there are works beside it."""
     if not (roles[column] is column.hint is Role.LIST and column.header.of_subject) or column.holds_lists:
         return False
-    titles = [other for other, role in roles.items() if role is Role.TITLE or (role is Role.TEXT and not other.hint)]
-    if titles and not _are_coauthors(column, max(titles, key=lambda title: title.distinct)):
+    if column.mean_words >= _LONGEST_PERSON or column.share(r"[^,;&]+(,[^,;&]+)?") <= ALL_BUT_SLIPS:
         return False
-    return column.mean_words < _LONGEST_PERSON and column.share(r"[^,;&]+(,[^,;&]+)?") > ALL_BUT_SLIPS
+    titles = [other for other, role in roles.items() if role is Role.TITLE or (role is Role.TEXT and not other.hint)]
+    return not titles or _are_coauthors(column, max(titles, key=lambda title: title.distinct))
 
 
 def _are_coauthors(authors: Column, works: Column) -> bool:
@@ -250,9 +250,9 @@ def _kind(party: Party, roles: dict[Column, Role]) -> Kind | None:
     if party.role is Role.ORGANISATION:
         return Kind.ORGANISATIONS
     signs = {kind: sum(bool(sign.search(column.header.words)) for column in roles) for kind, sign in _SIGNS.items()}
-    # A product has a web page too, but no postcode.
     theirs = contacts_of_others(roles, party)
     contacts = {column: role for column, role in roles.items() if role in _REACHABLE and column not in theirs}
+    # A product has a web page too, but no postcode.
     reachable = sum(1 - (role is Role.WEBSITE) / 2 for column, role in contacts.items() if column.hint)
     if max(signs.values()) > reachable:
         return max(signs, key=signs.__getitem__)

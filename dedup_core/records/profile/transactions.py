@@ -81,9 +81,9 @@ def _of_transactions(
     least = dict.fromkeys(terms, _DETERMINED) | dict.fromkeys(births, STEADY / 2)
     unsteady = [column for column, steady in steadiness.items() if steady < least.get(column, STEADY)]
     doubtful = [column for column in suspects if column in unsteady or column not in (*steadiness, *births)]
-    # Things have totals and makers of their own, so it takes a date to show that they are in a ledger.
     # A few works that appear again on a later date are editions.
     editions = subject.kind is Kind.PUBLICATIONS and len(signs) == 1 and _seldom_recurs(subject)
+    # Things have totals and makers of their own, so it takes a date to show that they are in a ledger.
     varying = not (signs.isdisjoint(unsteady) or editions) and (of_party or bool(dates))
     if not (varying or _looks_like_ledger(doubtful, references, roles, batch, subject)):
         return []

@@ -45,8 +45,8 @@ def _identifies_rows(column: Column, table_rows: int, alone: bool) -> bool:
         return False
     if column.hint is Hint.KEY and alone and len(column.text) == table_rows:
         return True
-    # A product code may well run in sequence, and be shared with another source.
     enough = column.count >= 20 or "serial" in column.header.words
+    # A product code may well run in sequence, and be shared with another source.
     return (alone or column.hint is not Role.ID_NUMBER) and enough and _counts_rows(column, table_rows)
 
 
