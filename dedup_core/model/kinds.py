@@ -55,6 +55,8 @@ _ONE_PERSON[Role.NAME_SUFFIX] = Belief(0.9999, learns=False)
 # What stands between the given and the family name may be a patronymic or a second surname.
 _RELATIVES = {Role.FAMILY_NAME: Belief(0.9, learns=False), Role.MIDDLE_NAME: Belief(0.1)}
 _AT_ONE_EVENT = dict.fromkeys((*WHEN, *AREA, Role.CODE, Role.CATEGORY), Belief(0.9))
+_TWINS = dict.fromkeys((Role.ADDRESS, Role.PHONE), Belief(0.8)) | {Role.EMAIL: Belief(0.1)}
+_TWINS[Role.SEX] = Belief(0.33, learns=False)  # A third of twins are identical.
 _OF_JOINT_WORK = (Role.TITLE, Role.TEXT, Role.LIST, Role.ORGANISATION)
 _NAMED_ALIKE = dict.fromkeys((Role.GIVEN_NAME, Role.FAMILY_NAME, Role.SEX), Belief(0.999, learns=False))
 _NAMED_ALIKE |= dict.fromkeys(HOME, Belief(0.8, learns=False)) | {Role.EMAIL: _SELDOM}
@@ -85,7 +87,7 @@ KINDS = (
     Kind(
         "twins, or relatives at one event",
         0.001,
-        _AT_ONE_EVENT | _RELATIVES | dict.fromkeys((Role.ADDRESS, Role.PHONE), Belief(0.8)) | {Role.EMAIL: Belief(0.1)},
+        _AT_ONE_EVENT | _RELATIVES | _TWINS,
         at_most={"one household": 0.02, "one event": 0.1},
         at_least=0.02,
     ),

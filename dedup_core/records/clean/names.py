@@ -110,7 +110,7 @@ def part_of_names(text: pa.Array, part: NamePart, *, family_first: int = 0) -> p
     """
     if part == "sex":
         return _sex_by_title(text)
-    text = substitute(text, r"(?i)(\S \S+),\s*([js])(?:un|en)ior\s*$", r"\1 \2r", needs=",")
+    text = substitute(text, r"(?i)(\S \S+[^\s.,])(?:,\s*| )(?:(j)un|(s)en)ior\s*$", r"\1 \2\3r", needs=" ")
     if part == "suffix":
         found = pc.extract_regex(fold(text), rf" (?P<suffix>{_SUFFIX})(?: |$)")
         return generation(pc.struct_field(found, "suffix").fill_null(""))

@@ -8,6 +8,8 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dedup_core.base.arrays import Hashes
+from dedup_core.base.hashing import hash_text
 from dedup_core.base.roles import Role
 from dedup_core.base.text import lexicon
 from dedup_core.base.text.fold import PUNCTUATED, fold
@@ -61,6 +63,10 @@ class Column:
         filled = islice((row for row in zip(*(one._rows for one in (self, *others)), strict=True) if row[0]), most)
         rows = [(own, theirs) for own, *theirs in filled]
         return sum(own <= set().union(*theirs) for own, theirs in rows) / max(1, len(rows))
+
+    @cached_property
+    def hashes(self) -> Hashes:
+        return hash_text(self.folded)
 
     @cached_property
     def numbers(self) -> list[float]:

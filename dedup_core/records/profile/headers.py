@@ -102,7 +102,7 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     ),
     (Role.ID_NUMBER, r"^(cif|nif|rfc|cnpj|sire[nt]|nip|regon|pesel|kvk|bsn|ein|tin|abn|duns|lei|огрн)( (no|nr))?$"),
     (Role.ID_NUMBER, r"account( (no|num|number))?$|паспорта?|инн|снилс|артикул|هوية|رقم وطني|身份证|护照"),
-    (Role.PAGES, r"^((start|first) )?pages?$|^(pp|pagination|seiten|páginas)$"),
+    (Role.PAGES, r"^((start|first) )?pages?( range)?$|^(pp|pagination|seiten|páginas)$"),
     (
         Role.CODE,
         r"(house|hse|street|building|flat|unit|track) (no|num|number|nr)|pages?|volume|issue|model(no|nr|number)?|型号",
@@ -133,11 +133,8 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.PLACE, r"municipality|(country|state)code|ciudad|municipio|ville|pays|país|stadt|ort|land|città|cidade"),
     (Role.PLACE, r"cty|(woon)?plaats|wohnort|comune|localidad|población|miasto|miejscowość|şehir"),
     (Role.PLACE, r"город|область|регион|страна|مدينة|محافظة|منطقة|قرية|بلد|城市|省份?|国家|籍贯"),
-    (
-        Role.LIST,
-        r"(co ?)?authors?|editors?|inventors?|written by|tags|keywords|members|cast|auteurs?|autor(es|en)?|verfasser",
-    ),
-    (Role.LIST, r"авторы?|مؤلف|作者"),
+    (Role.LIST, r"(co ?)?authors?|creators|editors?|inventors?|written by|tags|keywords|members|cast"),
+    (Role.LIST, r"auteurs?|autor(es|en)?|verfasser|авторы?|مؤلف|作者"),
     (Role.ORGANISATION, r"company|org|organi[sz]ation|business|employer|firma?|agency|institution"),
     (Role.ORGANISATION, _MAKERS),
     (Role.ORGANISATION, r"vendor|supplier|account name|empresa|société|entreprise|unternehmen|azienda"),

@@ -117,7 +117,7 @@ def _fits(column: Column, role: Role) -> bool:
         case Role.PAGES:
             return column.digit_share > MOST
         case Role.ORGANISATION:
-            return column.share(r"[\d\W]+") < NEARLY_ALL  # As a "company phone" is.
+            return column.share(r"[\d\W]+|\S*\d\d\S*") < NEARLY_ALL  # As a "company phone" or a "maker's code" is.
         case Role.TITLE if len(column.numbers) > NEARLY_ALL * len(column.values):
             return False
         case Role.TITLE:
@@ -162,13 +162,18 @@ def _read_numbers_by_neighbours(roles: dict[Column, Role]) -> None:
         stray = role in (Role.DAY, Role.MONTH) and _DATE_PARTS.isdisjoint(before + after)
         if role is Role.LATITUDE and measurements:
             roles[column] = Role.QUANTITY
-        elif role is Role.LATITUDE and before == [Role.LATITUDE]:
-            lead = columns[position - 1]
+        elif role is Role.LATITUDE and (lead := _lead_coordinate(columns, found, position)):
             roles[lead if lead.share_within(-90, 90) < column.share_within(-90, 90) else column] = Role.LONGITUDE
-        elif role is Role.LATITUDE and after != [Role.LATITUDE]:
+        elif role is Role.LATITUDE and after != [Role.LATITUDE] and found.count(role) != 2:
             roles[column] = Role.QUANTITY
         elif stray or (role is Role.POSTCODE and role in by_header and column.numbers):
             roles[column] = Role.CODE
+
+
+def _lead_coordinate(columns: list[Column], roles: list[Role], position: int) -> Column | None:
+    """The earlier column of degrees that this one pairs with: its neighbour, or the only other."""
+    degrees = [at for at, role in enumerate(roles) if role is Role.LATITUDE]
+    return next((columns[at] for at in degrees if at == position - 1 or (at < position and len(degrees) == 2)), None)
 
 
 def _find_name_parts(roles: dict[Column, Role]) -> None:

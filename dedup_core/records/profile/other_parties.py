@@ -2,13 +2,21 @@
 
 import numpy as np
 
-from dedup_core.base.hashing import hash_text
 from dedup_core.base.roles import Kind, Role
-from dedup_core.records.profile.column import Column
-from dedup_core.records.profile.steadiness import CONTACTS, FEWEST_PAIRS, STEADY, WHEREABOUTS, rows_that_agree
+from dedup_core.records.profile.column import FEW, MOST, Column
+from dedup_core.records.profile.shapes import full_name_share
+from dedup_core.records.profile.steadiness import (
+    CONTACTS,
+    FEWEST_PAIRS,
+    STEADY,
+    WHEREABOUTS,
+    determines,
+    rows_that_agree,
+)
 from dedup_core.records.profile.subject import PARTIES, Subject, contacts_of_others
 
 _ROWS_PER_ID, _JUDGED_PAIRS = 3, 1000
+_SUBJECTS_PER_AGENT = 3
 
 
 def of_other_parties(roles: dict[Column, Role], subject: Subject) -> set[Column]:
@@ -19,6 +27,26 @@ def of_other_parties(roles: dict[Column, Role], subject: Subject) -> set[Column]
     named = {column for party in people for column in party.columns}
     named |= contacts_of_others(roles, subject.party) if subject.party else set()
     return named | {column for column in roles if column.header.qualifier in qualifiers}
+
+
+def of_agents(roles: dict[Column, Role], subject: Subject) -> list[Column]:
+    """The columns of people who each serve several subjects, whatever they are called.
+
+    The sign is a name that comes with one phone or email wherever it recurs, and that is not the subject's.
+    """
+    if not subject.party:
+        return []
+    most = subject.party.distinct / _SUBJECTS_PER_AGENT
+    shared = [column for column in roles if 1 < column.distinct <= most and column not in subject.columns]
+    contacts = [column for column in shared if roles[column] in CONTACTS or column.hint in CONTACTS]
+    found = set()
+    for name in shared:
+        theirs = [own for own in contacts if own is not name and determines(name, own) and determines(own, name)]
+        if theirs and name.institution_share < FEW and full_name_share(name) > MOST:
+            found |= {*theirs, *[name] * (name.hint is not Role.LIST)}  # An author tells works apart.
+    own = {word for column in subject.columns for word in column.header.words.split()}
+    whose = {word for column in found for word in column.header.qualifier.split()[:1]} - own
+    return [column for column in roles if column in found or whose.intersection(column.header.words.split())]
 
 
 def misleading(
@@ -53,7 +81,7 @@ def _identifies_another(column: Column, role: Role, subject: Subject) -> bool:
     # One that is on two rows may show that a company changed its name.
     if subject.kind is not Kind.PEOPLE and column.distinct * _ROWS_PER_ID > column.count:
         return False
-    ids = hash_text(column.folded)
+    ids = column.hashes
     first, second = rows_that_agree(ids)
     # One pair for each id, or a placeholder would make most of them.
     judged = np.unique(ids[first], return_index=True)[1][:_JUDGED_PAIRS]

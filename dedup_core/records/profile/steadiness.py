@@ -14,6 +14,7 @@ WHEREABOUTS = (Role.POSTCODE, Role.PLACE)
 FEWEST_PAIRS = 15
 STEADY = 0.4
 """The least agreement beyond chance, among rows of one subject, of a column that describes it."""
+DETERMINED = 0.9
 _SELECTIVE, _LOCAL = 0.03, 0.3
 """Strangers agree less often than this on a column that can confirm a name, and on a place that can."""
 _BEYOND_CHANCE = 5
@@ -36,12 +37,10 @@ def steadiness_of(
     confirmed = {}
     for column in witnesses:
         ours, theirs = values[column]
-        agree, chance = (ours == theirs) & (ours != MISSING), _chance(hash_text(column.folded))
+        agree, chance = (ours == theirs) & (ours != MISSING), _chance(column.hashes)
         selective = chance < _SELECTIVE and agree.sum() >= _BEYOND_CHANCE * chance * len(agree)
         # In a local register many share a postcode. It still confirms, if namesakes mostly agree on it.
-        local = (
-            roles[column] in WHEREABOUTS and chance < _LOCAL and kappa(ours, theirs, hash_text(column.folded)) > STEADY
-        )
+        local = roles[column] in WHEREABOUTS and chance < _LOCAL and kappa(ours, theirs, column.hashes) > STEADY
         if selective or local:
             confirmed[column] = agree
     steadiness = {}
@@ -55,8 +54,14 @@ def steadiness_of(
             axis=0,
         )
         if (sure & (ours != MISSING) & (theirs != MISSING)).sum() >= FEWEST_PAIRS:
-            steadiness[column] = kappa(ours[sure], theirs[sure], hash_text(column.folded))
+            steadiness[column] = kappa(ours[sure], theirs[sure], column.hashes)
     return steadiness
+
+
+def determines(key: Column, other: Column) -> bool:
+    """Whether rows that agree on one column agree on the other."""
+    first, second = rows_that_agree(key.hashes)
+    return kappa(other.hashes[first], other.hashes[second], other.hashes) > DETERMINED
 
 
 def rows_that_agree(values: Hashes) -> tuple[Ints, Ints]:

@@ -12,7 +12,7 @@ from math import log
 
 import numpy as np
 
-from dedup_core.base.hashing import combine, hash_text
+from dedup_core.base.hashing import combine
 from dedup_core.base.roles import Kind, Role
 from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST, Column
 from dedup_core.records.profile.headers import Hint
@@ -48,7 +48,8 @@ _NAME_ROLES = {
 }
 _SIGNS = {
     Kind.PUBLICATIONS: re.compile(
-        r"\b(authors?|journal|venue|doi|isbn|issn|pages|publisher|abstract|autor|auteur|verfasser|verlag)\b"
+        r"\b(authors?|journal|venue|doi|isbn|issn|pages|page range|source title|vol|publisher|abstract|"
+        r"autor|auteur|verfasser|verlag)\b"
     ),
     Kind.PRODUCTS: re.compile(
         r"\b(price|brand|sku|ean|upc|gtin|mpn|product|item|model|manufacturer|preis|precio|prix|"
@@ -76,7 +77,7 @@ class Party:
 
     @property
     def distinct(self) -> int:
-        return len(np.unique(reduce(combine, (hash_text(column.folded) for column in self.columns))))
+        return len(np.unique(reduce(combine, (column.hashes for column in self.columns))))
 
 
 @dataclass(frozen=True)
@@ -196,7 +197,7 @@ def _names_one_each(column: Column, roles: dict[Column, Role]) -> bool:
 
 def _are_coauthors(authors: Column, works: Column) -> bool:
     """Whether authors outnumber works because these have several, and not because names are spelled in several ways."""
-    ours, theirs = (authors.folded.take(rows).to_pylist() for rows in rows_that_agree(hash_text(works.folded)))
+    ours, theirs = (authors.folded.take(rows).to_pylist() for rows in rows_that_agree(works.hashes))
     unlike = sum(set(own.split()).isdisjoint(other.split()) for own, other in zip(ours, theirs, strict=True))
     return authors.distinct > works.distinct and unlike > MOST * len(ours)
 
@@ -217,7 +218,11 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
     elif header.hint not in _NO_NAMES and (own or party.role is not Role.FULL_NAME):
         claim += _NAMED_BY_HEADER * (1 if own or header.hint in (Hint.NAME, Role.ORGANISATION) else 0.5)
     contacts = {column.header.qualifier for column in roles if column.hint in _REACHABLE}
-    if party.role in _PLAIN_NAMES and header.words in contacts and not header.of_other_party:
+    if party.role is Role.FULL_NAME:
+        reachable = not own and contacts == {header.qualifier}
+    else:
+        reachable = party.role in _PLAIN_NAMES and header.words in contacts
+    if reachable and not header.of_other_party:
         claim += _WITH_CONTACTS
     if party.role is Role.FULL_NAME:
         claim += _PERSONAL_COLUMNS * any(

@@ -6,6 +6,7 @@ found, the signs are headers, and columns that determine one another while the s
 
 from collections.abc import Callable, Set
 from functools import cache
+from itertools import permutations
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +16,8 @@ from dedup_core.base.roles import Kind, Role
 from dedup_core.records.clean.values import clean_values
 from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST, Column
 from dedup_core.records.profile.headers import Hint
-from dedup_core.records.profile.other_parties import misleading, of_other_parties
-from dedup_core.records.profile.steadiness import CONTACTS, STEADY, WHEREABOUTS, kappa, rows_that_agree, steadiness_of
+from dedup_core.records.profile.other_parties import misleading, of_agents, of_other_parties
+from dedup_core.records.profile.steadiness import CONTACTS, DETERMINED, STEADY, WHEREABOUTS, determines, steadiness_of
 from dedup_core.records.profile.subject import PARTIES, Subject
 
 TRANSACTION, OTHER_PARTY = "describes a transaction", "describes another party"
@@ -24,7 +25,7 @@ _OF_SUBJECT = (Role.SEX, Role.LATITUDE, Role.LONGITUDE, Role.VARIANT, Role.PAGES
 _FREE_TEXT = (Role.TITLE, Role.TEXT, Role.LIST, Role.ORGANISATION)
 """Two tellings of one thing often differ, so only hardly ever agreeing shows that it is not the subject's."""
 _FIGURES = (Role.ID_NUMBER, Role.QUANTITY)
-_DETERMINED, _HARDLY_EVER = 0.9, 0.02
+_HARDLY_EVER = 0.02
 _ROWS_PER_NAME = {Kind.ORGANISATIONS: 2, Kind.PLACES: 3, None: 3}
 _ROWS_PER_BATCH = 3
 _MOST_OWN_DATES = 2
@@ -46,7 +47,8 @@ def not_of_subject(
         for column, role in roles.items()
         if column not in fixed and column not in subject.columns and (column in elsewhere or not _is_own(column, role))
     ]
-    reasons = dict.fromkeys(misleading(suspects, foreign, roles, subject), OTHER_PARTY)
+    agents = [column for column in of_agents(roles, subject) if column not in fixed]
+    reasons = dict.fromkeys([*misleading(suspects, foreign, roles, subject), *agents], OTHER_PARTY)
     if not subject.party:
         return reasons
     references = [column for column in suspects if alone and _numbers_rows(column, roles[column], namesakes)]
@@ -78,7 +80,7 @@ def _of_transactions(
     steadiness = steadiness_of(suspects, witnesses, roles, *namesakes(), by_name=recurring)
     # A subject's licences or policies often run for the same term, and a subject has few dates of its own.
     terms = [column for column in dates if len(dates) > _MOST_OWN_DATES and column not in births]
-    least = dict.fromkeys(terms, _DETERMINED) | dict.fromkeys(births, STEADY / 2)
+    least = dict.fromkeys(terms, DETERMINED) | dict.fromkeys(births, STEADY / 2)
     unsteady = [column for column, steady in steadiness.items() if steady < least.get(column, STEADY)]
     doubtful = [column for column in suspects if column in unsteady or column not in (*steadiness, *births)]
     # A few works that appear again on a later date are editions.
@@ -167,12 +169,7 @@ def _looks_like_ledger(
 def _batch_columns(columns: list[Column], subject: Subject) -> set[Column]:
     """The columns that one of them determines, whose every value is shared by several subjects."""
     subjects = subject.party.distinct if subject.party else 0
-    values = {column: hash_text(column.folded) for column in columns if column.distinct > 1 and column.mostly_filled}
-    shared = [column for column in values if column.distinct * _ROWS_PER_BATCH <= subjects]
-    batch = set()
-    for key in shared:
-        first, second = rows_that_agree(values[key])
-        for other in shared:
-            if other is not key and kappa(values[other][first], values[other][second], values[other]) > _DETERMINED:
-                batch |= {key, other}
-    return batch
+    shared = [
+        column for column in columns if 1 < column.distinct <= subjects / _ROWS_PER_BATCH and column.mostly_filled
+    ]
+    return {column for pair in permutations(shared, 2) if determines(*pair) for column in pair}
