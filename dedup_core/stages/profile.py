@@ -14,6 +14,7 @@ from dedup_core.records.profile.candidate import Candidate
 from dedup_core.records.profile.candidates import joined_to_name, name_candidates, repeats_others, with_longitudes
 from dedup_core.records.profile.column import Column, sampled_columns
 from dedup_core.records.profile.counterparts import Counterparts
+from dedup_core.records.profile.derived import REPEATS, derived_columns
 from dedup_core.records.profile.fields import describe_matching, fields_of, names_without_parts, pair_swaps
 from dedup_core.records.profile.inference import infer_roles
 from dedup_core.records.profile.samples import distinct_rows, sample_namesakes, sample_rows
@@ -108,7 +109,10 @@ class _Source:
         columns = [column for column in columns if column.name not in self.reasons]
         unexamined = [column for column in beyond_most_columns(columns) if not self._chosen_role(column)]
         self._leave_out(dict.fromkeys(unexamined, BEYOND_MOST_COLUMNS))
-        self.roles = infer_roles([self._column(name) for name in self.sample.column_names])
+        columns = [self._column(name) for name in self.sample.column_names]
+        derived = [] if config.columns else derived_columns(columns, alone=len(rows.sources) == 1)
+        self._leave_out({column: REPEATS for column in derived if not self._chosen_role(column)})
+        self.roles = infer_roles([column for column in columns if column.name not in self.reasons])
         self.fixed = {column: role for column in self.roles if (role := self._chosen_role(column))}
         self.roles |= self.fixed
 
@@ -137,7 +141,7 @@ class _Source:
         ]
         found = joined_to_name(found, rest)
         if len(self.rows.sources) == 1:  # With several sources, the repeat may be the column that lines up.
-            self.reasons |= {repeat.column.name: "repeats other columns" for repeat in repeats_others(found)}
+            self.reasons |= {repeat.column.name: REPEATS for repeat in repeats_others(found)}
         return with_longitudes([candidate for candidate in found if candidate.column.name not in self.reasons])
 
     def unused(self) -> list[Unused]:

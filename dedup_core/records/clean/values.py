@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from dedup_core.base.arrays import Bytes
 from dedup_core.base.hashing import buffers_of, is_ascii
-from dedup_core.base.roles import Role
+from dedup_core.base.roles import NAMES, Measure, Role
 from dedup_core.base.text import fold as alphabets
 from dedup_core.base.text import lexicon
 from dedup_core.base.text.fold import fold
@@ -67,6 +67,8 @@ def clean_values(
     ['079460018', '079460018', '']
     """
     text = _without_error_values(first_letters(text, _LONGEST_VALUE))
+    if role.handling.measure is Measure.WORDS or role in NAMES:
+        text = substitute(text, _HTML_TAG, " ", needs="<")
     if name_part:
         return part_of_names(without_emails(text), name_part, family_first=family_first)
     match cleaning := role.handling.cleaning:
@@ -142,7 +144,7 @@ def _without_error_values(text: pa.Array) -> pa.Array:
 
 
 def _prose(text: pa.Array) -> pa.Array:
-    text = substitute(substitute(text, _HTML_TAG, " ", needs="<"), _INDEXERS_NOTE, r"\1", needs="[")
+    text = substitute(text, _INDEXERS_NOTE, r"\1", needs="[")
     if not is_ascii(text) and (greek := matching(text, _GREEK_SYMBOL.pattern)).true_count:
         text = each_distinct(text, partial(_GREEK_SYMBOL.sub, _spelled_out), only=greek)
     text = substitute(text, r"(?i)\b([a-z]+-?\d+|pro)\+(\s|$)", r"\1 plus\2", needs="+")

@@ -28,6 +28,7 @@ class Group:
     """Candidates that hold the same thing, at most one from each source."""
 
     members: list[Candidate] = field(default_factory=list)
+    boilerplate: list[str] = field(default_factory=list)
 
     @property
     def role(self) -> Role:
@@ -73,6 +74,9 @@ def align(candidates: list[Candidate], counterparts: Counterparts | None = None)
     if counterparts:
         _gather_parts(groups, counterparts)
         _recode(groups, counterparts)
+        for group in groups:
+            if group.is_name and len(group.members) == 2 and not any(own.followed_by for own in group.members):
+                group.boilerplate = counterparts.boilerplate(*group.members)
     return [group for group in groups if group.members]
 
 

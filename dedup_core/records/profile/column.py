@@ -153,6 +153,10 @@ class Column:
         return bool(pc.match_substring(self._inspected, LIST_SEPARATOR).true_count)
 
     @cached_property
+    def holds_emails(self) -> bool:
+        return self.share(r"[^\s@]+@\S+") > MOST
+
+    @cached_property
     def holds_names_with_emails(self) -> bool:
         return self.share(r"[^<>@]{3,100}<[^<>\s]+@[^<>\s]+>") > MOST
 

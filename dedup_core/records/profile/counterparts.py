@@ -25,6 +25,7 @@ _COMMON = 0.03
 """A word that more of the rows have leads to no counterpart."""
 _NEARER = 0.6
 """Counterparts' numbers lie nearer to each other than this share of the distance between strangers'."""
+_ONE_SIDED = 0.8
 _LEAST_COSINE, _CLEAR_LEAD = 0.3, 1.5
 _FEWEST_USES, _MOST_CODES, _DETERMINED, _MOSTLY_DETERMINED = 2, 300, 0.8, 0.5
 
@@ -51,6 +52,13 @@ class Counterparts:
         """How far two columns hold the same words, from 0 to 1."""
         forth, back = self.share_within(first, second), self.share_within(second, first)
         return None if forth is None or back is None else (forth + back) / 2
+
+    def boilerplate(self, first: Candidate, second: Candidate) -> list[str]:
+        """The words that one column has in nearly every row, and that the counterparts lack."""
+        if len(pairs := self._filled(first, second, _COMPARED_PAIRS)) < _FEWEST_PAIRS:
+            return []
+        ours, theirs = (Counter(word for values in pairs for word in set(values[side].split())) for side in (0, 1))
+        return sorted(word for word in ours | theirs if abs(ours[word] - theirs[word]) > _ONE_SIDED * len(pairs))
 
     def differ_in_size(self, first: Candidate, second: Candidate) -> bool:
         """Whether two columns of numbers are known to measure different things."""

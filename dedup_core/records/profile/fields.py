@@ -73,6 +73,7 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
         name=name,
         role=group.role,
         origins=origins,
+        boilerplate=tuple(group.boilerplate),
         romanised=True,
         by_sound=by_sound,
         two_scripts=two_scripts,

@@ -103,10 +103,8 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.ID_NUMBER, r"^(cif|nif|rfc|cnpj|sire[nt]|nip|regon|pesel|kvk|bsn|ein|tin|abn|duns|lei|огрн)( (no|nr))?$"),
     (Role.ID_NUMBER, r"account( (no|num|number))?$|паспорта?|инн|снилс|артикул|هوية|رقم وطني|身份证|护照"),
     (Role.PAGES, r"^((start|first) )?pages?( range)?$|^(pp|pagination|seiten|páginas)$"),
-    (
-        Role.CODE,
-        r"(house|hse|street|building|flat|unit|track) (no|num|number|nr)|pages?|volume|issue|model(no|nr|number)?|型号",
-    ),
+    (Role.CODE, r"(house|hse|street|building|flat|unit|track) (no|num|number|nr)"),
+    (Role.CODE, r"pages?(?! (title|name))|volume|issue|model(no|nr|number)?|型号"),
     (Hint.ASSOCIATE, r"^(\w+ )?contact( person)?( name)?$|owner|director|manager|representative"),
     (Hint.ASSOCIATE, r"doctor|physician|next of kin|mother|father|spouse|guardian|ansprechpartner|contacto"),
     (Hint.ASSOCIATE, r"контактное лицо|руководитель|اسم (أم|أب|زوج)|联系人|负责人"),

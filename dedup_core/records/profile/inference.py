@@ -108,6 +108,8 @@ def _fits(column: Column, role: Role) -> bool:
             return column.share(r"\D{0,7}\d.{0,20}") > NEARLY_ALL
         case Role.ID_NUMBER:
             return column.share(r".*\d.*|\w+([-_]\w+){2,}") > MOST and not (column.few_values or holds_dates(column))
+        case Role.LIST:
+            return not column.few_values
         case Role.VARIANT:
             return column.share(r"\d{5,}") < MOST  # A file has a size too.
         case Role.NAME_SUFFIX:

@@ -13,6 +13,7 @@ from dedup_core.base.parallel import each_column
 from dedup_core.base.roles import Kind, Measure, Role
 from dedup_core.base.text.rewrite import each_distinct, without
 from dedup_core.base.text.scripts import han_as_words, romanise
+from dedup_core.base.text.words import replace_words
 from dedup_core.records.clean.names import NamePart
 from dedup_core.records.clean.values import clean_values
 from dedup_core.storage.artifacts import Artifact
@@ -67,6 +68,8 @@ class Field(BaseModel):
     """By source. A source may lack the field."""
     placeholders: tuple[str, ...] = ()
     """Cleaned values that stand for "not known"."""
+    boilerplate: tuple[str, ...] = ()
+    """Cleaned words that one source adds to all its values, such as a site's name. They are dropped."""
     swaps_with: str | None = None
     """A field that this one's value is sometimes written in, as given and family names are."""
     completeness: float = 1.0
@@ -95,6 +98,8 @@ class Field(BaseModel):
         if self.romanised and not is_ascii(cleaned):
             unspaced = self.role.handling.measure is Measure.WORDS or self.role is Role.ADDRESS
             cleaned = romanise(han_as_words(cleaned) if unspaced else cleaned)
+        if self.boilerplate:
+            cleaned = replace_words(cleaned, dict.fromkeys(self.boilerplate, ""))
         if origin.recoded:
             cleaned = each_distinct(cleaned, lambda code: origin.recoded.get(code, code))
         return without(cleaned, self.placeholders)

@@ -17,6 +17,7 @@ _STREET_TYPES = {*lexicon.STREET_TYPES, *lexicon.STREET_TYPES.values()}
 _SEXES = {*lexicon.SEXES, *lexicon.SEXES.values()}
 _LIST = r"[^;|*]{1,50}((;|\|+|\*{2,})[^;|*]{1,50})+[;|*]*"
 _YEAR = r"\(?(1[5-9]|20)\d\d\D{0,3}"
+_NUMBERED_BY_YEAR = r"(19|20)\d\d[-/]\d{4,}"
 _POSTCODE = r"[a-z]{1,2}\d[a-z\d]{0,2} ?\d?[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|\d{4} ?[a-z]{2}|\d{5}(-\d{4})?"
 _NUMBER = r"-?\d[\d.,']*( \d{3})*([.,]\d+)?(e[-+]\d+)?"
 _AMOUNT = rf"\(?\$? ?{_NUMBER}[-)]? ?[a-z]{{0,3}}|\d{{1,3}}(:| ?m(in)? ?)\d\d? ?(s|sec)?"
@@ -46,6 +47,11 @@ def holds_sizes(column: Column) -> bool:
     return sized > NEARLY_ALL * len(sizes) and len(sizes.unique()) <= _MOST_SIZES
 
 
+def holds_counts(column: Column) -> bool:
+    """Whether it counts something, such as stock. Volumes and tracks start at 1, and sizes skip most numbers."""
+    return len(column.numbers) == len(column.values) and {0, 1, 2, 3} <= {*column.numbers}
+
+
 def holds_models(column: Column, role: Role) -> bool:
     return role is Role.CODE and any(word.startswith("model") for word in column.header.words.split())
 
@@ -62,7 +68,7 @@ def _patterned_role(column: Column) -> Role | None:
     share = column.share
     if column.holds_lists or (share(_LIST) > MANY and not column.few_values):
         return Role.LIST
-    if share(r"[^\s@]+@\S+") > MOST:
+    if column.holds_emails:
         return Role.EMAIL
     if share(r"(https?://|www\.)\S+") > MOST and not column.few_values:
         return Role.WEBSITE
@@ -78,6 +84,8 @@ def _patterned_role(column: Column) -> Role | None:
         return Role.MONTH
     if len(column.numbers) > ALL_BUT_SLIPS * len(column.values):
         return _numeric_role(column)
+    if share(_NUMBERED_BY_YEAR) > ALL_BUT_SLIPS:
+        return Role.ID_NUMBER
     if share(r"\+?[\d\s()./-]{8,20}( ?(x|ext).{1,7})?") > NEARLY_ALL and share(r"(\D*\d){7}.*") > NEARLY_ALL:
         return Role.PHONE
     if share(_POSTCODE) > NEARLY_ALL:

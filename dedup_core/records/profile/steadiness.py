@@ -1,5 +1,7 @@
 """How far a column holds steady between rows that are plainly of one subject."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 
@@ -18,6 +20,9 @@ DETERMINED = 0.9
 _SELECTIVE, _LOCAL = 0.03, 0.3
 """Strangers agree less often than this on a column that can confirm a name, and on a place that can."""
 _BEYOND_CHANCE = 5
+
+type Namesakes = Callable[[], tuple[pa.Table, pa.Table]]
+"""Gives the two sides of pairs of rows that name the subject alike."""
 
 
 def steadiness_of(

@@ -14,7 +14,7 @@ import numpy as np
 
 from dedup_core.base.hashing import combine
 from dedup_core.base.roles import Kind, Role
-from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST, Column
+from dedup_core.records.profile.column import ALL_BUT_SLIPS, FEW, MOST, Column
 from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.shapes import full_name_share, holds_models, holds_sizes
 from dedup_core.records.profile.steadiness import rows_that_agree
@@ -23,7 +23,7 @@ PERSON_PARTS = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.FAMILY_NAME, Role.NAME_S
 _REACHABLE = (Role.ADDRESS, Role.PHONE, Role.EMAIL, Role.WEBSITE, Role.POSTCODE)
 # A claim is the log of a party's distinct values plus such terms, so 0.7 is worth twice the variety.
 _CLAIMS = {
-    Role.LIST: -4,
+    Role.LIST: -5.5,
     Role.FULL_NAME: 0,
     Role.ORGANISATION: 0,
     Role.TITLE: 0,
@@ -38,6 +38,7 @@ _NO_NAMES = (None, Role.QUANTITY, Role.VARIANT, Role.DATE, Role.YEAR, Role.MONTH
 """A header that says so, over words that do not fit it, is no claim."""
 _PLAIN_NAMES, _WITH_CONTACTS = (Role.ORGANISATION, Role.TITLE), 1.5
 """A "consignee" is the likelier subject if there is a "consignee address"."""
+_ROWS_PER_SELLER = 3
 _CLOSE_CLAIMS = 0.7
 _NAME_ROLES = {
     Kind.PEOPLE: (Role.FULL_NAME,),
@@ -135,9 +136,12 @@ def rest_of_address(roles: dict[Column, Role], subject: Subject) -> list[Column]
 
 
 def contacts_of_others(roles: dict[Column, Role], party: Party) -> set[Column]:
-    """Beside a work's long title, the contact details, if their headers say that they are a named organisation's."""
-    if party.role is not Role.TITLE or party.lead.mean_words < _LONG_TITLE:
+    """Beside a title, the contact details, if their headers say that they are a seller's or a named organisation's."""
+    if party.role is not Role.TITLE:
         return set()
+    if party.lead.mean_words < _LONG_TITLE:
+        sellers = (column for column, role in roles.items() if role in _REACHABLE and column.header.of_seller)
+        return {column for column in sellers if column.distinct * _ROWS_PER_SELLER < party.distinct}
     named = {column.header.qualifier for column, role in roles.items() if role is Role.ORGANISATION} - {""}
     contacts = {column for column, role in roles.items() if role in _REACHABLE}
     return contacts if any(column.header.qualifier in named for column in contacts) else set()
@@ -213,8 +217,11 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
         claim += log(max(1, party.lead.count) / len(party.lead.text))
     # A list of contacts starts with the person, and a list of companies with the company.
     own = header.of_subject or not header.qualifier or (first and header.qualifier == "contact")
+    own |= not header.of_other_party and _starts_most_headers(header.qualifier, roles)
     if (header.of_other_party and not own) or header.hint is Hint.SOURCE_LABEL:
         claim += _OTHER_PARTY
+    elif header.hint is None and header.of_subject and " " not in header.words:
+        claim += _NAMED_BY_HEADER
     elif header.hint not in _NO_NAMES and (own or party.role is not Role.FULL_NAME):
         claim += _NAMED_BY_HEADER * (1 if own or header.hint in (Hint.NAME, Role.ORGANISATION) else 0.5)
     contacts = {column.header.qualifier for column in roles if column.hint in _REACHABLE}
@@ -247,6 +254,10 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
     return claim
 
 
+def _starts_most_headers(qualifier: str, roles: dict[Column, Role]) -> bool:
+    return sum(column.header.words.startswith(f"{qualifier} ") for column in roles) > MOST * len(roles)
+
+
 def _kind(party: Party, roles: dict[Column, Role]) -> Kind | None:
     if party.role is Role.FULL_NAME:
         return Kind.PEOPLE
@@ -254,7 +265,12 @@ def _kind(party: Party, roles: dict[Column, Role]) -> Kind | None:
         return Kind.PLACES
     if party.role is Role.ORGANISATION:
         return Kind.ORGANISATIONS
-    signs = {kind: sum(bool(sign.search(column.header.words)) for column in roles) for kind, sign in _SIGNS.items()}
+    born = any(column.hint is Hint.BIRTH for column in roles)
+    if born and party.lead.mean_words < _LONGEST_PERSON and party.lead.institution_share < FEW:
+        return Kind.PEOPLE
+    # The few "authors" of a web site's posts are its staff.
+    headers = [column.header.words for column in roles if not (column.hint is Role.LIST and column.few_values)]
+    signs = {kind: sum(map(bool, map(sign.search, headers))) for kind, sign in _SIGNS.items()}
     theirs = contacts_of_others(roles, party)
     contacts = {column: role for column, role in roles.items() if role in _REACHABLE and column not in theirs}
     # A product has a web page too, but no postcode.

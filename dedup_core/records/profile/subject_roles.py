@@ -4,10 +4,12 @@ from collections.abc import Set
 
 from dedup_core.base.roles import NAMES, Kind, Role
 from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST, Column
-from dedup_core.records.profile.shapes import holds_models, holds_sizes
+from dedup_core.records.profile.shapes import holds_counts, holds_models, holds_sizes
 from dedup_core.records.profile.subject import PARTIES, PERSON_PARTS, Subject
 
 _MAY_SPECIFY = (Role.QUANTITY, Role.CATEGORY, Role.CODE, Role.TITLE)
+_PERSONAL_CONTACTS = (Role.EMAIL, Role.PHONE)
+_ROWS_PER_CLASS = 20
 _ISSUE = ("number", "no", "num", "nr")
 """What bibliographies call a journal's issue."""
 
@@ -31,14 +33,18 @@ def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]
             roles[column] = Role.CODE if column.few_values else Role.ID_NUMBER
         elif _tells_variants(column, role, subject.kind):
             roles[column] = Role.VARIANT
+        elif role is Role.CODE and not people and column.hint is None and holds_counts(column):
+            roles[column] = Role.QUANTITY
         elif subject.kind is Kind.PUBLICATIONS and role is Role.CATEGORY and column.header.words in _ISSUE:
             roles[column] = Role.CODE
         elif subject.kind not in PARTIES and role is Role.PHONE and column.hint is not role:
             roles[column] = Role.ID_NUMBER
         elif role is Role.ORGANISATION and subject.kind is Kind.PRODUCTS and column.header.of_seller:
             roles[column] = Role.CATEGORY  # One product has many sellers, and one brand.
-        elif people and role in (Role.EMAIL, Role.PHONE) and varied and column.few_values:
-            roles[column] = Role.CATEGORY  # An agent's or a branch's.
+        elif role in (_PERSONAL_CONTACTS if people else (Role.WEBSITE,)) and varied and column.few_values:
+            roles[column] = Role.CATEGORY  # An agent's, a branch's or a shop's.
+        elif role is Role.TITLE and column.hint is None and column.distinct * _ROWS_PER_CLASS < column.count:
+            roles[column] = Role.CATEGORY
         elif people and role is Role.TITLE and column.header.words in ("title", "titel"):
             roles[column] = Role.CATEGORY  # "Dr", or "Head of Sales".
 

@@ -4,12 +4,11 @@ The surest sign is that they differ between rows which are plainly of one subjec
 found, the signs are headers, and columns that determine one another while the subjects change.
 """
 
-from collections.abc import Callable, Set
+from collections.abc import Set
 from functools import cache
 from itertools import permutations
 
 import numpy as np
-import pyarrow as pa
 
 from dedup_core.base.hashing import hash_text
 from dedup_core.base.roles import Kind, Role
@@ -17,8 +16,17 @@ from dedup_core.records.clean.values import clean_values
 from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST, Column
 from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.other_parties import misleading, of_agents, of_other_parties
-from dedup_core.records.profile.steadiness import CONTACTS, DETERMINED, STEADY, WHEREABOUTS, determines, steadiness_of
+from dedup_core.records.profile.steadiness import (
+    CONTACTS,
+    DETERMINED,
+    STEADY,
+    WHEREABOUTS,
+    Namesakes,
+    determines,
+    steadiness_of,
+)
 from dedup_core.records.profile.subject import PARTIES, Subject
+from dedup_core.records.profile.unrelated import unrelated_columns
 
 TRANSACTION, OTHER_PARTY = "describes a transaction", "describes another party"
 _OF_SUBJECT = (Role.SEX, Role.LATITUDE, Role.LONGITUDE, Role.VARIANT, Role.PAGES)
@@ -31,9 +39,6 @@ _ROWS_PER_BATCH = 3
 _MOST_OWN_DATES = 2
 _LIFETIME = 25
 """Dates that span more years than this may be of birth."""
-
-type Namesakes = Callable[[], tuple[pa.Table, pa.Table]]
-"""Gives the two sides of pairs of rows that name the subject alike."""
 
 
 def not_of_subject(
@@ -53,7 +58,8 @@ def not_of_subject(
         return reasons
     references = [column for column in suspects if alone and _numbers_rows(column, roles[column], namesakes)]
     varying = _of_transactions(suspects, references, foreign, roles, subject, namesakes)
-    return dict.fromkeys([*references, *varying], TRANSACTION) | reasons
+    unrelated = unrelated_columns(roles, subject, {*fixed, *varying, *reasons}, namesakes) if alone else []
+    return dict.fromkeys([*references, *varying, *unrelated], TRANSACTION) | reasons
 
 
 def _of_transactions(
@@ -109,7 +115,7 @@ def _numbers_rows(column: Column, role: Role, namesakes: Namesakes) -> bool:
     """Whether it is a number of no known kind that each row has to itself. It could only speak against a match."""
     if (
         role is not Role.ID_NUMBER
-        or column.hint not in (None, Role.VARIANT)
+        or column.hint not in (None, Hint.KEY, Role.VARIANT)
         or column.distinct < (1 - _HARDLY_EVER) * len(column.text)
     ):
         return False
