@@ -7,7 +7,7 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from dedup_core.base.roles import Role
+from dedup_core.base.roles import NAMES, Role
 from dedup_core.records.profile.candidate import Candidate, overlap
 from dedup_core.records.profile.column import MOST
 from dedup_core.records.profile.counterparts import Counterparts
@@ -32,8 +32,8 @@ class Group:
 
     @property
     def role(self) -> Role:
-        """The role that the user set, or else the one backed by the most values."""
-        return max(self.members, key=lambda member: (member.fixed, member.column.count)).role
+        """The role that the user set, or else one that a header names, or else the one backed by the most values."""
+        return max(self.members, key=lambda own: (own.fixed, _is_named(own), own.column.count)).role
 
     @property
     def is_name(self) -> bool:
@@ -83,7 +83,7 @@ def align(candidates: list[Candidate], counterparts: Counterparts | None = None)
 def _gather_parts(groups: list[Group], counterparts: Counterparts) -> None:
     """One source may have in a cell what another has in several: a citation, or an address with its town."""
     for group in groups:
-        if len(group.members) != 2 or not (group.is_name or group.role is Role.ADDRESS):
+        if len(group.members) != 2 or not (group.is_name or group.role in (Role.ADDRESS, Role.LIST)):
             continue
         for whole, first in permutations(group.members):
             for lone in groups:
@@ -119,6 +119,10 @@ def _recode(groups: list[Group], counterparts: Counterparts) -> None:
             first.members.append(second.members.pop())
 
 
+def _is_named(candidate: Candidate) -> bool:
+    return candidate.column.hint is not None or candidate.name_part is not None
+
+
 def _could_join(first: Group, second: Group) -> bool:
     sources = [{member.source for member in group.members} for group in (first, second)]
     return all(sources) and not sources[0] & sources[1]
@@ -129,11 +133,13 @@ def _likeness(first: Group, second: Group, counterparts: Counterparts | None) ->
         return 0.0
     a, b = first.members[0], second.members[0]
     dated = a.role is b.role and a.role in _DATED and not a.column.hint is b.column.hint is Hint.BIRTH
-    agreement = counterparts.agreement(a, b) if counterparts and (dated or {a.role, b.role} <= _WORDED) else None
+    agreement = (
+        counterparts.agreement(a, b) if counterparts and (dated or {a.role, b.role} <= {*_WORDED, *NAMES}) else None
+    )
     if agreement is not None and not (a.chosen and b.chosen):
         if agreement > _PART:
             return _SURE + agreement + _SAME_NAME * (a.role is b.role)
-        if agreement < _FEW_IN_COMMON:
+        if agreement < _FEW_IN_COMMON and not (a.role is b.role and a.role in NAMES):
             return 0.0
     if a.role is b.role and not (a.chosen and b.chosen) and _only_look_alike(a, b, counterparts):
         return 0.0
