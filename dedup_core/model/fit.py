@@ -84,7 +84,7 @@ def _fit_table(
     if checked := fit_to_identifier(model, near, schema, link=False):
         return matching_copies(checked, copies)
     shift = max(steadiest_shift(model, near, nodes, schema, counted), min(0, lowest - model.strictness))
-    return matching_copies(shifted(model, shift), copies)
+    return matching_copies(shifted(model, shift, schema), copies)
 
 
 def _fit_link(

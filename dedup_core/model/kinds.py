@@ -97,7 +97,7 @@ KINDS = (
     Kind("one family name", 0.01, _ONE_FAMILY_NAME | _ONE_ORIGIN),
     Kind("namesakes", 0.001, _ONE_GIVEN_NAME | _ONE_FAMILY_NAME, at_most={"one family name": 0.02}, at_least=0.2),
 )
-EVENT = [kind.name for kind in KINDS].index("one event")
+EVENT, NAMESAKES = map([kind.name for kind in KINDS].index, ("one event", "namesakes"))
 
 _SLIPS = {Level.TWO_EDITS: 0.08, Level.PART: 0.3, Level.VARIANT: 0.2, Level.SWAPPED: 0.15, Level.ONE_EDIT: 0.25}
 _OF_NAMES = _SLIPS | {Level.DIFFERENT: 0.12, Level.FAINT: 0.03, Level.SIMILAR: 0.03, Level.INITIAL: 0.1}

@@ -7,10 +7,10 @@ import numpy as np
 from dedup_core.base.arrays import Flags, Floats, Ints, frozen, kernel, order_of, runs_of
 from dedup_core.base.hashing import combine
 from dedup_core.base.parallel import map_ahead
-from dedup_core.base.roles import Measure, Role
+from dedup_core.base.roles import NAMES, Measure, Role
 from dedup_core.model.counts import Counts
 from dedup_core.model.features import Evidence
-from dedup_core.model.kinds import EVENT, HOME, KINDS, MATCHING, MOST_OFTEN
+from dedup_core.model.kinds import EVENT, HOME, KINDS, MATCHING, MOST_OFTEN, NAMESAKES
 from dedup_core.model.levels import LEVEL_COUNT, STEPS, Level, Levels, measure_of
 from dedup_core.model.mixture import Mixture
 from dedup_core.model.priors import levels_by_chance, levels_when_copied
@@ -31,6 +31,7 @@ _PRIOR_NAMED = 200
 """So many pairs of strangers are taken to have given their names in full."""
 _MATCHES_NAMED_ALIKE = 0.8
 """True matches resemble each other at least this often in the given name, and in the family name."""
+_FEWEST_NAMESAKES, _CORROBORATED, _MOSTLY = 100, 0.3, 0.6
 _RESEMBLING = [Level.FAINT, Level.SIMILAR, Level.PART]
 
 
@@ -57,7 +58,9 @@ def fit_people(sample: PairSample, roles: list[Role], counts: Counts) -> Mixture
         tally, pairs = (np.sum(counts, axis=0) for counts in tallies)
         pairs[:MATCHING] *= estimator.credibility(tally)
         mixture = estimator.mixture(
-            tally, _bounded(pairs[:-1] + 10 * per_record, float(estimator.near_weight)) / (pairs[-1] + 50)
+            tally,
+            _bounded(pairs[:-1] + 10 * per_record, float(estimator.near_weight), estimator.many_namesakes)
+            / (pairs[-1] + 50),
         )
     return mixture
 
@@ -96,6 +99,11 @@ class _Estimator:
         self.graded = np.array([measure_of(role) is not Measure.SPELLING for role in roles])
         self.at_home = np.array([role in HOME for role in roles])
         self.names = np.array([role in (Role.GIVEN_NAME, Role.FAMILY_NAME) for role in roles])
+        self.many_namesakes = self._namesakes_share_nothing(sample.evidence.levels[:, sample.near], roles)
+        if self.many_namesakes:  # Whole names recur then, however rare their parts, and are spelled as a match's are.
+            named = np.flatnonzero([role in NAMES for role in roles])
+            self.copied[named, :, NAMESAKES], self.no_rarer[named, :, NAMESAKES] = self.copied[named, :, 0], False
+            self.learns[self.graded, :, NAMESAKES] = self.learns[named, :, NAMESAKES] = True
         self.most_often = np.ones((len(roles), LEVEL_COUNT, 1))
         for limits, role in zip(self.most_often, roles, strict=True):
             for level, share in MOST_OFTEN.get(role, {}).items():
@@ -124,6 +132,15 @@ class _Estimator:
             self.when_copied[given] *= 1 - share
             self.when_copied[given, Level.INITIAL] += share
             self.most_often[given, Level.INITIAL] = 1
+
+    def _namesakes_share_nothing(self, levels: Levels, roles: list[Role]) -> bool:
+        """Whether records of one name seldom agree on anything else, as in a town of few family names."""
+        of_namesakes = levels[:, (levels[self.names] == Level.EQUAL).all(axis=0)]
+        filled = (of_namesakes != Level.MISSING).sum(axis=1)
+        alike = np.where(self.graded[:, None], of_namesakes > _MOSTLY * STEPS, of_namesakes >= Level.PART).sum(axis=1)
+        witnesses = np.array([role not in (*NAMES, Role.NAME_SUFFIX, Role.EMAIL) for role in roles])
+        judged = witnesses & (filled >= _FEWEST_NAMESAKES) & (self.equal < _CORROBORATED)
+        return bool(judged.any() and (alike / (filled + 1) - self.equal)[judged].max() < _CORROBORATED)
 
     def credibility(self, tally: Floats) -> float:
         """Less than 1 if too many supposed matches have unlike names, as companions in a list without duplicates do."""
@@ -169,12 +186,14 @@ class _Estimator:
         shares[:] = limited
 
 
-def _bounded(pairs: Floats, near_weight: float) -> Floats:
+def _bounded(pairs: Floats, near_weight: float, many_namesakes: bool) -> Floats:
     by_name = {kind.name: count for kind, count in zip(KINDS, pairs, strict=True)}
     most = [
         np.inf if kind.at_most is None else sum(share * by_name[name] for name, share in kind.at_most.items())
         for kind in KINDS
     ]
+    if many_namesakes:
+        most[NAMESAKES] = np.inf
     # The more matches the sample holds, the more it says if it shows no such pairs.
     matches = 1 / (1 / pairs[:MATCHING].sum() + 1 / (_MATCHES_WITHOUT_RELATIVES * near_weight))
     return np.maximum(np.minimum(pairs, most), [kind.at_least * matches for kind in KINDS])

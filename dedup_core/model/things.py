@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from dedup_core.base.arrays import Floats
 from dedup_core.base.roles import Role
 from dedup_core.model.aspects import Aspect
 from dedup_core.model.counts import Counts
 from dedup_core.model.features import Evidence, features_of
-from dedup_core.model.levels import STEPS, Level
+from dedup_core.model.levels import LEVEL_COUNT, STEPS, Level
 from dedup_core.model.model import Model, probability
 from dedup_core.model.placement import threshold_of
 from dedup_core.model.regression import Spread, corrected
@@ -23,6 +24,8 @@ _CONFLICTS = (-4.5, -3.0)
 """A weight below the first is that of a conflict, and one above the second of a plain disagreement."""
 _PARTING, _PARTS = (Role.VARIANT, Role.PAGES, Role.CODE, Role.PLACE, Role.POSTCODE), -1.2
 """Fields that tell namesakes apart, and the weight at which they do. A price may differ in every true copy."""
+_NAMED_UNLIKE, _NAMED_ALIKE = (0.15, 0.42), (0.6, 1.0)
+"""Ranges of the share of a name that is explained."""
 _NAMELESS = -2.5
 """The most that a pair's log-odds start from if either has no name."""
 _ROUNDS, _MOST_VERDICTS = 2, 1500
@@ -48,16 +51,26 @@ def placed(model: Model, near: PairSample, schema: Schema) -> tuple[Model, float
     found = [np.subtract(threshold_of(log_odds + by, clean, *sizes), by) for by in _OFFSETS]
     threshold, lowest = np.mean(found, axis=0).round(2).tolist()
     # A column of sizes makes a mode of its own, which no easing may reach.
-    variants = np.array([feature.role is Role.VARIANT for feature in features])
-    weights = np.where(variants[:, None], shifted(model, threshold).weights, model.weights)
+    guarded = np.array([feature.role is Role.VARIANT for feature in features]) | _not_dirty(schema).any(axis=1)
+    weights = np.where(guarded[:, None], shifted(model, threshold, schema).weights, model.weights)
     return replace(model, bias=model.bias - threshold, weights=weights, strictness=threshold), lowest
 
 
-def shifted(model: Model, strictness: float) -> Model:
+def shifted(model: Model, strictness: float, schema: Schema) -> Model:
     """The model, made so much stricter. Easing it is meant for dirty copies, so conflicts cost that much more."""
     conflicts = np.interp(model.weights, _CONFLICTS, [1, 0])
-    weights = model.weights + min(0, strictness) * conflicts
+    weights = model.weights + min(0, strictness) * np.maximum(conflicts, _not_dirty(schema))
     return replace(model, bias=model.bias - strictness, weights=weights, strictness=model.strictness + strictness)
+
+
+def _not_dirty(schema: Schema) -> Floats:
+    """By feature and level, how far names are the same or wholly unlike, so that other fields decide for the pair."""
+    aspects = [feature.aspect for feature in features_of(schema)]
+    shares, explained = np.zeros((len(aspects), LEVEL_COUNT)), np.arange(LEVEL_COUNT) / STEPS
+    if len(schema.fields) > 1:
+        shares[aspects.index(Aspect.LONGER)] = np.interp(explained, _NAMED_ALIKE, [0, 1])
+        shares[aspects.index(Aspect.SHORTER), 1:] = np.interp(explained[1:], _NAMED_UNLIKE, [1, 0])
+    return shares
 
 
 def matching_copies(model: Model, copies: Evidence) -> Model:

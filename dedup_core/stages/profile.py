@@ -1,7 +1,7 @@
 """The profile stage: from a sample of each source to the schema."""
 
 from collections.abc import Collection
-from functools import partial
+from functools import cache, partial
 
 from dedup_core.base.errors import InputError
 from dedup_core.base.roles import Kind, Role
@@ -17,6 +17,7 @@ from dedup_core.records.profile.counterparts import Counterparts
 from dedup_core.records.profile.derived import REPEATS, derived_columns
 from dedup_core.records.profile.fields import describe_matching, fields_of, names_without_parts, pair_swaps
 from dedup_core.records.profile.inference import infer_roles
+from dedup_core.records.profile.namesakes import telling_columns
 from dedup_core.records.profile.samples import distinct_rows, sample_namesakes, sample_rows
 from dedup_core.records.profile.schema import Schema, Unused
 from dedup_core.records.profile.subject import Subject, find_subjects, recurring_person, rest_of_address
@@ -122,9 +123,12 @@ class _Source:
         rest = [column for column in rest_of_address(self.roles, subject) if column not in self.fixed]
         if not self.config.columns:
             names = [column.name for column in (*subject.columns, *rest)]
-            namesakes = partial(sample_namesakes, self.rows, self.number, names)
-            kept = {*self.fixed, *rest}
-            self._leave_out(not_of_subject(self.roles, subject, kept, namesakes, alone=len(self.rows.sources) == 1))
+            namesakes, kept = cache(partial(sample_namesakes, self.rows, self.number, names)), {*self.fixed, *rest}
+            if alone := len(self.rows.sources) == 1:
+                telling = telling_columns(self.roles, subject, kept, namesakes)
+                self.roles |= dict.fromkeys(telling, Role.VARIANT)
+                kept.update(telling)
+            self._leave_out(not_of_subject(self.roles, subject, kept, namesakes, alone=alone))
         source, name = self.facts.name, subject.party and subject.party.lead
         found = [
             Candidate(

@@ -21,7 +21,6 @@ _PART_ROLES: dict[NamePart, Role] = {
     "family": Role.FAMILY_NAME,
     "suffix": Role.NAME_SUFFIX,
 }
-_IN_ORDER = tuple(_PART_ROLES.values())
 _MOSTLY, _REPEATS, _FEWEST_ROWS = 0.5, 0.9, 50
 _CLEARLY_MORE, _SHARED_NAMES, _FEWEST_SHARED = 1.25, 0.25, 10
 _NAMING, _TELLING = (Role.TITLE, Role.ORGANISATION, Role.TEXT, Role.PLACE), 0.3
@@ -40,16 +39,23 @@ def name_candidates(sources: list[list[Candidate]], kind: Kind | None, counterpa
         return candidates
     sources = [with_emails_beside_names(source) for source in sources]
     candidates = [candidate for source in sources for candidate in source]
-    if all(candidate.is_name or candidate.role in (*_IN_ORDER, Role.CATEGORY, Role.SEX) for candidate in candidates):
-        return [candidate for source in sources for candidate in _with_whole_name(source)]
+    whole = [candidate for source in sources for candidate in _with_whole_name(source)]
+    if all(candidate.is_name or _tells_little(candidate) for candidate in whole):
+        return [replace(candidate, role=Role.FULL_NAME) if candidate.is_name else candidate for candidate in whole]
     return [replace(candidate, is_name=False) for source in sources for candidate in split_full_names(source)]
 
 
+def _tells_little(candidate: Candidate) -> bool:
+    few = candidate.column.few_values and candidate.role in (Role.LIST, Role.QUANTITY)
+    return few or candidate.role in (Role.CATEGORY, Role.SEX)
+
+
 def _with_whole_name(source: list[Candidate]) -> list[Candidate]:
-    parts = [own for role in _IN_ORDER for own in source if own.role is role]
-    names = parts if any(own.is_name for own in parts) else [own for own in source if own.is_name]
-    whole = [replace(first, role=Role.FULL_NAME, is_name=True, followed_by=names[1:]) for first in names[:1]]
-    return [*whole, *(own for own in source if own not in (*names, *parts))]
+    """One source's candidates, with the parts of the name joined if it has one column for each."""
+    parts = [own for role in _PART_ROLES.values() for own in source if own.role is role]
+    if len({own.role for own in parts}) < len(parts) or not any(own.is_name for own in parts):
+        return source
+    return [replace(parts[0], is_name=True, followed_by=parts[1:]), *(own for own in source if own not in parts)]
 
 
 def joined_to_name(source: list[Candidate], columns: list[Column]) -> list[Candidate]:

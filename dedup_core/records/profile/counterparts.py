@@ -17,7 +17,7 @@ from dedup_core.base.arrays import Flags, Ints, offsets_of
 from dedup_core.base.text.scripts import han_as_words
 from dedup_core.base.text.token_index import Neighbours, TokenIndex
 from dedup_core.base.text.vectors import SLOTS, Tokens, Vectors, slots_of, vectorise
-from dedup_core.base.text.words import Words
+from dedup_core.base.text.words import WordList, Words
 from dedup_core.records.profile.candidate import Candidate
 
 _FEWEST_PAIRS, _COMPARED_PAIRS = 20, 300
@@ -25,7 +25,7 @@ _COMMON = 0.03
 """A word that more of the rows have leads to no counterpart."""
 _NEARER = 0.6
 """Counterparts' numbers lie nearer to each other than this share of the distance between strangers'."""
-_ONE_SIDED = 0.8
+_ONE_SIDED, _FEW_WORDS = 0.8, 0.02
 _LEAST_COSINE, _CLEAR_LEAD = 0.3, 1.5
 _FEWEST_USES, _MOST_CODES, _DETERMINED, _MOSTLY_DETERMINED = 2, 300, 0.8, 0.5
 
@@ -92,7 +92,7 @@ class Counterparts:
                 {own.column.name: han_as_words(own.column.folded) for own in candidates if own.source == name}
                 for name in (first, second)
             )
-            self._pairs[first, second] = _clear_neighbours(*map(pa.table, sides))
+            self._pairs[first, second] = _clear_neighbours(*_without_own_words(*map(pa.table, sides)))
         return self._pairs[first, second]
 
 
@@ -109,6 +109,17 @@ def _meanings(pairs: list[tuple[str, str]]) -> tuple[dict[str, str], float]:
     repeats, right = len(pairs) - len(usual), sum(count - 1 for _, count in usual.values())
     by_chance = max(Counter(word for _, word in pairs).values(), default=0) / max(1, len(pairs))
     return meanings, (right / (repeats + 3) - by_chance) / (1.01 - by_chance)
+
+
+def _without_own_words(first: pa.Table, second: pa.Table) -> list[pa.Table]:
+    """Each side without the columns whose words the other lacks. A hash or a reference would drown the rest."""
+    words = [[Words.of(values).hashes() for values in side.columns] for side in (first, second)]
+    kept = []
+    for side, own, others in zip((first, second), words, words[::-1], strict=True):
+        theirs = WordList(np.unique(np.concatenate(others)))
+        shared = [at for at, hashes in enumerate(own) if (theirs.find(hashes) >= 0).sum() > _FEW_WORDS * len(hashes)]
+        kept.append(side.select(shared) if shared else side)
+    return kept
 
 
 def _clear_neighbours(first: pa.Table, second: pa.Table) -> Ints:

@@ -220,6 +220,10 @@ class Header:
         return bool(_whole_words(_TRANSACTIONS).search(self.words))
 
     @property
+    def of_maker(self) -> bool:
+        return bool(_whole_words(_MAKERS).search(self.words))
+
+    @property
     def of_seller(self) -> bool:
         return bool(_whole_words(_SELLERS).search(self.words))
 

@@ -31,6 +31,7 @@ def infer_roles(columns: list[Column]) -> dict[Column, Role]:
     }
     _read_numbers_by_neighbours(roles)
     _find_name_parts(roles)
+    _read_names_of_goods(roles)
     return roles
 
 
@@ -176,6 +177,14 @@ def _lead_coordinate(columns: list[Column], roles: list[Role], position: int) ->
     """The earlier column of degrees that this one pairs with: its neighbour, or the only other."""
     degrees = [at for at, role in enumerate(roles) if role is Role.LATITUDE]
     return next((columns[at] for at in degrees if at == position - 1 or (at < position and len(degrees) == 2)), None)
+
+
+def _read_names_of_goods(roles: dict[Column, Role]) -> None:
+    """Makers are named after people, so a title that starts with its brand may look like a person's name."""
+    makers = [column for column, role in roles.items() if role is Role.ORGANISATION and column.header.of_maker]
+    for column, role in roles.items():
+        if role is Role.FULL_NAME and any(maker.found_in([column]) > MOST for maker in makers):
+            roles[column] = Role.TITLE
 
 
 def _find_name_parts(roles: dict[Column, Role]) -> None:

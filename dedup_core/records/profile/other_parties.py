@@ -3,14 +3,12 @@
 import numpy as np
 
 from dedup_core.base.roles import Kind, Role
-from dedup_core.records.profile.column import FEW, MOST, Column
-from dedup_core.records.profile.shapes import full_name_share
+from dedup_core.records.profile.column import Column
 from dedup_core.records.profile.steadiness import (
     CONTACTS,
     FEWEST_PAIRS,
     STEADY,
     WHEREABOUTS,
-    determines,
     rows_that_agree,
 )
 from dedup_core.records.profile.subject import PARTIES, Subject, contacts_of_others
@@ -30,22 +28,15 @@ def of_other_parties(roles: dict[Column, Role], subject: Subject) -> set[Column]
 
 
 def of_agents(roles: dict[Column, Role], subject: Subject) -> list[Column]:
-    """The columns of people who each serve several subjects, whatever they are called.
-
-    The sign is a name that comes with one phone or email wherever it recurs, and that is not the subject's.
-    """
-    if not subject.party:
-        return []
-    most = subject.party.distinct / _SUBJECTS_PER_AGENT
-    shared = [column for column in roles if 1 < column.distinct <= most and column not in subject.columns]
-    contacts = [column for column in shared if roles[column] in CONTACTS or column.hint in CONTACTS]
-    found = set()
-    for name in shared:
-        theirs = [own for own in contacts if own is not name and determines(name, own) and determines(own, name)]
-        if theirs and name.institution_share < FEW and full_name_share(name) > MOST:
-            found |= {*theirs, *[name] * (name.hint is not Role.LIST)}  # An author tells works apart.
+    """The agents' contact details, and all the columns of those who are people. A supplier's name may be evidence."""
+    agents = [agent for agent in subject.agents if agent.contact.distinct * _SUBJECTS_PER_AGENT <= subject.distinct]
+    people = [agent for agent in agents if agent.is_person]
+    # An author tells works apart.
+    names = {name for agent in people for name in agent.names if name.hint is not Role.LIST}
+    found = {*names, *(agent.contact for agent in agents)}
     own = {word for column in subject.columns for word in column.header.words.split()}
-    whose = {word for column in found for word in column.header.qualifier.split()[:1]} - own
+    staff = {*names, *(agent.contact for agent in agents if agent.is_person or agent.contact.header.of_other_party)}
+    whose = {word for column in staff for word in column.header.qualifier.split()[:1]} - own
     return [column for column in roles if column in found or whose.intersection(column.header.words.split())]
 
 

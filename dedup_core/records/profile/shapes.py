@@ -17,6 +17,7 @@ _STREET_TYPES = {*lexicon.STREET_TYPES, *lexicon.STREET_TYPES.values()}
 _SEXES = {*lexicon.SEXES, *lexicon.SEXES.values()}
 _LIST = r"[^;|*]{1,50}((;|\|+|\*{2,})[^;|*]{1,50})+[;|*]*"
 _YEAR = r"\(?(1[5-9]|20)\d\d\D{0,3}"
+_IP_ADDRESS = r"\d{1,3}(\.\d{1,3}){3}"
 _NUMBERED_BY_YEAR = r"(19|20)\d\d[-/]\d{4,}"
 _POSTCODE = r"[a-z]{1,2}\d[a-z\d]{0,2} ?\d?[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d|\d{4} ?[a-z]{2}|\d{5}(-\d{4})?"
 _NUMBER = r"-?\d[\d.,']*( \d{3})*([.,]\d+)?(e[-+]\d+)?"
@@ -84,6 +85,8 @@ def _patterned_role(column: Column) -> Role | None:
         return Role.MONTH
     if len(column.numbers) > ALL_BUT_SLIPS * len(column.values):
         return _numeric_role(column)
+    if share(_IP_ADDRESS) > ALL_BUT_SLIPS:
+        return Role.CODE
     if share(_NUMBERED_BY_YEAR) > ALL_BUT_SLIPS:
         return Role.ID_NUMBER
     if share(r"\+?[\d\s()./-]{8,20}( ?(x|ext).{1,7})?") > NEARLY_ALL and share(r"(\D*\d){7}.*") > NEARLY_ALL:

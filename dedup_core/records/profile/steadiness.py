@@ -17,7 +17,7 @@ FEWEST_PAIRS = 15
 STEADY = 0.4
 """The least agreement beyond chance, among rows of one subject, of a column that describes it."""
 DETERMINED = 0.9
-_SELECTIVE, _LOCAL = 0.03, 0.3
+SELECTIVE, _LOCAL = 0.03, 0.3
 """Strangers agree less often than this on a column that can confirm a name, and on a place that can."""
 _BEYOND_CHANCE = 5
 
@@ -42,8 +42,8 @@ def steadiness_of(
     confirmed = {}
     for column in witnesses:
         ours, theirs = values[column]
-        agree, chance = (ours == theirs) & (ours != MISSING), _chance(column.hashes)
-        selective = chance < _SELECTIVE and agree.sum() >= _BEYOND_CHANCE * chance * len(agree)
+        agree, chance = (ours == theirs) & (ours != MISSING), chance_of(column.hashes)
+        selective = chance < SELECTIVE and agree.sum() >= _BEYOND_CHANCE * chance * len(agree)
         # In a local register many share a postcode. It still confirms, if namesakes mostly agree on it.
         local = roles[column] in WHEREABOUTS and chance < _LOCAL and kappa(ours, theirs, column.hashes) > STEADY
         if selective or local:
@@ -78,11 +78,11 @@ def rows_that_agree(values: Hashes) -> tuple[Ints, Ints]:
 
 def kappa(first: Hashes, second: Hashes, all_values: Hashes) -> float:
     """Cohen's kappa: 0 if the pairs agree as often as any two values do, and 1 if they always agree."""
-    filled, chance = (first != MISSING) & (second != MISSING), _chance(all_values)
+    filled, chance = (first != MISSING) & (second != MISSING), chance_of(all_values)
     return float(((first == second)[filled].mean() - chance + 1e-9) / (1 - chance + 1e-9)) if filled.any() else 0.0
 
 
-def _chance(values: Hashes) -> float:
+def chance_of(values: Hashes) -> float:
     counts = np.unique_counts(values[values != MISSING]).counts
     total = int(counts.sum())
     return int(counts @ (counts - 1)) / max(1, total * (total - 1))

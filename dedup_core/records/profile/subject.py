@@ -14,6 +14,7 @@ import numpy as np
 
 from dedup_core.base.hashing import combine
 from dedup_core.base.roles import Kind, Role
+from dedup_core.records.profile.agents import Agent, find_agents
 from dedup_core.records.profile.column import ALL_BUT_SLIPS, FEW, MOST, Column
 from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.shapes import full_name_share, holds_models, holds_sizes
@@ -89,6 +90,12 @@ class Subject:
     party: Party | None
     """None if the rows name nothing, and hold only contact details or numbers."""
     others: list[Party]
+    agents: list[Agent]
+    """Those that are not the subject."""
+
+    @property
+    def distinct(self) -> int:
+        return self.party.distinct if self.party else 0
 
     @property
     def columns(self) -> list[Column]:
@@ -148,19 +155,24 @@ def contacts_of_others(roles: dict[Column, Role], party: Party) -> set[Column]:
 
 
 def _subject(roles: dict[Column, Role], fixed: Set[Column], kind: Kind | None) -> Subject:
-    parties = _parties(roles)
+    parties, agents = _parties(roles), find_agents(roles)
+    listed = {name for agent in agents for name in agent.names}
+    own_roles = {column: role for column, role in roles.items() if column not in [agent.contact for agent in agents]}
     for position, party in enumerate(parties):
-        party.claim = _claim(party, roles, first=position == 0)
+        party.claim = _claim(party, own_roles, first=position == 0) + _OTHER_PARTY * (party.lead in listed)
         if kind and party.role in _NAME_ROLES[kind]:
             party.claim += _CHOSEN + 2 * (party.role is _NAME_ROLES[kind][0])
         elif not kind and party.role is Role.FULL_NAME and not fixed.isdisjoint(party.columns):
             party.claim += _CHOSEN
     parties.sort(key=lambda party: -party.claim)
-    by_contacts = kind in (None, Kind.PEOPLE) and not {Role.EMAIL, Role.PHONE}.isdisjoint(roles.values())
+    by_contacts = kind in (None, Kind.PEOPLE) and not {Role.EMAIL, Role.PHONE}.isdisjoint(own_roles.values())
     if not parties or (by_contacts and _CLAIMS[parties[0].role] < 0):
-        return Subject(Kind.PEOPLE, None, [])
+        return Subject(Kind.PEOPLE, None, [], [])
     others = [party for party in parties[1:] if _CLAIMS[party.role] == 0]
-    return Subject(kind or _kind(parties[0], roles), parties[0], others)
+    agents = [agent for agent in agents if {*agent.names}.isdisjoint(parties[0].columns)]
+    theirs = {agent.contact for agent in agents}
+    own_roles = {column: role for column, role in roles.items() if column not in theirs}
+    return Subject(kind or _kind(parties[0], own_roles), parties[0], others, agents)
 
 
 def _parties(roles: dict[Column, Role]) -> list[Party]:

@@ -5,7 +5,6 @@ found, the signs are headers, and columns that determine one another while the s
 """
 
 from collections.abc import Set
-from functools import cache
 from itertools import permutations
 
 import numpy as np
@@ -15,6 +14,7 @@ from dedup_core.base.roles import Kind, Role
 from dedup_core.records.clean.values import clean_values
 from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST, Column
 from dedup_core.records.profile.headers import Hint
+from dedup_core.records.profile.namesakes import unrelated_columns
 from dedup_core.records.profile.other_parties import misleading, of_agents, of_other_parties
 from dedup_core.records.profile.steadiness import (
     CONTACTS,
@@ -26,7 +26,6 @@ from dedup_core.records.profile.steadiness import (
     steadiness_of,
 )
 from dedup_core.records.profile.subject import PARTIES, Subject
-from dedup_core.records.profile.unrelated import unrelated_columns
 
 TRANSACTION, OTHER_PARTY = "describes a transaction", "describes another party"
 _OF_SUBJECT = (Role.SEX, Role.LATITUDE, Role.LONGITUDE, Role.VARIANT, Role.PAGES)
@@ -45,7 +44,7 @@ def not_of_subject(
     roles: dict[Column, Role], subject: Subject, fixed: Set[Column], namesakes: Namesakes, *, alone: bool
 ) -> dict[Column, str]:
     """The columns to leave out, and why. `alone` says that there is no other source."""
-    foreign, namesakes = of_other_parties(roles, subject), cache(namesakes)
+    foreign = of_other_parties(roles, subject)
     elsewhere = foreign | _other_whereabouts(roles, subject)
     suspects = [
         column
@@ -56,6 +55,7 @@ def not_of_subject(
     reasons = dict.fromkeys([*misleading(suspects, foreign, roles, subject), *agents], OTHER_PARTY)
     if not subject.party:
         return reasons
+    suspects = [column for column in suspects if column not in agents]
     references = [column for column in suspects if alone and _numbers_rows(column, roles[column], namesakes)]
     varying = _of_transactions(suspects, references, foreign, roles, subject, namesakes)
     unrelated = unrelated_columns(roles, subject, {*fixed, *varying, *reasons}, namesakes) if alone else []
@@ -174,8 +174,9 @@ def _looks_like_ledger(
 
 def _batch_columns(columns: list[Column], subject: Subject) -> set[Column]:
     """The columns that one of them determines, whose every value is shared by several subjects."""
-    subjects = subject.party.distinct if subject.party else 0
     shared = [
-        column for column in columns if 1 < column.distinct <= subjects / _ROWS_PER_BATCH and column.mostly_filled
+        column
+        for column in columns
+        if 1 < column.distinct <= subject.distinct / _ROWS_PER_BATCH and column.mostly_filled
     ]
     return {column for pair in permutations(shared, 2) if determines(*pair) for column in pair}
