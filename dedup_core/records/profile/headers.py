@@ -45,7 +45,10 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Hint.ACTIVITY, r"(last|first|next) (seen|login|update|activity|order|purchase|visit|contacted|payment)"),
     (Hint.ACTIVITY, r"date (joined|added|registered)|(join|registration) date|opt(ed)? ?(in|out)|lead score"),
     (Hint.TIMESTAMP, r"timestamp|(created|updated|modified|inserted|loaded|(im|ex)ported)( ?(at|on|date|time|utc))*$"),
-    (Hint.TIMESTAMP, r"angelegt|création|creación|criação|creazione|actualizado|atualizado|mise à jour"),
+    (
+        Hint.TIMESTAMP,
+        r"angelegt|erfasst|inserito|création|creación|criação|creazione|actualizado|atualizado|mise à jour",
+    ),
     (Hint.TIMESTAMP, r"erstellt|geändert|creado|créé|создания|изменения|обновления|إنشاء|تحديث|创建|更新"),
     (Role.CATEGORY, r"(type|status|verified|flag|genres?|category)$|^(is|has) \w+|time ?zone"),
     (Role.CATEGORY, r"^(storage )?(bin|shelf|aisle) ?(no|num|number|location)?$|lager(platz|ort)"),
@@ -246,7 +249,10 @@ def headers_of(names: Sequence[str]) -> list[Header]:
         [(prefix, count)] = firsts
         if count < max(2, len(split) - 1 - len(split) // 8) or (count < 4 and Header(prefix).hint):
             break
-        split = [words[1:] if len(words) > 1 and words[0] == prefix else words for words in split]
+        shorter = [words[1:] if len(words) > 1 and words[0] == prefix else words for words in split]
+        if len(set(map(tuple, shorter))) < len(set(map(tuple, split))):  # As "agent name" beside "name" would be.
+            break
+        split = shorter
     return [Header(" ".join(words)) for words in split]
 
 

@@ -17,6 +17,7 @@ _MOST_COORDINATES = 4
 _GENERATIONS = {*lexicon.GENERATIONS, *lexicon.GENERATIONS.values()}
 _DATE_PARTS = {Role.YEAR, Role.MONTH, Role.DAY}
 _PERSONAL = {Hint.BIRTH, Role.SEX, Role.FAMILY_NAME}
+_JOB_TITLE = {"title", "titel", "titulo", "titre", "titolo"}
 _MOBILE = {"mobile", "mob", "cell", "handy", "movil", "celular", "cellulare", "portable"}
 _FREE_MAIL = r".*@(gmail|yahoo|hotmail|outlook|live|aol|icloud|gmx|web|yandex|mail|qq|naver)\..*"
 _ADDRESSED = {*_PERSONAL, *NAMES, Hint.NAME, Role.PHONE, Role.EMAIL, Role.POSTCODE}
@@ -124,7 +125,9 @@ def _fits(column: Column, role: Role) -> bool:
         case Role.TITLE if len(column.numbers) > NEARLY_ALL * len(column.values):
             return False
         case Role.TITLE:
-            return not column.few_values and column.share(lambda words: set(words) <= lexicon.HONORIFICS) < MOST
+            # A catalogue may have few names, and a list of people few job titles.
+            few = column.few_values and not _JOB_TITLE.isdisjoint(column.header.words.split())
+            return not few and column.share(lambda words: set(words) <= lexicon.HONORIFICS) < MOST
         case Role.GIVEN_NAME | Role.MIDDLE_NAME | Role.FAMILY_NAME:
             return column.digit_share < MOST
         case _:

@@ -14,7 +14,7 @@ from dedup_core.base.arrays import Flags, Hashes
 from dedup_core.base.hashing import MISSING, hash_text
 from dedup_core.base.roles import Kind, Role
 from dedup_core.records.clean.values import clean_values
-from dedup_core.records.profile.column import MOST, Column
+from dedup_core.records.profile.column import MOST, SOME, Column
 from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.steadiness import CONTACTS, FEWEST_PAIRS, SELECTIVE, WHEREABOUTS, Namesakes, chance_of
 from dedup_core.records.profile.subject import Subject
@@ -26,6 +26,7 @@ _WITH_YEAR = r".*(19|20)\d\d.*"
 _MAY_TELL = (Role.CATEGORY, Role.CODE, Role.TITLE, Role.LIST, Role.PLACE, Role.QUANTITY, Role.ID_NUMBER)
 _OF_ONE_SUBJECT = (Role.ADDRESS, Role.PLACE, Role.LATITUDE)
 _FEWEST_RETYPED, _OFTEN_RETYPED = 30, 0.25
+_CONFIRMING = (*CONTACTS, Role.LATITUDE, Role.LIST, Role.PAGES, Role.ID_NUMBER)
 _SUBJECTS_PER_OFFICE = 10
 _LOCATING = (*CONTACTS, *WHEREABOUTS, Role.LATITUDE, Role.LONGITUDE)
 _VAGUE_HEADERS = (None, Role.DATE, Role.QUANTITY, Role.TEXT, Role.CATEGORY)
@@ -72,16 +73,30 @@ def telling_columns(
     roles: dict[Column, Role], subject: Subject, settled: Set[Column], namesakes: Namesakes
 ) -> list[Column]:
     """Those that tell things of one name apart, as a material or a bank's branch does, other than the `settled`."""
-    others = [column for column in roles if column not in subject.columns]
-    columns = [column for column in others if column not in settled and _may_tell(column, roles[column])]
-    if not (columns and subject.party) or subject.kind is Kind.PEOPLE:
-        return []
-    names = _folded(subject.party.lead, namesakes()[0])
-    if len(names) < _PAIRS_PER_NAME * len(np.unique(names)):
-        return []
-    if any(_Agreement.of(column, *namesakes()).mostly for column in others if roles[column] in _OF_ONE_SUBJECT):
+    columns = [
+        column
+        for column, role in roles.items()
+        if column not in (*settled, *subject.columns) and _may_tell(column, role)
+    ]
+    if not (columns and _may_be_several(roles, subject, namesakes)):
         return []
     return [column for column in columns if _Agreement.of(column, *namesakes()).below_chance]
+
+
+def names_identify(roles: dict[Column, Role], subject: Subject) -> bool:
+    """Whether a name that recurs is likely one subject's: it is a company's, or the headers are a ledger's."""
+    institutions = subject.party is not None and subject.party.lead.institution_share > SOME
+    return institutions or any(column.header.of_transaction for column in roles)
+
+
+def _may_be_several(roles: dict[Column, Role], subject: Subject, namesakes: Namesakes) -> bool:
+    """Whether things of one name are many, and not plainly at one place."""
+    if not subject.party or subject.kind is Kind.PEOPLE:
+        return False
+    names = _folded(subject.party.lead, namesakes()[0])
+    places = (column for column, role in roles.items() if role in _OF_ONE_SUBJECT and column not in subject.columns)
+    many = len(names) >= max(_FEWEST_RETYPED, _PAIRS_PER_NAME * len(np.unique(names)))
+    return many and not any(_Agreement.of(column, *namesakes()).mostly for column in places)
 
 
 def unrelated_columns(
@@ -107,6 +122,9 @@ def unrelated_columns(
     sides = [rows.filter(retyped) for rows in namesakes()]
     agreements = {column: _Agreement.of(column, *sides) for column in columns}
     if any(agreement.of_a_few or agreement.below_chance for agreement in agreements.values()):
+        return []
+    confirmed = any(agreements[column].deviations > _DEVIATIONS for column in columns if roles[column] in _CONFIRMING)
+    if not (confirmed or subject.kind is Kind.PEOPLE or names_identify(roles, subject)):
         return []
     return [column for column in doubtful if agreements[column].by_chance]
 

@@ -50,7 +50,7 @@ def holds_sizes(column: Column) -> bool:
 
 def holds_counts(column: Column) -> bool:
     """Whether it counts something, such as stock. Volumes and tracks start at 1, and sizes skip most numbers."""
-    return len(column.numbers) == len(column.values) and {0, 1, 2, 3} <= {*column.numbers}
+    return len(column.numbers) == len(column.values) and {"0", "1", "2"} <= {*column.folded.unique().to_pylist()}
 
 
 def holds_models(column: Column, role: Role) -> bool:

@@ -14,7 +14,7 @@ from dedup_core.base.roles import Kind, Role
 from dedup_core.records.clean.values import clean_values
 from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST, Column
 from dedup_core.records.profile.headers import Hint
-from dedup_core.records.profile.namesakes import unrelated_columns
+from dedup_core.records.profile.namesakes import names_identify, unrelated_columns
 from dedup_core.records.profile.other_parties import misleading, of_agents, of_other_parties
 from dedup_core.records.profile.steadiness import (
     CONTACTS,
@@ -72,6 +72,7 @@ def _of_transactions(
 ) -> list[Column]:
     """Those suspects that describe a transaction, if the rows are a ledger's."""
     dates, recurring = [column for column in suspects if roles[column] is Role.DATE], _recurs(subject)
+    recurring &= names_identify(roles, subject) or bool(references)
     if subject.kind in (Kind.ORGANISATIONS, Kind.PLACES) or recurring:  # A row for each year, as in a panel.
         dates += [column for column in suspects if roles[column] is Role.YEAR]
     batch = _batch_columns(suspects, subject)
