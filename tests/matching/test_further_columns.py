@@ -61,6 +61,11 @@ def test_an_agent_is_known_by_a_phone_that_comes_with_their_name():
     assert merged(result) == TWICE
 
 
+def test_a_customer_with_many_orders_is_no_agent():
+    orders = STAFF.iloc[picked(range(12), 300)].set_axis(["customer name", "phone"], axis=1).assign(product=FIRMS)
+    assert "describes another party" not in unused(dedupe(orders)).values()
+
+
 def test_noise_does_not_part_names_that_were_typed_twice():
     noise = {"minutes": picked(range(40, 400), len(CLIENTS)), "room": picked(range(100, 160), len(CLIENTS), 1)}
     result = dedupe(CLIENTS.assign(**noise).astype(str))
@@ -103,12 +108,6 @@ def test_many_people_of_one_name_who_share_nothing_else_stay_apart():
     names = people[["first_name", "last_name"]].iloc[picked(range(60), len(people))].to_numpy()
     frame = people.assign(first_name=names[:, 0], last_name=names[:, 1])[["first_name", "last_name", "dob", "city"]]
     assert len(groups(dedupe(frame))) > 0.97 * len(frame)
-
-
-def test_a_name_alone_matches_alike_in_two_columns_and_in_one():
-    parts = generate(600)[["first_name", "last_name"]]
-    whole = pd.DataFrame({"full name": parts["first_name"] + " " + parts["last_name"]})
-    assert groups(dedupe(parts)) == groups(dedupe(whole))
 
 
 def test_words_that_one_source_adds_to_every_name_count_for_nothing():

@@ -29,7 +29,8 @@ def find_agents(roles: dict[Column, Role]) -> list[Agent]:
     for contact in (column for column in recurring if roles[column] in (Role.PHONE, Role.EMAIL)):
         if names := [column for column in recurring if roles[column] in _NAMING and _go_together(column, contact)]:
             people = [name for name in names if roles[name] in NAMES or _names_people(name)]
-            agents.append(Agent(people or names, contact, bool(people)))
+            if not any(name.header.of_subject and not name.header.of_seller for name in people):  # Such as a customer.
+                agents.append(Agent(people or names, contact, bool(people)))
     return agents
 
 

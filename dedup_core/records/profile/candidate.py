@@ -52,7 +52,7 @@ class Candidate:
     @property
     def family_first(self) -> int:
         whole = self.role is Role.FULL_NAME or self.name_part not in (None, "suffix")
-        return self.column.leading_family_names if whole and not self.followed_by else 0
+        return self.column.leading_family_names if whole else 0
 
     @cached_property
     def cleaned(self) -> list[str]:

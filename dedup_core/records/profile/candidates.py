@@ -39,23 +39,9 @@ def name_candidates(sources: list[list[Candidate]], kind: Kind | None, counterpa
         return candidates
     sources = [with_emails_beside_names(source) for source in sources]
     candidates = [candidate for source in sources for candidate in source]
-    whole = [candidate for source in sources for candidate in _with_whole_name(source)]
-    if all(candidate.is_name or _tells_little(candidate) for candidate in whole):
-        return [replace(candidate, role=Role.FULL_NAME) if candidate.is_name else candidate for candidate in whole]
+    if all(candidate.is_name or candidate.role in (Role.CATEGORY, Role.SEX) for candidate in candidates):
+        return [replace(candidate, role=Role.FULL_NAME) if candidate.is_name else candidate for candidate in candidates]
     return [replace(candidate, is_name=False) for source in sources for candidate in split_full_names(source)]
-
-
-def _tells_little(candidate: Candidate) -> bool:
-    few = candidate.column.few_values and candidate.role in (Role.LIST, Role.QUANTITY)
-    return few or candidate.role in (Role.CATEGORY, Role.SEX)
-
-
-def _with_whole_name(source: list[Candidate]) -> list[Candidate]:
-    """One source's candidates, with the parts of the name joined if it has one column for each."""
-    parts = [own for role in _PART_ROLES.values() for own in source if own.role is role]
-    if len({own.role for own in parts}) < len(parts) or not any(own.is_name for own in parts):
-        return source
-    return [replace(parts[0], is_name=True, followed_by=parts[1:]), *(own for own in source if own not in parts)]
 
 
 def joined_to_name(source: list[Candidate], columns: list[Column]) -> list[Candidate]:

@@ -134,7 +134,8 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Role.PLACE, r"municipality|(country|state)code|ciudad|municipio|ville|pays|país|stadt|ort|land|città|cidade"),
     (Role.PLACE, r"cty|(woon)?plaats|wohnort|comune|localidad|población|miasto|miejscowość|şehir"),
     (Role.PLACE, r"город|область|регион|страна|مدينة|محافظة|منطقة|قرية|بلد|城市|省份?|国家|籍贯"),
-    (Role.LIST, r"(co ?)?authors?|creators|editors?|inventors?|written by|tags|keywords|members|cast"),
+    (Role.LIST, r"(co ?)?authors?|creators|editors?|inventors?|tags|keywords|members|cast"),
+    (Role.LIST, r"(written|composed|performed|directed) by"),
     (Role.LIST, r"auteurs?|autor(es|en)?|verfasser|авторы?|مؤلف|作者"),
     (Role.ORGANISATION, r"company|org|organi[sz]ation|business|employer|firma?|agency|institution"),
     (Role.ORGANISATION, _MAKERS),
@@ -170,7 +171,7 @@ _OTHER_PARTIES = (
     "contact|owner|director|manager|ceo|rep|representative|agent|broker|doctor|physician|kin|mother|father|spouse|wife|"
     "guardian|emergency|parent|candidate|committee|filer|campaign|approver|handler|reviewer|cashier|clerk|officer|"
     "inspector|landlord|ordering|referring|attending|operator|staff|sales|salesperson|attorney|assignee|employer|"
-    f"agency|department|(?<!written )by$|{_MAKERS}"
+    f"agency|department|(?<!written )(?<!composed )(?<!performed )(?<!directed )by$|{_MAKERS}"
 )
 _TRANSACTIONS = (
     "amount|amt|total|paid|payment|invoice|receipt|transaction|txn|order|batch|posted|period|filing|report|fiscal|"
