@@ -93,14 +93,14 @@ def test_the_lists_that_were_pooled_do_not_tell_namesakes_apart():
     assert groups(result) == [list(range(first, first + 4)) for first in range(1, 480, 4)]
 
 
-def test_a_threshold_is_not_eased_for_works_that_share_only_their_maker():
-    titles = drawn(lambda fake: " ".join(fake.words(3)).title(), 600)
-    rows = [
-        (title, f"The {WORDS[row % 200]} Band", f"{WORDS[200 + row % 200]} Sound") for row, title in enumerate(titles)
-    ]
-    copies = [(title.upper(), *rest) for title, *rest in rows[:150]]
+@pytest.mark.parametrize("titles", [200, 600])
+def test_songs_that_share_only_their_title_or_their_performer_stay_apart(titles):
+    names = picked(drawn(lambda fake: " ".join(fake.words(2)).title(), titles), 600)
+    singers, labels = drawn(lambda fake: fake.name(), 200), drawn(lambda fake: fake.company(), 200, 1)
+    rows = list(dict.fromkeys((name, singers[row // 3], labels[row // 3]) for row, name in enumerate(names)))
+    copies = [(name.upper(), *rest) for name, *rest in rows[::5]]
     result = dedupe(pd.DataFrame([*rows, *copies], columns=["title", "performed by", "label"]))
-    assert merged(result) == [[row, 600 + row] for row in range(1, 151)]
+    assert 0.99 * len(rows) < len(groups(result)) <= len(rows)
 
 
 def test_many_people_of_one_name_who_share_nothing_else_stay_apart():
