@@ -57,11 +57,8 @@ def fit_people(sample: PairSample, roles: list[Role], counts: Counts) -> Mixture
         tallies = zip(*map_ahead(partial(_expect, mixture), pieces), strict=True)
         tally, pairs = (np.sum(counts, axis=0) for counts in tallies)
         pairs[:MATCHING] *= estimator.credibility(tally)
-        mixture = estimator.mixture(
-            tally,
-            _bounded(pairs[:-1] + 10 * per_record, float(estimator.near_weight), estimator.many_namesakes)
-            / (pairs[-1] + 50),
-        )
+        bounded = _bounded(pairs[:-1] + 10 * per_record, float(estimator.near_weight), estimator.many_namesakes)
+        mixture = estimator.mixture(tally, bounded / (pairs[-1] + 50))
     return mixture
 
 
@@ -140,7 +137,8 @@ class _Estimator:
         alike = np.where(self.graded[:, None], of_namesakes > _MOSTLY * STEPS, of_namesakes >= Level.PART).sum(axis=1)
         witnesses = np.array([role not in (*NAMES, Role.NAME_SUFFIX, Role.EMAIL) for role in roles])
         judged = witnesses & (filled >= _FEWEST_NAMESAKES) & (self.equal < _CORROBORATED)
-        return bool(judged.any() and (alike / (filled + 1) - self.equal)[judged].max() < _CORROBORATED)
+        beyond_chance = (alike / (filled + 1) - self.equal)[judged]
+        return bool(self.names.any() and judged.any() and beyond_chance.max() < _CORROBORATED)
 
     def credibility(self, tally: Floats) -> float:
         """Less than 1 if too many supposed matches have unlike names, as companions in a list without duplicates do."""

@@ -50,7 +50,7 @@ def placed(model: Model, near: PairSample, schema: Schema) -> tuple[Model, float
     # A fit to a histogram jumps as pairs cross from bin to bin. The mean over a few offsets does not.
     found = [np.subtract(threshold_of(log_odds + by, clean, *sizes), by) for by in _OFFSETS]
     threshold, lowest = np.mean(found, axis=0).round(2).tolist()
-    # A column of sizes makes a mode of its own, which no easing may reach.
+    # Sizes, namesakes and one maker's works each make a mode of their own, which no easing may reach.
     guarded = np.array([feature.role is Role.VARIANT for feature in features]) | _not_dirty(schema).any(axis=1)
     weights = np.where(guarded[:, None], shifted(model, threshold, schema).weights, model.weights)
     return replace(model, bias=model.bias - threshold, weights=weights, strictness=threshold), lowest

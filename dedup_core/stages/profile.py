@@ -121,13 +121,13 @@ class _Source:
         """The columns that describe the subject, with their roles."""
         settle_roles(self.roles, subject, self.fixed.keys())
         rest = [column for column in rest_of_address(self.roles, subject) if column not in self.fixed]
+        names = [column.name for column in (*subject.columns, *rest)]
+        namesakes, kept = cache(partial(sample_namesakes, self.rows, self.number, names)), {*self.fixed, *rest}
+        if alone := len(self.rows.sources) == 1:
+            telling = telling_columns(self.roles, subject, kept, namesakes)
+            self.roles |= dict.fromkeys(telling, Role.VARIANT)
+            kept.update(telling)
         if not self.config.columns:
-            names = [column.name for column in (*subject.columns, *rest)]
-            namesakes, kept = cache(partial(sample_namesakes, self.rows, self.number, names)), {*self.fixed, *rest}
-            if alone := len(self.rows.sources) == 1:
-                telling = telling_columns(self.roles, subject, kept, namesakes)
-                self.roles |= dict.fromkeys(telling, Role.VARIANT)
-                kept.update(telling)
             self._leave_out(not_of_subject(self.roles, subject, kept, namesakes, alone=alone))
         source, name = self.facts.name, subject.party and subject.party.lead
         found = [
@@ -144,7 +144,7 @@ class _Source:
             if column.name not in self.reasons
         ]
         found = joined_to_name(found, rest)
-        if len(self.rows.sources) == 1:  # With several sources, the repeat may be the column that lines up.
+        if alone:  # With several sources, the repeat may be the column that lines up.
             self.reasons |= {repeat.column.name: REPEATS for repeat in repeats_others(found)}
         return with_longitudes([candidate for candidate in found if candidate.column.name not in self.reasons])
 

@@ -79,7 +79,7 @@ def test_a_column_on_which_namesakes_never_agree_tells_them_apart(typed):
     woods = ["oak", "ash", "pine", "walnut", "teak", "birch", "maple"]
     rows = [(typed(f"{word} Sideboard"), wood) for word in WORDS[:120] for wood in random.sample(woods, 4)]
     frame = pd.DataFrame([*rows, ("  " + rows[0][0].swapcase(), rows[0][1])], columns=["article", "made of"])
-    assert merged(dedupe(frame)) == [[1, len(frame)]]
+    assert merged(dedupe(frame)) == merged(dedupe(frame, columns=list(frame))) == [[1, len(frame)]]
 
 
 def test_the_lists_that_were_pooled_do_not_tell_namesakes_apart():

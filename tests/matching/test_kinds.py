@@ -178,6 +178,7 @@ APART = {
     "mother and daughter": (PEOPLE, f"Ruth,Eastwick,1952-09-21,{HOME}, / Ruth,Eastwick,1984-02-06,{HOME},"),
     "suffixes": (PEOPLE, f"Carl,Eastwick Jr,,{HOME}, / Carl,Eastwick III,,{HOME},"),
     "suffixes in a full name": (CONTACTS, 'Carl Eastwick Sr.,512-660-1873, / "Eastwick, Carl, Jr.",512-660-1873,'),
+    "suffixes spelled out": (CONTACTS, "Carl Eastwick Senior,512-660-1873, / Carl Eastwick Junior,512-660-1873,"),
     "one email for a family": (PEOPLE, f"Hal,Eastwick,,{HOME},ew@example.org / June,Eastwick,,{HOME},ew@example.org"),
     "namesakes": (CONTACTS, "John Baker,512-660-1873,jb@example.org / John Baker,702-118-4406,baker77@example.net"),
     "middle names": (CONTACTS, "Pavel Olegovich Drozdov,, / Pavel Yurievich Drozdov,,"),

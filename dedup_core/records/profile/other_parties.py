@@ -4,13 +4,7 @@ import numpy as np
 
 from dedup_core.base.roles import Kind, Role
 from dedup_core.records.profile.column import Column
-from dedup_core.records.profile.steadiness import (
-    CONTACTS,
-    FEWEST_PAIRS,
-    STEADY,
-    WHEREABOUTS,
-    rows_that_agree,
-)
+from dedup_core.records.profile.steadiness import CONTACTS, FEWEST_PAIRS, STEADY, WHEREABOUTS, rows_that_agree
 from dedup_core.records.profile.subject import PARTIES, Subject, contacts_of_others
 
 _ROWS_PER_ID, _JUDGED_PAIRS = 3, 1000
@@ -34,10 +28,12 @@ def of_agents(roles: dict[Column, Role], subject: Subject) -> list[Column]:
     # An author tells works apart.
     names = {name for agent in people for name in agent.names if name.hint is not Role.LIST}
     found = {*names, *(agent.contact for agent in agents)}
-    own = {word for column in subject.columns for word in column.header.words.split()}
     staff = {*names, *(agent.contact for agent in agents if agent.is_person or agent.contact.header.of_other_party)}
-    whose = {word for column in staff for word in column.header.qualifier.split()[:1]} - own
-    return [column for column in roles if column in found or whose.intersection(column.header.words.split())]
+    whose = {f" {column.header.qualifier} " for column in staff if column.header.qualifier}
+    whose = {words for words in whose if not any(words in f" {own.header.words} " for own in subject.columns)}
+    return [
+        column for column in roles if column in found or any(words in f" {column.header.words} " for words in whose)
+    ]
 
 
 def misleading(
