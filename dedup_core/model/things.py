@@ -26,6 +26,8 @@ _PARTING, _PARTS = (Role.VARIANT, Role.PAGES, Role.CODE, Role.PLACE, Role.POSTCO
 """Fields that tell namesakes apart, and the weight at which they do. A price may differ in every true copy."""
 _NAMED_UNLIKE = (0.15, 0.42)
 """Names of which less than the first share is explained are unlike, and past the second they may be only dirty."""
+_NAMED_ALIKE, _OF_NAMESAKES = (0.6, 1.0), (*_PARTING, Role.ADDRESS, Role.DATE, Role.TITLE, Role.ORGANISATION)
+"""Beside such a field, equal names that score low are namesakes. Easing fades out over this share of a name."""
 _NAMELESS = -2.5
 """The most that a pair's log-odds start from if either has no name."""
 _ROUNDS, _MOST_VERDICTS = 2, 1500
@@ -51,7 +53,7 @@ def placed(model: Model, near: PairSample, schema: Schema) -> tuple[Model, float
     found = [np.subtract(threshold_of(log_odds + by, clean, *sizes), by) for by in _OFFSETS]
     threshold, lowest = np.mean(found, axis=0).round(2).tolist()
     # Sizes, and one maker's works, each make a mode of their own, which no easing may reach.
-    guarded = np.array([feature.role is Role.VARIANT for feature in features]) | _unlike_names(schema).any(axis=1)
+    guarded = np.array([feature.role is Role.VARIANT for feature in features]) | _not_dirty(schema).any(axis=1)
     weights = np.where(guarded[:, None], shifted(model, threshold, schema).weights, model.weights)
     return replace(model, bias=model.bias - threshold, weights=weights, strictness=threshold), lowest
 
@@ -59,16 +61,18 @@ def placed(model: Model, near: PairSample, schema: Schema) -> tuple[Model, float
 def shifted(model: Model, strictness: float, schema: Schema) -> Model:
     """The model, made so much stricter. Easing it is meant for dirty copies, so conflicts cost that much more."""
     conflicts = np.interp(model.weights, _CONFLICTS, [1, 0])
-    weights = model.weights + min(0, strictness) * np.maximum(conflicts, _unlike_names(schema))
+    weights = model.weights + min(0, strictness) * np.maximum(conflicts, _not_dirty(schema))
     return replace(model, bias=model.bias - strictness, weights=weights, strictness=model.strictness + strictness)
 
 
-def _unlike_names(schema: Schema) -> Floats:
-    """By feature and level, how far names are so unlike that only the other fields speak for the pair."""
+def _not_dirty(schema: Schema) -> Floats:
+    """By feature and level, how far names are too unlike or too alike to be dirty, so that other fields decide."""
     aspects = [feature.aspect for feature in features_of(schema)]
     shares, explained = np.zeros((len(aspects), LEVEL_COUNT)), np.arange(LEVEL_COUNT) / STEPS
     if len(schema.fields) > 1:
         shares[aspects.index(Aspect.SHORTER), 1:] = np.interp(explained[1:], _NAMED_UNLIKE, [1, 0])
+    if any(field.role in _OF_NAMESAKES and field.name != schema.name for field in schema.fields):
+        shares[aspects.index(Aspect.LONGER)] = np.interp(explained, _NAMED_ALIKE, [0, 1])
     return shares
 
 
