@@ -72,7 +72,7 @@ def _of_transactions(
 ) -> list[Column]:
     """Those suspects that describe a transaction, if the rows are a ledger's."""
     dates, recurring = [column for column in suspects if roles[column] is Role.DATE], _recurs(subject)
-    recurring &= names_identify(roles, subject) or bool(references)
+    recurring &= names_identify(roles, subject) or bool(references) or Role.YEAR in roles.values()
     if subject.kind in (Kind.ORGANISATIONS, Kind.PLACES) or recurring:  # A row for each year, as in a panel.
         dates += [column for column in suspects if roles[column] is Role.YEAR]
     batch = _batch_columns(suspects, subject)
