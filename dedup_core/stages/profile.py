@@ -1,7 +1,7 @@
 """The profile stage: from a sample of each source to the schema."""
 
 from collections.abc import Collection
-from functools import cache, partial
+from functools import partial
 
 from dedup_core.base.errors import InputError
 from dedup_core.base.roles import Kind, Role
@@ -12,12 +12,13 @@ from dedup_core.matchers.configured import profile_configured
 from dedup_core.records.profile.alignment import align
 from dedup_core.records.profile.candidate import Candidate
 from dedup_core.records.profile.candidates import joined_to_name, name_candidates, repeats_others, with_longitudes
+from dedup_core.records.profile.catalogues import Catalogue, read_catalogue
 from dedup_core.records.profile.column import Column, sampled_columns
 from dedup_core.records.profile.counterparts import Counterparts
 from dedup_core.records.profile.derived import REPEATS, derived_columns
 from dedup_core.records.profile.fields import describe_matching, fields_of, names_without_parts, pair_swaps
 from dedup_core.records.profile.inference import infer_roles
-from dedup_core.records.profile.namesakes import telling_columns
+from dedup_core.records.profile.namesakes import Namesakes
 from dedup_core.records.profile.samples import distinct_rows, sample_namesakes, sample_rows
 from dedup_core.records.profile.schema import Schema, Unused
 from dedup_core.records.profile.subject import Subject, find_subjects, recurring_person, rest_of_address
@@ -122,13 +123,14 @@ class _Source:
         settle_roles(self.roles, subject, self.fixed.keys())
         rest = [column for column in rest_of_address(self.roles, subject) if column not in self.fixed]
         names = [column.name for column in (*subject.columns, *rest)]
-        namesakes, kept = cache(partial(sample_namesakes, self.rows, self.number, names)), {*self.fixed, *rest}
-        if alone := len(self.rows.sources) == 1:
-            telling = telling_columns(self.roles, subject, kept, namesakes)
-            self.roles |= dict.fromkeys(telling, Role.VARIANT)
-            kept.update(telling)
+        namesakes, kept = Namesakes(partial(sample_namesakes, self.rows, self.number, names)), {*self.fixed, *rest}
+        alone = len(self.rows.sources) == 1
+        catalogue = read_catalogue(self.roles, subject, kept, namesakes) if alone else Catalogue()
+        self.roles |= dict.fromkeys(catalogue.variants, Role.VARIANT)
+        kept.update(catalogue.variants, catalogue.of_things)
         if not self.config.columns:
-            self._leave_out(not_of_subject(self.roles, subject, kept, namesakes, alone=alone))
+            reasons = not_of_subject(self.roles, subject, kept, namesakes, alone=alone)
+            self._leave_out(dict.fromkeys(catalogue.of_entries, TRANSACTION) | reasons)
         source, name = self.facts.name, subject.party and subject.party.lead
         found = [
             Candidate(

@@ -7,11 +7,11 @@ wherever it recurs. Such a party has no duplicates to find, and its contact deta
 from typing import NamedTuple
 
 from dedup_core.base.roles import NAMES, Role
+from dedup_core.records.profile.agreement import determines
 from dedup_core.records.profile.column import FEW, MOST, Column
 from dedup_core.records.profile.shapes import full_name_share
-from dedup_core.records.profile.steadiness import determines
 
-ROWS_PER_AGENT = 5
+_ROWS_PER_AGENT = 5
 _NAMING = (*NAMES, Role.ORGANISATION, Role.TITLE, Role.CATEGORY, Role.LIST, Role.PLACE)
 _AS_VARIED = 0.6
 
@@ -24,7 +24,7 @@ class Agent(NamedTuple):
 
 def find_agents(roles: dict[Column, Role]) -> list[Agent]:
     """One for each column of such phones or emails."""
-    recurring = [column for column in roles if 1 < column.distinct <= column.count / ROWS_PER_AGENT]
+    recurring = [column for column in roles if 1 < column.distinct <= column.count / _ROWS_PER_AGENT]
     agents = []
     for contact in (column for column in recurring if roles[column] in (Role.PHONE, Role.EMAIL)):
         if names := [column for column in recurring if roles[column] in _NAMING and _go_together(column, contact)]:

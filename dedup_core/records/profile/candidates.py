@@ -24,6 +24,8 @@ _PART_ROLES: dict[NamePart, Role] = {
 _MOSTLY, _REPEATS, _FEWEST_ROWS = 0.5, 0.9, 50
 _CLEARLY_MORE, _SHARED_NAMES, _FEWEST_SHARED = 1.25, 0.25, 10
 _NAMING, _TELLING = (Role.TITLE, Role.ORGANISATION, Role.TEXT, Role.PLACE), 0.3
+_QUOTING = (Role.TEXT, Role.WEBSITE, Role.EMAIL)
+"""These may hold another column's words, but cannot stand in for it."""
 _FIRST_ROWS = 0.4
 """A look at the first few rows rules most columns out cheaply."""
 
@@ -164,7 +166,7 @@ def repeats_others(candidates: list[Candidate]) -> list[Candidate]:
     Agreement on them would count twice.
     """
     full = [candidate for candidate in candidates if candidate.role is Role.FULL_NAME]
-    plain = [candidate for candidate in candidates if candidate.role not in (Role.TEXT, Role.FULL_NAME)]
+    plain = [candidate for candidate in candidates if candidate.role not in (*_QUOTING, Role.FULL_NAME)]
     repeats = []
     for kept in (full, plain):
         for candidate in sorted(kept, key=lambda candidate: candidate.column.mean_words)[::-1]:

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from functools import cached_property
 from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dedup_core.base.arrays import Hashes
-from dedup_core.base.hashing import hash_text
+from dedup_core.base.hashing import MISSING, hash_text
 from dedup_core.base.roles import Role
 from dedup_core.base.text import lexicon
 from dedup_core.base.text.fold import PUNCTUATED, fold
@@ -67,6 +68,12 @@ class Column:
     @cached_property
     def hashes(self) -> Hashes:
         return hash_text(self.folded)
+
+    @cached_property
+    def chance(self) -> float:
+        """How often two rows that have a value agree on it."""
+        counts, total = np.unique_counts(self.hashes[self.hashes != MISSING]).counts, self.count
+        return int(counts @ (counts - 1)) / max(1, total * (total - 1))
 
     @cached_property
     def numbers(self) -> list[float]:

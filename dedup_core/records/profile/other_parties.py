@@ -3,8 +3,9 @@
 import numpy as np
 
 from dedup_core.base.roles import Kind, Role
+from dedup_core.records.profile.agreement import FEWEST_PAIRS, rows_that_agree
 from dedup_core.records.profile.column import Column
-from dedup_core.records.profile.steadiness import CONTACTS, FEWEST_PAIRS, STEADY, WHEREABOUTS, rows_that_agree
+from dedup_core.records.profile.steadiness import CONTACTS, STEADY, WHEREABOUTS
 from dedup_core.records.profile.subject import PARTIES, Subject, contacts_of_others
 
 _ROWS_PER_ID, _JUDGED_PAIRS = 3, 1000

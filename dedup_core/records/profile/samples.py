@@ -14,7 +14,7 @@ from dedup_core.records.clean.values import clean_values
 
 SAMPLE_ROWS = 3000
 _NAMESAKE_ROWS = 20_000
-_ROWS_PER_NAME = 4
+_ROWS_PER_NAME = 24
 
 
 def sample_rows(rows: Rows, source: int) -> pa.Table:
@@ -30,13 +30,11 @@ def distinct_rows(sample: pa.Table) -> pa.Table:
     return sample.take(np.sort(np.unique(_folded_hashes(sample), return_index=True)[1]))
 
 
-def sample_namesakes(rows: Rows, source: int, names: list[str]) -> tuple[pa.Table, pa.Table]:
-    """The two sides of pairs of different rows that agree on these columns. A sample of rows would hold few."""
+def sample_namesakes(rows: Rows, source: int, names: list[str]) -> tuple[pa.Table, Hashes]:
+    """Distinct rows of some of the names in these columns, with a hash of each. A sample of rows has few namesakes."""
     limit = np.uint64(min(2**64 - 1, 2**64 * _NAMESAKE_ROWS // max(1, rows.sources[source].rows)))
     tables, keys, contents = zip(*fan_out(_draw_named, _parts_of(rows, source), rows, names, limit), strict=True)
-    table, key, _ = _few_of_each(pa.concat_tables(tables), np.concatenate(keys), np.concatenate(contents))
-    followers = np.flatnonzero(key[1:] == key[:-1])[:SAMPLE_ROWS]
-    return table.take(followers), table.take(followers + 1)
+    return _few_of_each(pa.concat_tables(tables), np.concatenate(keys), np.concatenate(contents))[:2]
 
 
 def _parts_of(rows: Rows, source: int) -> list[int]:

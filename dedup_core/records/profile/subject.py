@@ -15,10 +15,10 @@ import numpy as np
 from dedup_core.base.hashing import combine
 from dedup_core.base.roles import Kind, Role
 from dedup_core.records.profile.agents import Agent, find_agents
-from dedup_core.records.profile.column import ALL_BUT_SLIPS, FEW, MOST, Column
+from dedup_core.records.profile.agreement import rows_that_agree
+from dedup_core.records.profile.column import ALL_BUT_SLIPS, FEW, MOST, SOME, Column
 from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.shapes import full_name_share, holds_models, holds_sizes
-from dedup_core.records.profile.steadiness import rows_that_agree
 
 PERSON_PARTS = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.FAMILY_NAME, Role.NAME_SUFFIX)
 _REACHABLE = (Role.ADDRESS, Role.PHONE, Role.EMAIL, Role.WEBSITE, Role.POSTCODE)
@@ -127,6 +127,12 @@ def recurring_person(roles: dict[Column, Role], subject: Subject) -> Column | No
     recurring = (column for column in columns if not column.few_values and column.distinct < MOST * column.count)
     alone = (column for column in recurring if column.mean_words < _LONGEST_PERSON and full_name_share(column) > MOST)
     return None if subject.kind is Kind.PEOPLE else next(alone, None)
+
+
+def names_identify(roles: dict[Column, Role], subject: Subject) -> bool:
+    """Whether a name that recurs is likely one subject's: it is a company's, or the headers are a ledger's."""
+    institutions = subject.party is not None and subject.party.lead.institution_share > SOME
+    return institutions or any(column.header.of_transaction for column in roles)
 
 
 def rest_of_address(roles: dict[Column, Role], subject: Subject) -> list[Column]:

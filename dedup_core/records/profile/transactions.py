@@ -9,23 +9,16 @@ from itertools import permutations
 
 import numpy as np
 
-from dedup_core.base.hashing import hash_text
 from dedup_core.base.roles import Kind, Role
 from dedup_core.records.clean.values import clean_values
+from dedup_core.records.profile.agreement import DETERMINED, determines
 from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST, Column
 from dedup_core.records.profile.headers import Hint
-from dedup_core.records.profile.namesakes import names_identify, unrelated_columns
+from dedup_core.records.profile.namesakes import Namesakes
+from dedup_core.records.profile.noise import unrelated_columns
 from dedup_core.records.profile.other_parties import misleading, of_agents, of_other_parties
-from dedup_core.records.profile.steadiness import (
-    CONTACTS,
-    DETERMINED,
-    STEADY,
-    WHEREABOUTS,
-    Namesakes,
-    determines,
-    steadiness_of,
-)
-from dedup_core.records.profile.subject import PARTIES, Subject
+from dedup_core.records.profile.steadiness import CONTACTS, STEADY, WHEREABOUTS, steadiness_of
+from dedup_core.records.profile.subject import PARTIES, Subject, names_identify
 
 TRANSACTION, OTHER_PARTY = "describes a transaction", "describes another party"
 _OF_SUBJECT = (Role.SEX, Role.LATITUDE, Role.LONGITUDE, Role.VARIANT, Role.PAGES)
@@ -84,7 +77,7 @@ def _of_transactions(
     witnesses = [column for column in roles if column in births or column not in (*suspects, *subject.columns)]
     if not (of_party := subject.kind in PARTIES or recurring):
         witnesses += [column for column in suspects if column not in (*batch, *dates)]
-    steadiness = steadiness_of(suspects, witnesses, roles, *namesakes(), by_name=recurring)
+    steadiness = steadiness_of(suspects, witnesses, roles, namesakes, by_name=recurring)
     # A subject's licences or policies often run for the same term, and a subject has few dates of its own.
     terms = [column for column in dates if len(dates) > _MOST_OWN_DATES and column not in births]
     least = dict.fromkeys(terms, DETERMINED) | dict.fromkeys(births, STEADY / 2)
@@ -120,7 +113,7 @@ def _numbers_rows(column: Column, role: Role, namesakes: Namesakes) -> bool:
         or column.distinct < (1 - _HARDLY_EVER) * len(column.text)
     ):
         return False
-    first, second = (hash_text(clean_values(rows[column.name], role)) for rows in namesakes())
+    first, second = namesakes.values(column, role)[namesakes.few_pairs]
     return bool((first == second).sum() <= _HARDLY_EVER * len(first))
 
 

@@ -1,0 +1,118 @@
+"""Tell a catalogue, in which many things share a name, from a ledger, in which one thing has many rows.
+
+A column differs between namesakes in both. But one that tells them apart agrees less often than between strangers,
+since a catalogue lists each thing once. And where it does list a thing twice, the rows agree on several columns that
+have nothing else to do with each other.
+"""
+
+from collections.abc import Set
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+
+from dedup_core.base.arrays import Flags
+from dedup_core.base.roles import Kind, Role
+from dedup_core.records.profile.agreement import FEWEST_PAIRS, SELECTIVE, Agreement, rows_that_agree
+from dedup_core.records.profile.column import MANY, MOST, NEARLY_ALL, SOME, Column
+from dedup_core.records.profile.headers import Hint
+from dedup_core.records.profile.namesakes import Namesakes
+from dedup_core.records.profile.steadiness import STEADY
+from dedup_core.records.profile.subject import Subject, names_identify
+
+_FEWEST_VARIANTS, _PAIRS_PER_NAME = 5, 1.6
+"""With fewer values, or fewer rows for each name, a column may label the lists that were pooled."""
+_WITH_YEAR = r".*(19|20)\d\d.*"
+_MAY_TELL = (Role.CATEGORY, Role.CODE, Role.TITLE, Role.LIST, Role.PLACE, Role.QUANTITY, Role.ID_NUMBER)
+_WEAK = (Role.CATEGORY, Role.CODE, Role.TITLE)
+"""A difference in these counts for little, unless they are known to tell things apart."""
+_OF_ONE_SUBJECT = (Role.ADDRESS, Role.PLACE, Role.LATITUDE)
+_MOST_COMPARED, _FEWEST_STRANGERS = 12, 5
+
+
+class Catalogue(NamedTuple):
+    """What the columns of a catalogue are. All are empty if the rows show no sign of being one."""
+
+    variants: Set[Column] = frozenset()
+    """Each tells namesakes apart by itself, as a material or a bank's branch does."""
+    of_things: Set[Column] = frozenset()
+    """These describe the thing, however much they look like a transaction's."""
+    of_entries: Set[Column] = frozenset()
+    """These differ between two entries of one thing."""
+
+
+def read_catalogue(roles: dict[Column, Role], subject: Subject, fixed: Set[Column], namesakes: Namesakes) -> Catalogue:
+    """What a lone source's namesakes show about its columns, other than the `fixed`."""
+    columns = [column for column in roles if column not in (*fixed, *subject.columns)]
+    if not (columns and _may_be_several(roles, subject, namesakes)):
+        return Catalogue()
+    usual = {column: namesakes.agreement(column, namesakes.all_pairs) for column in columns}
+    may_tell = {column for column in columns if _may_tell(column, roles[column])}
+    variants = {column for column in may_tell if usual[column].below_chance}
+    if names_identify(roles, subject):
+        return Catalogue(variants)
+    among_copies = _among_copies(usual, roles, namesakes)
+    of_things = {column for column, agreement in among_copies.items() if agreement.kappa > STEADY}
+    variants |= {
+        column for column in may_tell & of_things if roles[column] in _WEAK and among_copies[column].kappa > NEARLY_ALL
+    }
+    of_entries = {
+        column
+        for column, agreement in among_copies.items()
+        if agreement.kappa < SOME and column not in variants and roles[column] is not Role.VARIANT
+    }
+    return Catalogue(variants, of_things, of_entries)
+
+
+def _may_be_several(roles: dict[Column, Role], subject: Subject, namesakes: Namesakes) -> bool:
+    """Whether things of one name are many, and not plainly at one place."""
+    if not subject.party or subject.kind is Kind.PEOPLE:
+        return False
+    pairs = namesakes.few_pairs
+    places = (column for column, role in roles.items() if role in _OF_ONE_SUBJECT and column not in subject.columns)
+    many = pairs.shape[1] >= max(2 * FEWEST_PAIRS, _PAIRS_PER_NAME * len(np.unique(namesakes.names)))
+    return many and not any(
+        column.chance < SELECTIVE and namesakes.agreement(column, pairs).share > MOST for column in places
+    )
+
+
+def _may_tell(column: Column, role: Role) -> bool:
+    """One subject may have a row for each order, shop, customer or season."""
+    if column.header.of_transaction or column.header.of_seller or column.header.of_subject or column.hint is Hint.KEY:
+        return False
+    return role in _MAY_TELL and column.distinct >= _FEWEST_VARIANTS and column.share(_WITH_YEAR) < MOST
+
+
+def _among_copies(
+    usual: dict[Column, Agreement], roles: dict[Column, Role], namesakes: Namesakes
+) -> dict[Column, Agreement]:
+    """How far the columns in which namesakes mostly differ agree between the few that are copies, if any are."""
+    pairs = namesakes.all_pairs
+    varying = [column for column, own in usual.items() if own.pairs > MANY * pairs.shape[1] and own.share < STEADY]
+    compared = [column for column in varying if roles[column] not in (Role.LATITUDE, Role.LONGITUDE)]
+    compared = sorted(compared, key=lambda column: -usual[column].kappa)[:_MOST_COMPARED]
+    agree = {column: namesakes.agree(column, pairs) for column in compared}
+    signs = [pair for pair in permutations(compared, 2) if _show_copies(*pair, agree[pair[0]], usual, namesakes)]
+    found = {}
+    for column in varying if signs else ():
+        # Copies that were found by their agreeing on a column do not show how often they do.
+        copies = [agree[key] & agree[other] for key, other in signs if column not in (key, other)]
+        copies = copies or [agree[key] for key, other in signs if other is column]
+        copies = copies or [agree[key] & agree[other] for key, other in signs]
+        agreement = namesakes.agreement(column, pairs[:, np.any(copies, axis=0)])
+        if agreement.pairs >= FEWEST_PAIRS:
+            found[column] = agreement._replace(chance=usual[column].share)
+    return found
+
+
+def _show_copies(
+    key: Column, other: Column, on_key: Flags, usual: dict[Column, Agreement], namesakes: Namesakes
+) -> bool:
+    """Whether a name and the `key` together give the `other` column, though neither does alone."""
+    both = namesakes.agreement(other, namesakes.all_pairs[:, on_key])
+    sharing = np.array(rows_that_agree(namesakes.values(key)))
+    first, second = namesakes.names[sharing]
+    key_alone = namesakes.agreement(other, sharing[:, first != second])
+    alone = max(usual[other].share, key_alone.share)
+    enough = both.pairs >= FEWEST_PAIRS and key_alone.pairs >= _FEWEST_STRANGERS
+    return enough and alone < MOST and both._replace(chance=alone).kappa > STEADY
