@@ -6,24 +6,34 @@ have nothing else to do with each other.
 """
 
 from collections.abc import Set
-from itertools import permutations
+from itertools import combinations, permutations
 from typing import NamedTuple
 
 import numpy as np
 
-from dedup_core.base.arrays import Flags
+from dedup_core.base.arrays import Flags, Hashes
+from dedup_core.base.hashing import MISSING, combine
 from dedup_core.base.roles import Kind, Role
 from dedup_core.records.profile.agreement import FEWEST_PAIRS, SELECTIVE, Agreement, rows_that_agree
-from dedup_core.records.profile.column import MANY, MOST, NEARLY_ALL, SOME, Column
+from dedup_core.records.profile.column import MANY, MOST, NEARLY_ALL, SOME, Column, chance_of
 from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.namesakes import Namesakes
 from dedup_core.records.profile.steadiness import STEADY
-from dedup_core.records.profile.subject import Subject, names_identify
+from dedup_core.records.profile.subject import Subject
 
 _FEWEST_VARIANTS, _PAIRS_PER_NAME = 5, 1.6
 """With fewer values, or fewer rows for each name, a column may label the lists that were pooled."""
 _WITH_YEAR = r".*(19|20)\d\d.*"
-_MAY_TELL = (Role.CATEGORY, Role.CODE, Role.TITLE, Role.LIST, Role.PLACE, Role.QUANTITY, Role.ID_NUMBER)
+_MAY_TELL = (
+    Role.CATEGORY,
+    Role.CODE,
+    Role.TITLE,
+    Role.LIST,
+    Role.PLACE,
+    Role.QUANTITY,
+    Role.ID_NUMBER,
+    Role.ORGANISATION,
+)
 _WEAK = (Role.CATEGORY, Role.CODE, Role.TITLE)
 """A difference in these counts for little, unless they are known to tell things apart."""
 _OF_ONE_SUBJECT = (Role.ADDRESS, Role.PLACE, Role.LATITUDE)
@@ -47,14 +57,16 @@ def read_catalogue(roles: dict[Column, Role], subject: Subject, fixed: Set[Colum
     if not (columns and _may_be_several(roles, subject, namesakes)):
         return Catalogue()
     usual = {column: namesakes.agreement(column, namesakes.all_pairs) for column in columns}
-    may_tell = {column for column in columns if _may_tell(column, roles[column])}
-    variants = {column for column in may_tell if usual[column].below_chance}
-    if names_identify(roles, subject):
+    may_tell = [column for column in columns if _may_tell(column, roles[column])]
+    variants = {column for column in may_tell if usual[column].below_chance} or _tell_together(may_tell, namesakes)
+    if any(column.header.of_transaction for column in roles):  # The lines of an invoice are alike too.
         return Catalogue(variants)
     among_copies = _among_copies(usual, roles, namesakes)
     of_things = {column for column, agreement in among_copies.items() if agreement.kappa > STEADY}
     variants |= {
-        column for column in may_tell & of_things if roles[column] in _WEAK and among_copies[column].kappa > NEARLY_ALL
+        column
+        for column in of_things.intersection(may_tell)
+        if roles[column] in _WEAK and among_copies[column].kappa > NEARLY_ALL
     }
     of_entries = {
         column
@@ -81,6 +93,20 @@ def _may_tell(column: Column, role: Role) -> bool:
     if column.header.of_transaction or column.header.of_seller or column.header.of_subject or column.hint is Hint.KEY:
         return False
     return role in _MAY_TELL and column.distinct >= _FEWEST_VARIANTS and column.share(_WITH_YEAR) < MOST
+
+
+def _tell_together(columns: list[Column], namesakes: Namesakes) -> set[Column]:
+    """Those that tell namesakes apart two at a time, as a screw's thread and its length do."""
+    found = set[Column]()
+    for pair in combinations(sorted(columns, key=lambda column: -column.chance)[:_MOST_COMPARED], 2):
+        first, second = _joined(*map(namesakes.values, pair))[namesakes.all_pairs]
+        if Agreement.of(first, second, chance_of(_joined(*(column.hashes for column in pair)))).below_chance:
+            found.update(pair)
+    return found
+
+
+def _joined(first: Hashes, second: Hashes) -> Hashes:
+    return np.where((first == MISSING) | (second == MISSING), MISSING, combine(first, second))
 
 
 def _among_copies(
@@ -114,5 +140,6 @@ def _show_copies(
     first, second = namesakes.names[sharing]
     key_alone = namesakes.agreement(other, sharing[:, first != second])
     alone = max(usual[other].share, key_alone.share)
-    enough = both.pairs >= FEWEST_PAIRS and key_alone.pairs >= _FEWEST_STRANGERS
+    # A code that strangers never share may be a document's, with one date.
+    enough = both.pairs >= FEWEST_PAIRS and (key_alone.pairs >= _FEWEST_STRANGERS or key.digit_share < SOME)
     return enough and alone < MOST and both._replace(chance=alone).kappa > STEADY

@@ -20,7 +20,7 @@ from dedup_core.inputs.text import LIST_SEPARATOR
 from dedup_core.records.clean.names import given_first, without_emails, without_suffix
 from dedup_core.records.clean.organisations import UNSPACED_FORMS
 from dedup_core.records.clean.values import COORDINATES, clean_values
-from dedup_core.records.profile.headers import Header, header_words, headers_of
+from dedup_core.records.profile.headers import Header, Hint, header_words, headers_of
 
 FEW, SOME, MANY, MOST, NEARLY_ALL, ALL_BUT_SLIPS = 0.1, 0.15, 0.3, 0.5, 0.75, 0.9
 """The shares of a column's values by which it is judged."""
@@ -38,7 +38,6 @@ class Column:
 
     def __init__(self, name: str, text: pa.Array | pa.ChunkedArray, header: Header | None = None) -> None:
         self.name, self.text, self.header = name, text, header or Header(header_words(name))
-        self.hint = self.header.hint
         self.folded = clean_values(text, Role.CATEGORY)
         filled = pc.not_equal(self.folded, "")
         self.count: int = filled.true_count
@@ -46,6 +45,9 @@ class Column:
         self._inspected = first_letters(text.filter(filled)[:_INSPECTED], _INSPECTED_LETTERS)
         self.values: list[str] = fold(self._inspected, PUNCTUATED).to_pylist()
         self.words = _split(self.folded.filter(filled)[:_INSPECTED])
+        # A "material" may as well be given by its number, and a "site" by its address on the web.
+        unnamed = self.header.hint is Hint.THING and self.share(r"\S*\d\d\S*|(https?://|www\.)\S+") > MOST
+        self.hint = None if unnamed else self.header.hint
 
     def share(self, test: str | Callable[[list[str]], bool]) -> float:
         """The share of values that match a pattern in full, or whose words pass a test."""
@@ -71,9 +73,7 @@ class Column:
 
     @cached_property
     def chance(self) -> float:
-        """How often two rows that have a value agree on it."""
-        counts, total = np.unique_counts(self.hashes[self.hashes != MISSING]).counts, self.count
-        return int(counts @ (counts - 1)) / max(1, total * (total - 1))
+        return chance_of(self.hashes)
 
     @cached_property
     def numbers(self) -> list[float]:
@@ -183,6 +183,13 @@ class Column:
     @cached_property
     def _rows(self) -> list[set[str]]:
         return [set(words) for words in _split(self.folded[:200])]
+
+
+def chance_of(values: Hashes) -> float:
+    """How often two rows that have a value agree on it."""
+    counts = np.unique_counts(values[values != MISSING]).counts
+    total = int(counts.sum())
+    return int(counts @ (counts - 1)) / max(1, total * (total - 1))
 
 
 def sampled_columns(sample: pa.Table) -> list[Column]:

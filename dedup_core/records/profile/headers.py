@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cache, cached_property
+from functools import cached_property
+from typing import NamedTuple
 
 from dedup_core.base.roles import Role
-from dedup_core.base.text.fold import fold_letters
+from dedup_core.records.profile.vocabulary import Found, known_words, plain_words, whole_words
 
 
 class Hint(StrEnum):
@@ -16,6 +17,8 @@ class Hint(StrEnum):
 
     NAME = "name"
     """Of a person, an organisation or a thing: the values decide."""
+    THING = "thing"
+    """The name of anything but a person, as under `wine` or `venue name`."""
     ASSOCIATE = "associate"
     """A person who is not what the record is about, unless it names nothing else."""
     BIRTH = "birth"
@@ -30,13 +33,28 @@ class Hint(StrEnum):
     """Arabic has one word for both."""
 
 
-_MAKERS = (
-    "manufacturer|mf[rg]|^maker?$|brands?|marques?|marca|marke|merk|hersteller|fabri[ck]an?te?|бренд|品牌|"
-    "publisher|verlag|éditeur|editora|editorial"
-)
-# The first pattern that matches whole words of the header wins, so "email address" is not an address.
-# Arabic words are written without their article.
-_PATTERNS: list[tuple[Role | Hint, str]] = [
+class _Word(NamedTuple):
+    """Any known word of this sense, wherever it stands."""
+
+    sense: str
+
+
+class _Whole(NamedTuple):
+    """A known word of this sense that is all the header."""
+
+    sense: str
+
+
+class _Noun(NamedTuple):
+    """A known word of this sense that heads the header, as in "home town" and "name of town" but not "town size"."""
+
+    sense: str
+
+
+type _Sign = str | _Word | _Whole | _Noun
+
+# The first sign that a header shows wins, so "email address" is not an address. A pattern matches whole words.
+_SIGNS: list[tuple[Role | Hint, _Sign]] = [
     (Hint.ROW_ID, r"^((row|record|rec|line|unique|entry) ?)?(id|uid|uuid|guid|key|index|idx|no|num|number|nr|pk)$"),
     (Hint.ROW_ID, r"^(row|unnamed( \d+)?|номер|(no )?п п|رقم|تسلسل|序号|编号)$"),
     (Hint.SOURCE_LABEL, r"^(data )?(source|src|origin|dataset|list|file|system)( ?(name|table|file|id|system))?$"),
@@ -45,140 +63,100 @@ _PATTERNS: list[tuple[Role | Hint, str]] = [
     (Hint.ACTIVITY, r"(last|first|next) (seen|login|update|activity|order|purchase|visit|contacted|payment)"),
     (Hint.ACTIVITY, r"date (joined|added|registered)|(join|registration) date|opt(ed)? ?(in|out)|lead score"),
     (Hint.TIMESTAMP, r"timestamp|(created|updated|modified|inserted|loaded|(im|ex)ported)( ?(at|on|date|time|utc))*$"),
-    (
-        Hint.TIMESTAMP,
-        r"angelegt|erfasst|inserito|création|creación|criação|creazione|actualizado|atualizado|mise à jour",
-    ),
-    (Hint.TIMESTAMP, r"erstellt|geändert|creado|créé|создания|изменения|обновления|إنشاء|تحديث|创建|更新"),
+    (Hint.TIMESTAMP, _Word("timestamp")),
     (Role.CATEGORY, r"(type|status|verified|flag|genres?|category)$|^(is|has) \w+|time ?zone"),
-    (Role.CATEGORY, r"^(storage )?(bin|shelf|aisle) ?(no|num|number|location)?$|lager(platz|ort)"),
-    (Role.CODE, r"^ip( ?addr\w*)?$"),
-    (
-        Role.VARIANT,
-        r"^((product|item|variant|pack|package|option( \d)?) )?(size|colou?r|edition|flavou?r|scent|variant)$",
-    ),
-    (Role.VARIANT, r"^(option|attribute|variant) (\d )?value$|^(maat|kleur|taglia|colore|tamanho|cor|rozmiar|kolor)$"),
-    (
-        Role.VARIANT,
-        r"^(vintage|millésime|jahrgang|net (weight|content|volume)|inhalt|contenance)$|(?<!signal )strength$|dosage$",
-    ),
-    (Role.CODE, r"e?issn"),
-    (Role.CODE, r"(group|parent|family|style|series) (id|no|number|code|sku)$"),
-    (Role.VARIANT, r"^(größe|farbe|auflage|taille|couleur|talla|tamaño|edición|размер|цвет|مقاس|لون|尺码|颜色)$"),
+    (Role.CATEGORY, r"^(storage )?(bin|shelf|aisle) ?(no|num|number|location)?$"),
+    (Role.CODE, r"^ip( ?addr\w*)?$|e?issn|(group|parent|family|style|series) (id|no|number|code|sku)$"),
+    (Role.VARIANT, r"^(product|item|variant|pack|package|option( \d)?) (size|colou?r|edition|flavou?r|scent|variant)$"),
+    (Role.VARIANT, r"^(option|attribute|variant) (\d )?value$|(?<!signal )strength$|dosage$"),
+    (Role.VARIANT, _Whole("variant")),
     (Role.QUANTITY, r"(count|size|score|per (day|month|year))$"),
-    (Role.WEBSITE, r"web ?(site|page|address)?$|url$|home ?page|domain$|^www$|webseite|сайт|网址|网站"),
-    (Role.EMAIL, r"e ?mails?|mail$|correo|courriel|почта|بريد$|بريد إلكتروني|邮箱|电子邮件"),
-    (
-        Role.PHONE,
-        r"(tele)?phones?|tel|telefon([oe]|nummer)?|telefoon\w*|mob|mobile?|cell(ulare)?|fax|handy|móvil|celular|portable",
-    ),
-    (Role.PHONE, r"телефона?|тел|هاتف|جوال|موبايل|电话|電話|手机|携帯|전화|연락처"),
-    (Role.POSTCODE, r"post(al)? ?code|zip( ?code)?|plz|postleitzahl|cep|^cap$|code postal|código postal|pin ?code"),
-    (Role.POSTCODE, r"индекс|رمز بريدي|邮编|邮政编码"),
-    (Role.LATITUDE, r"lat|latitud[eo]?|breitengrad|широта|خط عرض|纬度"),
-    (Role.LONGITUDE, r"lon|lng|long$|longt?itud[eo]?|längengrad|долгота|خط طول|经度"),
+    (Role.WEBSITE, r"web ?(site|page|address)?$|url$|home ?page|domain$|^www$"),
+    (Role.WEBSITE, _Word("website")),
+    (Role.EMAIL, r"e ?mails?|mail$"),
+    (Role.EMAIL, _Word("email")),
+    (Role.PHONE, r"(tele)?phones?|tel|mob|mobile?|cell|fax|handy|portable"),
+    (Role.PHONE, _Word("phone")),
+    (Role.POSTCODE, r"post(al)? ?code|zip( ?code)?|cep|pin ?code|индекс"),
+    (Role.POSTCODE, _Word("postcode")),
+    (Role.LATITUDE, r"lat|latitude"),
+    (Role.LATITUDE, _Word("latitude")),
+    (Role.LONGITUDE, r"lon|lng|long$|longt?itude"),
+    (Role.LONGITUDE, _Word("longitude")),
     (Hint.BIRTH, r"^birth day$|dd mm|mm dd"),
-    (Role.DAY, r"(?<!of )day|dd|día|jour|tag|giorno|день|يوم|^日$"),
-    (Role.MONTH, r"month|mon|mm|mes|mois|monat|mese|месяц|شهر|^月份?$"),
-    (Role.YEAR, r"year|yr|yob|yyyy|año|année|(geburts)?jahr|anno|год|سنة|^年$|年份"),
-    (Role.PLACE, r"birth ?(place|city|country)|(place|city|country) of \w+|geburtsort|lieu|lugar|место|مكان|出生地"),
-    (Hint.BIRTH, r"dob|born|birth ?(day|date)?|nacimiento|nascimento|nascita|naissance|née? le|geburts(datum|tag)"),
-    (Hint.BIRTH, r"geb datum|geboortedatum|nat[oa] il|urodzenia|doğum|födelse\w*"),
-    (Hint.BIRTH, r"рождения|ميلاد|ولادة|出生|生日|生年月日|생년월일"),
-    (Role.DATE, r"date|dod|died|released|issued|expires|fecha|datum|^data( d[aeio] \w+| fattura)?$|дата|تاريخ|日期"),
-    (Role.SEX, r"sex|gender|sexo|sexe|geschlecht|sesso|género|geslacht|płeć|cinsiyet|пол|جنس|性别|性別"),
-    (
-        Role.CATEGORY,
-        r"job|occupation|profession|position|salutation|status|beruf|anrede|aanhef|civilité|должность|статус|مهنة|职位|状态",
-    ),
+    (Role.DAY, r"(?<!of )day|dd|día(?! chi)|jour|tag|giorno|день|يوم|^日$"),
+    (Role.MONTH, r"month|mon|(^|(?<=birth )|(?<=dob ))mm|mes|mois|monat|mese|месяц|شهر|^月份?$"),
+    (Role.YEAR, r"year|yr|yob|yyyy"),
+    (Role.YEAR, _Word("year")),
+    (Role.PLACE, r"birth ?(place|city|country)|(place|city|country) of \w+|lieu"),
+    (Role.PLACE, _Word("birthplace")),
+    (Hint.BIRTH, r"dob|born|birth ?(day|date)?"),
+    (Hint.BIRTH, _Word("birth")),
+    (Role.DATE, r"date|dod|died|released|issued|expires|^data d[aeio] \w+$"),
+    (Role.DATE, _Word("date")),
+    (Role.SEX, r"sex|gender"),
+    (Role.SEX, _Word("sex")),
+    (Role.CATEGORY, r"job|occupation|profession|position|salutation|status"),
+    (Role.CATEGORY, _Word("category")),
     (Hint.KEY, r"(?<!tax )(?<!national )(?<!sec )id$|uuid|guid"),
     (Hint.KEY, r"(customer|cust|client|order|member|vendor|vend|supplier) (no|num|number|nr|code)"),
-    (Role.ID_NUMBER, r"^(vin|imei|orcid|personnummer)$"),
-    (
-        Role.ID_NUMBER,
-        r"(company|charity|registration|reg|serial) (no|num|number)$|code barres?|partita iva|codice fiscale",
-    ),
-    (Role.ID_NUMBER, r"ssn|nino|passport|licen[cs]e|isbn|ean|upc|gtin|doi|iban|vat|dni|cpf|sku|mrn|nhs|id$"),
-    (
-        Role.ID_NUMBER,
-        r"(part|article|item|product|catalog(ue)?) (no|num|number|nr|code)|mf[rg] (part|pn)|mpn|asin|barcode|pmid",
-    ),
-    (Role.ID_NUMBER, r"^(cif|nif|rfc|cnpj|sire[nt]|nip|regon|pesel|kvk|bsn|ein|tin|abn|duns|lei|огрн)( (no|nr))?$"),
-    (Role.ID_NUMBER, r"account( (no|num|number))?$|паспорта?|инн|снилс|артикул|هوية|رقم وطني|身份证|护照"),
+    (Role.ID_NUMBER, r"^(vin|imei|orcid|ein|tin|abn|duns|lei|rfc|nip)( (no|nr))?$|account( (no|num|number))?$|id$"),
+    (Role.ID_NUMBER, r"(company|charity|registration|reg|serial) (no|num|number)$|mf[rg] (part|pn)"),
+    (Role.ID_NUMBER, r"ssn|nino|passport|licen[cs]e|isbn|ean|upc|gtin|doi|iban|vat|sku|mrn|nhs|mpn|asin|barcode|pmid"),
+    (Role.ID_NUMBER, r"(part|article|item|product|catalog(ue)?) (no|num|number|nr|code)"),
+    (Role.ID_NUMBER, _Word("id_number")),
     (Role.PAGES, r"^((start|first) )?pages?( range)?$|^(pp|pagination|seiten|páginas)$"),
     (Role.CODE, r"(house|hse|street|building|flat|unit|track) (no|num|number|nr)"),
     (Role.CODE, r"pages?(?! (title|name))|volume|issue|model(no|nr|number)?|型号"),
     (Hint.ASSOCIATE, r"^(\w+ )?contact( person)?( name)?$|owner|director|manager|representative"),
-    (Hint.ASSOCIATE, r"doctor|physician|next of kin|mother|father|spouse|guardian|ansprechpartner|contacto"),
-    (Hint.ASSOCIATE, r"контактное лицо|руководитель|اسم (أم|أب|زوج)|联系人|负责人"),
-    (Role.FULL_NAME, r"full ?name|first and \w+|nombre completo|nom complet|(person|patient|employee) name"),
-    (Role.FULL_NAME, r"фио|ф и о|полное имя|اسم (كامل|ثلاثي|رباعي)|姓名|氏名|성명"),
+    (Hint.ASSOCIATE, r"doctor|physician|next of kin|mother|father|spouse|guardian|اسم (أم|أب|زوج)"),
+    (Hint.ASSOCIATE, _Noun("staff")),
+    (Role.FULL_NAME, r"full ?name|first and \w+|(person|patient|employee) name"),
+    (Role.FULL_NAME, _Word("full_name")),
     (Role.NAME_SUFFIX, r"suffix$"),
-    (Role.MIDDLE_NAME, r"(middle|mid|m) ?(names?|nm|initials?)|(name )?middle$|^mi$|patronymic|отчество"),
-    (Role.GIVEN_NAME, r"(first|given|fore|christian|nick|f) ?(names?|nm)|(name )?(first|given|fore)$|prénom|vorname"),
-    (Role.GIVEN_NAME, r"name (first|given)|nombres|voornaam|voorletters|imię|förnamn|اسم أول|^名$"),
+    (Role.MIDDLE_NAME, r"(middle|mid|m) ?(names?|nm|initials?)|(name )?middle$|^mi$|patronymic"),
+    (Role.MIDDLE_NAME, _Word("middle_name")),
+    (Role.GIVEN_NAME, r"(first|given|fore|christian|nick|f) ?(names?|nm)|(name )?(first|given|fore)$"),
+    (Role.GIVEN_NAME, r"name (first|given)"),
+    (Role.GIVEN_NAME, _Word("given_name")),
     (Role.FAMILY_NAME, r"(last|family|sur|maiden|l) ?(names?|nm)|name (last|family|sur)|last$|^family$"),
-    (Role.FAMILY_NAME, r"apellidos?|nachname|familienname"),
-    (Role.FAMILY_NAME, r"cognome|sobrenome|achternaam|nazwisko|nom de famille|efternamn|фамилия|عائلة|لقب|^姓氏?$"),
+    (Role.FAMILY_NAME, _Word("family_name")),
     (Hint.ADDRESS_OR_TITLE, r"عنوان"),
     (Role.PLACE, r"(city|town|county|state|province|country)( code| name)?$"),
-    (
-        Role.ADDRESS,
-        r"addr\w*|street|strasse|adresse|dirección|domicilio|calle|endereço|indirizzo|adres|straat|ulica|адрес|улица|شارع",
-    ),
-    (
-        Role.ADDRESS,
-        r"地址|住所|所在地|주소",
-    ),
+    (Role.ADDRESS, r"addr\w*|street"),
+    (Role.ADDRESS, _Word("address")),
     (Role.PLACE, r"city|town|suburb|village|county|state|province|region|country|district|neighbou?rhood|locality"),
-    (Role.PLACE, r"municipality|(country|state)code|ciudad|municipio|ville|pays|país|stadt|ort|land|città|cidade"),
-    (Role.PLACE, r"cty|(woon)?plaats|wohnort|comune|localidad|población|miasto|miejscowość|şehir"),
-    (Role.PLACE, r"город|область|регион|страна|مدينة|محافظة|منطقة|قرية|بلد|城市|省份?|国家|籍贯"),
+    (Role.PLACE, _Noun("place")),
     (Role.LIST, r"(co ?)?authors?|creators|editors?|inventors?|tags|keywords|members|cast"),
-    (Role.LIST, r"(written|composed|performed|directed) by"),
-    (Role.LIST, r"auteurs?|autor(es|en)?|verfasser|авторы?|مؤلف|作者"),
-    (Role.ORGANISATION, r"company|org|organi[sz]ation|business|employer|firma?|agency|institution"),
-    (Role.ORGANISATION, _MAKERS),
-    (Role.ORGANISATION, r"vendor|supplier|account name|empresa|société|entreprise|unternehmen|azienda"),
-    (Role.ORGANISATION, r"компани[яи]|организаци[яи]|شركة|مؤسسة|公司|企业|会社|社名|商号|企業|法人|회사|상호"),
-    (Role.ORGANISATION, r"fournisseur|proveedor|fornitore|fornecedor|credor|lieferant|kreditor|leverancier|поставщик"),
-    (Role.TITLE, r"(item|product|article|material|part) (desc|description)$|libellé|désignation|bezeichnung|товара?"),
-    (Role.TEXT, r"histórico|descrição|descrizione|omschrijving|bemerkung(en)?|observaciones|observações"),
-    (Role.TEXT, r"description|desc|abstract|notes?|comments?|remarks?|summary|details|beschreibung|descripción"),
-    (Role.TEXT, r"описание|примечани[ея]|комментарий|وصف|ملاحظات|描述|备注"),
-    (Role.TITLE, r"title|titel|título|titre|titolo|(product|item)( name)?$|название|наименование|منتج"),
-    (
-        Role.TITLE,
-        r"标题|名称|品名|題名|제목|상품명",
-    ),
-    (Role.QUANTITY, r"price|amount|cost|weight|height|length|duration|size|age|quantity|qty|preis|precio|prix|edad"),
+    (Role.LIST, _Noun("creator")),
+    (Role.ORGANISATION, r"company|org|organi[sz]ation|business|employer|firma?|agency|institution|vendor|supplier"),
+    (Role.ORGANISATION, r"manufacturer|mf[rg]|brands?|publisher|account name"),
+    (Role.ORGANISATION, _Noun("organisation")),
+    (Role.ORGANISATION, _Noun("maker")),
+    (Role.ORGANISATION, _Noun("supplier")),
+    (Role.TITLE, r"(item|product|article|material|part) (desc|description)$|désignation"),
+    (Role.TEXT, r"description|desc|abstract|notes?|comments?|remarks?|summary|details"),
+    (Role.TEXT, _Word("text")),
+    (Role.TITLE, r"title|(product|item)( name)?$"),
+    (Role.TITLE, _Word("title")),
+    (Role.QUANTITY, r"price|amount|cost|weight|height|length|duration|size|age|quantity|qty"),
     (Role.QUANTITY, r"total|balance|revenue|salary|income|employees|population|lifetime value|rating|probability"),
-    (Role.QUANTITY, r"preço|prezzo|prijs|pris|cena|importo|importe|valor|montant|betrag|menge|quantité|cantidad"),
-    (Role.QUANTITY, r"цена|сумма|возраст|количество|سعر|عمر|كمية|价格|年龄|数量"),
-    (Hint.NAME, r"(?!user ?name)(?<!user )\w*name|nm$|nombre|nom|nome|naam|^(customer|client|patient|person)$|имя"),
-    (Hint.NAME, r"اسم|名字|名前|이름"),
+    (Role.QUANTITY, _Word("quantity")),
+    (Hint.THING, _Noun("product")),
+    (Hint.THING, _Noun("work")),
+    (Hint.THING, _Noun("site")),
+    (Hint.NAME, r"(?!user ?name)(?<!user )\w*name|nm$|nombre|^(customer|client|patient|person)$"),
+    (Hint.NAME, _Word("name")),
 ]
 
-
-# Words that say whose column it is.
-_SUBJECTS = (
-    "customer|cust|client|patient|member|donor|contributor|employee|student|voter|applicant|person|individual|subscriber|"
-    "lead|prospect|attendee|passenger|resident|user|guest|tenant|borrower|author|inventor|vendor|"
-    "supplier|payee|merchant|legal|business|company|product|item|"
-    "article|produit|produkt|producto|artikel|товара?"
-)
+# Beside the known nouns, these say whose column it is.
+_SUBJECTS = "author|inventor|vendor|supplier|merchant|legal|business|company|product|item|article"
 _OTHER_PARTIES = (
-    "contact|owner|director|manager|ceo|rep|representative|agent|broker|doctor|physician|kin|mother|father|spouse|wife|"
-    "guardian|emergency|parent|candidate|committee|filer|campaign|approver|handler|reviewer|cashier|clerk|officer|"
-    "inspector|landlord|ordering|referring|attending|operator|staff|sales|salesperson|attorney|assignee|employer|"
-    f"agency|department|(?<!written )(?<!composed )(?<!performed )(?<!directed )by$|{_MAKERS}"
+    "emergency|candidate|committee|campaign|ordering|referring|attending|operator|sales|employer|agency|department|"
+    "(?<!written )(?<!composed )(?<!performed )(?<!directed )by$"
 )
-_TRANSACTIONS = (
-    "amount|amt|total|paid|payment|invoice|receipt|transaction|txn|order|batch|posted|period|filing|report|fiscal|"
-    "inspection|insp|lease|contribution|donation|gift|visit|betrag|rechnung|buchung|montant|facture|importe|factura|"
-    "importo|fattura|valor|pagamento|сумма|مبلغ|金额|金額"
-)
-_SELLERS = "seller|supplier|merchant|retailer|distributor|dealer|shop|store|händler|lieferant|fournisseur|proveedor"
+_TRANSACTIONS = "total|batch|period|report|fiscal|gift"
+_BESIDE_HEAD = r"\b(names?|nm|\d+|de|del|della|di|do|da|dos|du|des|der|van|la|le|l|d)\b"
 _NAMING = (
     r"\b(names?|nm|first|given|middle|last|family|sur|full|suffix|title|display|preferred|what|is|your|of|the|\w|\d+)\b"
 )
@@ -213,30 +191,58 @@ class Header:
     @property
     def of_subject(self) -> bool:
         """Whether it names a party that rows are usually about."""
-        return bool(_whole_words(_SUBJECTS).search(self.words)) and not self.of_other_party
+        return self._mentions(_SUBJECTS, "subject") and not self.of_other_party
 
     @property
     def of_other_party(self) -> bool:
-        return self.hint is Hint.ASSOCIATE or bool(_whole_words(_OTHER_PARTIES).search(self.words))
+        return self.hint is Hint.ASSOCIATE or self._mentions(_OTHER_PARTIES, "staff", "maker")
 
     @property
     def of_transaction(self) -> bool:
-        return bool(_whole_words(_TRANSACTIONS).search(self.words))
+        return self._mentions(_TRANSACTIONS, "transaction")
 
     @property
     def of_maker(self) -> bool:
-        return bool(_whole_words(_MAKERS).search(self.words))
+        return self._has("maker")
 
     @property
     def of_seller(self) -> bool:
-        return bool(_whole_words(_SELLERS).search(self.words))
+        return self._has("seller", "supplier")
 
     @cached_property
     def _found(self) -> tuple[Role | Hint | None, str]:
-        for hint, pattern in _PATTERNS:
-            if _whole_words(pattern).search(self.words):
-                return hint, _whole_words(pattern).sub("", self.words)
+        for hint, sign in _SIGNS:
+            if (rest := self._without(sign)) is not None:
+                return hint, rest
         return None, ""
+
+    def _without(self, sign: _Sign) -> str | None:
+        """The words that are left beside a sign, if it shows."""
+        if isinstance(sign, str):
+            rest, count = whole_words(sign).subn("", self.words)
+            return rest if count else None
+        for found in known_words(self.words):
+            rest = self.words[: found.start] + self.words[found.end :]
+            placed = isinstance(sign, _Word) or not rest or (isinstance(sign, _Noun) and self._is_head(found))
+            if found.sense == sign.sense and placed:
+                return rest
+        return None
+
+    def _is_head(self, noun: Found) -> bool:
+        """In English the head comes last. Other languages have it at either end."""
+        names = [found for found in known_words(self.words) if found.sense == "name"]
+        plain = "".join(
+            " " if any(name.start <= at < name.end for name in names) else letter
+            for at, letter in enumerate(self.words)
+        )
+        before, after = (re.sub(_BESIDE_HEAD, "", part).strip() for part in (plain[: noun.start], plain[noun.end :]))
+        return not after or not (before or noun.english)
+
+    def _mentions(self, pattern: str, *senses: str) -> bool:
+        return bool(whole_words(pattern).search(self.words)) or self._has(*senses)
+
+    def _has(self, *senses: str) -> bool:
+        return any(found.sense in senses for found in known_words(self.words))
 
 
 def headers_of(names: Sequence[str]) -> list[Header]:
@@ -264,10 +270,4 @@ def header_words(header: str) -> str:
     ('contact email 2', 'ne le', 'first name', 'اسم كامل')
     """
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?<=[A-Za-z])(?=\d)", " ", header)
-    return " ".join(word.removeprefix("ال") for word in re.findall(r"[^\W_]+", fold_letters(spaced)))
-
-
-@cache
-def _whole_words(pattern: str) -> re.Pattern[str]:
-    # Not \b, because Chinese has no spaces between its words.
-    return re.compile(rf"(?<![a-zа-яء-ي])(?:{fold_letters(pattern)})(?![a-zа-яء-ي])")
+    return plain_words(spaced)

@@ -62,12 +62,13 @@ def _named_role(column: Column, beside: set[Role | Hint | None], *, private: boo
         return _kind_of_name(
             column, personal=not named and bool(beside & _PERSONAL or (private and _shaped_as_people(column)))
         )
+    if column.hint is Hint.THING:
+        return Role.TITLE if (shown := _kind_of_name(column, personal=False)) in NAMES else shown
     if column.hint is Hint.ADDRESS_OR_TITLE:
         return Role.ADDRESS if beside & _ADDRESSED or holds_addresses(column) else Role.TITLE
     if column.hint is Hint.ASSOCIATE and column.share(r"[^\d@]+") > NEARLY_ALL:
-        return Role.FULL_NAME
-    role = _MEANINGS.get(column.hint, column.hint)
-    if not isinstance(role, Role):
+        return Role.FULL_NAME if column.institution_share < MANY else Role.ORGANISATION
+    if not isinstance(role := _MEANINGS.get(column.hint, column.hint), Role):
         return None
     if column.holds_lists:
         return Role.LIST

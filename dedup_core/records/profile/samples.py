@@ -14,7 +14,7 @@ from dedup_core.records.clean.values import clean_values
 
 SAMPLE_ROWS = 3000
 _NAMESAKE_ROWS = 20_000
-_ROWS_PER_NAME = 24
+_ROWS_PER_NAME = 48
 
 
 def sample_rows(rows: Rows, source: int) -> pa.Table:

@@ -29,17 +29,18 @@ _CLAIMS = {
     Role.ORGANISATION: 0,
     Role.TITLE: 0,
     Role.TEXT: -2,
+    Role.CATEGORY: -2,
     Role.ADDRESS: -4,
     Role.PLACE: -5,
 }
 _NAMED_BY_HEADER, _FIRST, _OTHER_PARTY, _PERSONAL_COLUMNS, _IN_PARTS, _CHOSEN = 2.0, 0.4, -1.5, 2.5, 1.5, 20.0
 _UNEXPLAINED_TEXT, _DATED_TEXT = 1.5, 2.0
 """Long text that no header calls a description may be the thing itself, above all a whole citation, with its year."""
-_NO_NAMES = (None, Role.QUANTITY, Role.VARIANT, Role.DATE, Role.YEAR, Role.MONTH, Role.DAY)
+_NO_NAMES = (None, Role.CATEGORY, Role.QUANTITY, Role.VARIANT, Role.DATE, Role.YEAR, Role.MONTH, Role.DAY)
 """A header that says so, over words that do not fit it, is no claim."""
 _PLAIN_NAMES, _WITH_CONTACTS = (Role.ORGANISATION, Role.TITLE), 1.5
 """A "consignee" is the likelier subject if there is a "consignee address"."""
-_ROWS_PER_SELLER = 3
+_ROWS_PER_SELLER, _ROWS_PER_OFFICE = 3, 10
 _CLOSE_CLAIMS = 0.7
 _NAME_ROLES = {
     Kind.PEOPLE: (Role.FULL_NAME,),
@@ -171,14 +172,23 @@ def _subject(roles: dict[Column, Role], fixed: Set[Column], kind: Kind | None) -
         elif not kind and party.role is Role.FULL_NAME and not fixed.isdisjoint(party.columns):
             party.claim += _CHOSEN
     parties.sort(key=lambda party: -party.claim)
-    by_contacts = kind in (None, Kind.PEOPLE) and not {Role.EMAIL, Role.PHONE}.isdisjoint(own_roles.values())
-    if not parties or (by_contacts and _CLAIMS[parties[0].role] < 0):
+    contacts = (column for column, role in own_roles.items() if role in (Role.EMAIL, Role.PHONE))
+    if not parties or (
+        kind in (None, Kind.PEOPLE)
+        and _CLAIMS[parties[0].role] < 0
+        and any(_may_be_own(contact, parties[0]) for contact in contacts)
+    ):
         return Subject(Kind.PEOPLE, None, [], [])
     others = [party for party in parties[1:] if _CLAIMS[party.role] == 0]
     agents = [agent for agent in agents if {*agent.names}.isdisjoint(parties[0].columns)]
     theirs = {agent.contact for agent in agents}
     own_roles = {column: role for column, role in roles.items() if column not in theirs}
     return Subject(kind or _kind(parties[0], own_roles), parties[0], others, agents)
+
+
+def _may_be_own(contact: Column, party: Party) -> bool:
+    """Whether a column of contact details is varied enough, or blank enough, to be the party's and not an office's."""
+    return contact.distinct * _ROWS_PER_OFFICE > min(party.distinct, contact.count)
 
 
 def _parties(roles: dict[Column, Role]) -> list[Party]:
@@ -192,6 +202,8 @@ def _parties(roles: dict[Column, Role]) -> list[Party]:
             parties.append(Party([column], Role.FULL_NAME))
         elif holds_models(column, role):
             parties.append(Party([column], Role.TEXT))  # It names a product that has no better name.
+        elif role is Role.CATEGORY and ("title" not in column.header.words or column.few_values):
+            continue  # But vacancies are named by their job titles.
         elif role in _CLAIMS and not (role is Role.TITLE and holds_sizes(column)):
             parties.append(Party([column], role))
     if people:
@@ -230,6 +242,8 @@ def _in_parts(party: Party, roles: dict[Column, Role]) -> bool:
 
 def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> float:
     header = party.lead.header
+    # Beside a paper's title, a "venue" or a "project" is only mentioned.
+    mentioned = header.hint is Hint.THING and not header.qualifier and any(other.hint is Role.TITLE for other in roles)
     claim = log(party.distinct) + _CLAIMS[party.role] + _FIRST * first
     if header.hint is not None and not party.lead.mostly_filled:  # Such as a trading name beside the legal one.
         claim += log(max(1, party.lead.count) / len(party.lead.text))
@@ -240,8 +254,8 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
         claim += _OTHER_PARTY
     elif header.hint is None and header.of_subject and " " not in header.words:
         claim += _NAMED_BY_HEADER
-    elif header.hint not in _NO_NAMES and (own or party.role is not Role.FULL_NAME):
-        claim += _NAMED_BY_HEADER * (1 if own or header.hint in (Hint.NAME, Role.ORGANISATION) else 0.5)
+    elif not mentioned and header.hint not in _NO_NAMES and (own or party.role is not Role.FULL_NAME):
+        claim += _NAMED_BY_HEADER * (1 if own or header.hint in (Hint.NAME, Hint.THING, Role.ORGANISATION) else 0.5)
     contacts = {column.header.qualifier for column in roles if column.hint in _REACHABLE}
     if party.role is Role.FULL_NAME:
         reachable = not own and contacts == {header.qualifier}
@@ -261,7 +275,7 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
         claim += _FIRST * any(column.hint in _REACHABLE for column in roles)
         variants = (column for column, role in roles.items() if role is Role.VARIANT)
         claim += _OTHER_PARTY * any(column.header.words != "size" for column in variants)  # A company has no colour.
-    elif party.role is Role.TITLE and header.hint is None:
+    elif party.role is Role.TITLE and (mentioned or header.hint is None):
         claim += log(party.lead.count / len(party.lead.text)) + log(party.lead.mean_words / _USUAL_WORDS) / 2
     elif party.role is Role.TITLE and "description" in header.words.split():
         claim += _OTHER_PARTY * bool(contacts)  # Goods have no address, so the rows are of whoever has it.
@@ -291,6 +305,7 @@ def _kind(party: Party, roles: dict[Column, Role]) -> Kind | None:
     signs = {kind: sum(map(bool, map(sign.search, headers))) for kind, sign in _SIGNS.items()}
     theirs = contacts_of_others(roles, party)
     contacts = {column: role for column, role in roles.items() if role in _REACHABLE and column not in theirs}
+    contacts = {column: role for column, role in contacts.items() if _may_be_own(column, party)}
     # A product has a web page too, but no postcode.
     reachable = sum(1 - (role is Role.WEBSITE) / 2 for column, role in contacts.items() if column.hint)
     if max(signs.values()) > reachable:

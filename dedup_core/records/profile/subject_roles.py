@@ -8,7 +8,6 @@ from dedup_core.records.profile.shapes import holds_counts, holds_models, holds_
 from dedup_core.records.profile.subject import PARTIES, PERSON_PARTS, Subject
 
 _MAY_SPECIFY = (Role.QUANTITY, Role.CATEGORY, Role.CODE, Role.TITLE)
-_PERSONAL_CONTACTS = (Role.EMAIL, Role.PHONE)
 _ROWS_PER_CLASS = 20
 _ISSUE = ("number", "no", "num", "nr")
 """What bibliographies call a journal's issue."""
@@ -41,7 +40,7 @@ def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]
             roles[column] = Role.ID_NUMBER
         elif role is Role.ORGANISATION and subject.kind is Kind.PRODUCTS and column.header.of_seller:
             roles[column] = Role.CATEGORY  # One product has many sellers, and one brand.
-        elif role in (_PERSONAL_CONTACTS if people else (Role.WEBSITE,)) and varied and column.few_values:
+        elif role in (Role.EMAIL, Role.PHONE, Role.WEBSITE) and varied and column.few_values:
             roles[column] = Role.CATEGORY  # An agent's, a branch's or a shop's.
         elif role is Role.TITLE and column.hint is None and column.distinct * _ROWS_PER_CLASS < column.count:
             roles[column] = Role.CATEGORY
