@@ -32,6 +32,8 @@ def mark_meant(levels: Levels, first: pa.Array, second: pa.Array, edits: Ints, r
         lower(levels == Level.ONE_EDIT, _rhyme, Level.SIMILAR)
     elif role is Role.PLACE:  # MI is no slip for MO.
         levels[np.maximum(lengths_of(first), lengths_of(second)) <= len("MI")] = Level.DIFFERENT
+    elif role is Role.CODE:  # Nor is volume 23 for volume 22.
+        levels[(np.maximum(lengths_of(first), lengths_of(second)) <= len("22")) & (edits > 0)] = Level.DIFFERENT
     elif role is Role.ID_NUMBER:
         lower(edits <= 2, _consecutive)
     elif role is Role.VARIANT:  # 450 g is no slip for 150 g.

@@ -19,7 +19,7 @@ from dedup_core.records.profile.column import MANY, MOST, NEARLY_ALL, SOME, Colu
 from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.namesakes import Namesakes
 from dedup_core.records.profile.steadiness import STEADY
-from dedup_core.records.profile.subject import Subject
+from dedup_core.records.profile.subject import Subject, names_identify
 
 _FEWEST_VARIANTS, _PAIRS_PER_NAME = 5, 1.6
 """With fewer values, or fewer rows for each name, a column may label the lists that were pooled."""
@@ -36,6 +36,8 @@ _MAY_TELL = (
 )
 _WEAK = (Role.CATEGORY, Role.CODE, Role.TITLE)
 """A difference in these counts for little, unless they are known to tell things apart."""
+_EXACT = (Role.DATE, Role.YEAR, Role.QUANTITY, Role.CODE, Role.ID_NUMBER, Role.POSTCODE, Role.CATEGORY)
+"""Other values may be much alike between copies, and yet never equal."""
 _OF_ONE_SUBJECT = (Role.ADDRESS, Role.PLACE, Role.LATITUDE)
 _MOST_COMPARED, _FEWEST_STRANGERS = 12, 5
 
@@ -61,7 +63,11 @@ def read_catalogue(roles: dict[Column, Role], subject: Subject, fixed: Set[Colum
     variants = {column for column in may_tell if usual[column].below_chance} or _tell_together(may_tell, namesakes)
     if any(column.header.of_transaction for column in roles):  # The lines of an invoice are alike too.
         return Catalogue(variants)
-    among_copies = _among_copies(usual, roles, namesakes)
+    varying = [column for column in columns if _varies(usual[column], namesakes)]
+    if not (variants or names_identify(roles, subject)) and subject.party and subject.party.lead.few_values:
+        # So few names are those of sorts of things. To merge by them would find nothing that sorting does not.
+        variants = {column for column in varying if column in may_tell and roles[column] in _WEAK}
+    among_copies = _among_copies(varying, usual, roles, namesakes)
     of_things = {column for column, agreement in among_copies.items() if agreement.kappa > STEADY}
     variants |= {
         column
@@ -71,9 +77,19 @@ def read_catalogue(roles: dict[Column, Role], subject: Subject, fixed: Set[Colum
     of_entries = {
         column
         for column, agreement in among_copies.items()
-        if agreement.kappa < SOME and column not in variants and roles[column] is not Role.VARIANT
+        if agreement.kappa < SOME and column not in variants and roles[column] in _EXACT
     }
+    if any(_is_makers(column) for column in varying):  # A ledger gives one work one author.
+        of_things.update(set(varying) - of_entries)
     return Catalogue(variants, of_things, of_entries)
+
+
+def _varies(agreement: Agreement, namesakes: Namesakes) -> bool:
+    return agreement.pairs > MANY * namesakes.all_pairs.shape[1] and agreement.share < STEADY
+
+
+def _is_makers(column: Column) -> bool:
+    return column.header.of_creator or column.header.of_maker
 
 
 def _may_be_several(roles: dict[Column, Role], subject: Subject, namesakes: Namesakes) -> bool:
@@ -82,7 +98,8 @@ def _may_be_several(roles: dict[Column, Role], subject: Subject, namesakes: Name
         return False
     pairs = namesakes.few_pairs
     places = (column for column, role in roles.items() if role in _OF_ONE_SUBJECT and column not in subject.columns)
-    many = pairs.shape[1] >= max(2 * FEWEST_PAIRS, _PAIRS_PER_NAME * len(np.unique(namesakes.names)))
+    many = pairs.shape[1] >= _PAIRS_PER_NAME * len(np.unique(namesakes.names))
+    many &= namesakes.all_pairs.shape[1] >= 3 * FEWEST_PAIRS
     return many and not any(
         column.chance < SELECTIVE and namesakes.agreement(column, pairs).share > MOST for column in places
     )
@@ -110,11 +127,10 @@ def _joined(first: Hashes, second: Hashes) -> Hashes:
 
 
 def _among_copies(
-    usual: dict[Column, Agreement], roles: dict[Column, Role], namesakes: Namesakes
+    varying: list[Column], usual: dict[Column, Agreement], roles: dict[Column, Role], namesakes: Namesakes
 ) -> dict[Column, Agreement]:
     """How far the columns in which namesakes mostly differ agree between the few that are copies, if any are."""
     pairs = namesakes.all_pairs
-    varying = [column for column, own in usual.items() if own.pairs > MANY * pairs.shape[1] and own.share < STEADY]
     compared = [column for column in varying if roles[column] not in (Role.LATITUDE, Role.LONGITUDE)]
     compared = sorted(compared, key=lambda column: -usual[column].kappa)[:_MOST_COMPARED]
     agree = {column: namesakes.agree(column, pairs) for column in compared}

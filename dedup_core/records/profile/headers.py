@@ -206,6 +206,10 @@ class Header:
         return self._has("maker")
 
     @property
+    def of_creator(self) -> bool:
+        return self._has("creator")
+
+    @property
     def of_seller(self) -> bool:
         return self._has("seller", "supplier")
 

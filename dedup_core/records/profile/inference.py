@@ -17,6 +17,7 @@ _MOST_COORDINATES = 4
 _GENERATIONS = {*lexicon.GENERATIONS, *lexicon.GENERATIONS.values()}
 _DATE_PARTS = {Role.YEAR, Role.MONTH, Role.DAY}
 _PERSONAL = {Hint.BIRTH, Role.SEX, Role.FAMILY_NAME}
+_OF_PEOPLE = (Hint.NAME, Role.FULL_NAME)
 _JOB_TITLE = {"title", "titel", "titulo", "titre", "titolo"}
 _MOBILE = {"mobile", "mob", "cell", "handy", "movil", "celular", "cellulare", "portable"}
 _FREE_MAIL = r".*@(gmail|yahoo|hotmail|outlook|live|aol|icloud|gmx|web|yandex|mail|qq|naver)\..*"
@@ -184,10 +185,17 @@ def _lead_coordinate(columns: list[Column], roles: list[Role], position: int) ->
 
 
 def _read_names_of_goods(roles: dict[Column, Role]) -> None:
-    """Makers are named after people, so a title that starts with its brand may look like a person's name."""
+    """Makers are named after people, so a title that starts with its brand may look like a person's name.
+
+    But a person has no vintage.
+    """
     makers = [column for column, role in roles.items() if role is Role.ORGANISATION and column.header.of_maker]
+    unnamed_variants = Role.VARIANT in roles.values() and Role.TITLE not in roles.values()
     for column, role in roles.items():
-        if role is Role.FULL_NAME and any(maker.found_in([column]) > MOST for maker in makers):
+        if role is not Role.FULL_NAME:
+            continue
+        unexplained = not (column.hint in _OF_PEOPLE or column.header.of_subject or column.header.of_other_party)
+        if (unexplained and unnamed_variants) or any(maker.found_in([column]) > MOST for maker in makers):
             roles[column] = Role.TITLE
 
 

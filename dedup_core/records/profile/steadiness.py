@@ -5,7 +5,7 @@ import numpy as np
 from dedup_core.base.roles import Role
 from dedup_core.records.profile.agreement import FEWEST_PAIRS, SELECTIVE
 from dedup_core.records.profile.column import Column
-from dedup_core.records.profile.namesakes import Namesakes
+from dedup_core.records.profile.namesakes import Namesakes, Pairs
 
 CONTACTS = (Role.EMAIL, Role.PHONE, Role.ADDRESS, Role.WEBSITE)
 WHEREABOUTS = (Role.POSTCODE, Role.PLACE)
@@ -20,23 +20,26 @@ def steadiness_of(
     suspects: list[Column], witnesses: list[Column], roles: dict[Column, Role], namesakes: Namesakes, *, by_name: bool
 ) -> dict[Column, float]:
     """How far each suspect agrees between namesakes that some other column shows to be one, if there are enough."""
-    pairs = namesakes.few_pairs
-    confirmed = {
-        column: namesakes.agree(column, pairs, roles[column])
-        for column in witnesses
-        if _confirms(column, roles[column], namesakes)
-    }
-    by_name_alone = np.full(pairs.shape[1], by_name and not confirmed)
-    steadiness = {}
-    for column in suspects:
-        sure = np.any([by_name_alone, *(agree for by, agree in confirmed.items() if by is not column)], axis=0)
-        if (agreement := namesakes.agreement(column, pairs[:, sure], roles[column])).pairs >= FEWEST_PAIRS:
-            steadiness[column] = agreement.kappa
+    steadiness: dict[Column, float] = {}
+    # Where a name is that of many things, a few pairs of it hold no copies.
+    for pairs in (namesakes.few_pairs, namesakes.all_pairs):
+        confirmed = {
+            column: namesakes.agree(column, pairs, roles[column])
+            for column in witnesses
+            if _confirms(column, roles[column], namesakes, pairs)
+        }
+        by_name_alone = np.full(pairs.shape[1], by_name and not confirmed)
+        for column in suspects:
+            sure = np.any([by_name_alone, *(agree for by, agree in confirmed.items() if by is not column)], axis=0)
+            if (agreement := namesakes.agreement(column, pairs[:, sure], roles[column])).pairs >= FEWEST_PAIRS:
+                steadiness[column] = agreement.kappa
+        if steadiness:
+            break
     return steadiness
 
 
-def _confirms(column: Column, role: Role, namesakes: Namesakes) -> bool:
-    agreement, chance = namesakes.agreement(column, namesakes.few_pairs, role), column.chance
-    selective = chance < SELECTIVE and agreement.found >= _BEYOND_CHANCE * chance * namesakes.few_pairs.shape[1]
+def _confirms(column: Column, role: Role, namesakes: Namesakes, pairs: Pairs) -> bool:
+    agreement, chance = namesakes.agreement(column, pairs, role), column.chance
+    selective = chance < SELECTIVE and agreement.found >= _BEYOND_CHANCE * chance * pairs.shape[1]
     # In a local register many share a postcode. It still confirms, if namesakes mostly agree on it.
     return selective or (role in WHEREABOUTS and chance < _LOCAL and agreement.kappa > STEADY)

@@ -29,7 +29,7 @@ _CLAIMS = {
     Role.ORGANISATION: 0,
     Role.TITLE: 0,
     Role.TEXT: -2,
-    Role.CATEGORY: -2,
+    Role.CATEGORY: -1,
     Role.ADDRESS: -4,
     Role.PLACE: -5,
 }
@@ -61,7 +61,7 @@ _SIGNS = {
 }
 PARTIES = (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES)
 _NO_HOUSE_NUMBER = (Role.POSTCODE, Role.DATE, Role.YEAR, Role.ID_NUMBER, Role.PHONE, Role.LATITUDE, Role.LONGITUDE)
-_LONGEST_PERSON, _USUAL_WORDS, _LONG_TITLE = 3.5, 2.5, 5
+_LONGEST_HONORIFIC, _LONGEST_PERSON, _USUAL_WORDS, _LONG_TITLE = 1.5, 3.5, 2.5, 5
 _MOSTLY_CODED, _MANY_INSTITUTIONS, _LONGEST_NAME = 0.5, 0.25, 7
 
 
@@ -165,8 +165,9 @@ def _subject(roles: dict[Column, Role], fixed: Set[Column], kind: Kind | None) -
     parties, agents = _parties(roles), find_agents(roles)
     listed = {name for agent in agents for name in agent.names}
     own_roles = {column: role for column, role in roles.items() if column not in [agent.contact for agent in agents]}
-    for position, party in enumerate(parties):
-        party.claim = _claim(party, own_roles, first=position == 0) + _OTHER_PARTY * (party.lead in listed)
+    first = next((party for party in parties if party.role is not Role.CATEGORY), None)
+    for party in parties:
+        party.claim = _claim(party, own_roles, first=party is first) + _OTHER_PARTY * (party.lead in listed)
         if kind and party.role in _NAME_ROLES[kind]:
             party.claim += _CHOSEN + 2 * (party.role is _NAME_ROLES[kind][0])
         elif not kind and party.role is Role.FULL_NAME and not fixed.isdisjoint(party.columns):
@@ -202,8 +203,8 @@ def _parties(roles: dict[Column, Role]) -> list[Party]:
             parties.append(Party([column], Role.FULL_NAME))
         elif holds_models(column, role):
             parties.append(Party([column], Role.TEXT))  # It names a product that has no better name.
-        elif role is Role.CATEGORY and ("title" not in column.header.words or column.few_values):
-            continue  # But vacancies are named by their job titles.
+        elif role is Role.CATEGORY and not _may_name(column):
+            continue
         elif role in _CLAIMS and not (role is Role.TITLE and holds_sizes(column)):
             parties.append(Party([column], role))
     if people:
@@ -217,6 +218,13 @@ def _parties(roles: dict[Column, Role]) -> list[Party]:
                 main.columns += party.columns
     order = list(roles)
     return sorted(parties, key=lambda party: order.index(party.columns[0]))
+
+
+def _may_name(category: Column) -> bool:
+    """A list of assets or courses has few names, and vacancies are named by their job titles."""
+    if category.hint in (Hint.NAME, Hint.THING):
+        return True
+    return "title" in category.header.words and category.mean_words > _LONGEST_HONORIFIC
 
 
 def _names_one_each(column: Column, roles: dict[Column, Role]) -> bool:
@@ -241,21 +249,24 @@ def _in_parts(party: Party, roles: dict[Column, Role]) -> bool:
 
 
 def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> float:
-    header = party.lead.header
+    header, hint = party.lead.header, party.lead.hint
     # Beside a paper's title, a "venue" or a "project" is only mentioned.
-    mentioned = header.hint is Hint.THING and not header.qualifier and any(other.hint is Role.TITLE for other in roles)
+    mentioned = hint is Hint.THING and not header.qualifier and any(other.hint is Role.TITLE for other in roles)
     claim = log(party.distinct) + _CLAIMS[party.role] + _FIRST * first
-    if header.hint is not None and not party.lead.mostly_filled:  # Such as a trading name beside the legal one.
+    if hint is not None and not party.lead.mostly_filled:  # Such as a trading name beside the legal one.
         claim += log(max(1, party.lead.count) / len(party.lead.text))
     # A list of contacts starts with the person, and a list of companies with the company.
     own = header.of_subject or not header.qualifier or (first and header.qualifier == "contact")
     own |= not header.of_other_party and _starts_most_headers(header.qualifier, roles)
-    if (header.of_other_party and not own) or header.hint is Hint.SOURCE_LABEL:
+    if (header.of_other_party and not own) or hint is Hint.SOURCE_LABEL:
         claim += _OTHER_PARTY
-    elif header.hint is None and header.of_subject and " " not in header.words:
+    elif hint is None and header.of_subject and " " not in header.words:
         claim += _NAMED_BY_HEADER
-    elif not mentioned and header.hint not in _NO_NAMES and (own or party.role is not Role.FULL_NAME):
-        claim += _NAMED_BY_HEADER * (1 if own or header.hint in (Hint.NAME, Hint.THING, Role.ORGANISATION) else 0.5)
+    elif not mentioned and hint not in _NO_NAMES and (own or party.role is not Role.FULL_NAME):
+        plainly = own or hint is Hint.NAME or (hint is Role.ORGANISATION and not party.lead.few_values)
+        if hint is Hint.THING:
+            plainly = "name" in header.words
+        claim += _NAMED_BY_HEADER * (1 if plainly else 0.5)
     contacts = {column.header.qualifier for column in roles if column.hint in _REACHABLE}
     if party.role is Role.FULL_NAME:
         reachable = not own and contacts == {header.qualifier}
@@ -267,21 +278,21 @@ def _claim(party: Party, roles: dict[Column, Role], *, first: bool = False) -> f
         claim += _PERSONAL_COLUMNS * any(
             role is Role.SEX or column.hint is Hint.BIRTH for column, role in roles.items()
         )
-        if _in_parts(party, roles) and (own or header.hint is None):
+        if _in_parts(party, roles) and (own or hint is None):
             claim += _IN_PARTS
-        elif own and header.hint is not None:
+        elif own and hint is not None:
             claim += _IN_PARTS / 2
     elif party.role is Role.ORGANISATION:
         claim += _FIRST * any(column.hint in _REACHABLE for column in roles)
         variants = (column for column, role in roles.items() if role is Role.VARIANT)
         claim += _OTHER_PARTY * any(column.header.words != "size" for column in variants)  # A company has no colour.
-    elif party.role is Role.TITLE and (mentioned or header.hint is None):
+    elif party.role is Role.TITLE and (mentioned or hint is None):
         claim += log(party.lead.count / len(party.lead.text)) + log(party.lead.mean_words / _USUAL_WORDS) / 2
     elif party.role is Role.TITLE and "description" in header.words.split():
         claim += _OTHER_PARTY * bool(contacts)  # Goods have no address, so the rows are of whoever has it.
     elif party.role is Role.TEXT and any(column.header.of_transaction for column in roles):
         claim += _OTHER_PARTY  # It describes what was paid for.
-    elif party.role is Role.TEXT and header.hint is None:
+    elif party.role is Role.TEXT and hint is None:
         claim += _UNEXPLAINED_TEXT + _DATED_TEXT * (party.lead.share(r".*\b(19|20)\d\d\b.*") > MOST)
     return claim
 
