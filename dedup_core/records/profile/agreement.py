@@ -3,7 +3,10 @@
 from math import sqrt
 from typing import NamedTuple, Self
 
-from dedup_core.base.arrays import Hashes, Ints, order_of
+import numpy as np
+import pyarrow as pa
+
+from dedup_core.base.arrays import Floats, Hashes, Ints, order_of
 from dedup_core.base.hashing import MISSING
 from dedup_core.records.profile.column import Column
 
@@ -57,6 +60,13 @@ def determines(key: Column, other: Column) -> bool:
     """Whether rows that agree on one column agree on the other."""
     first, second = rows_that_agree(key.hashes)
     return Agreement.of(other.hashes[first], other.hashes[second], other.chance).kappa > DETERMINED
+
+
+def word_overlaps(first: pa.Array, second: pa.Array) -> Floats:
+    """For each pair of folded values that are not blank, the share of the shorter's words that the other has."""
+    sides = ([set(value.split()) for value in side.to_pylist()] for side in (first, second))
+    pairs = [pair for pair in zip(*sides, strict=True) if all(pair)]
+    return np.array([len(ours & theirs) / min(len(ours), len(theirs)) for ours, theirs in pairs])
 
 
 def rows_that_agree(values: Hashes) -> tuple[Ints, Ints]:

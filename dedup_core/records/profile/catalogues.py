@@ -14,7 +14,7 @@ import numpy as np
 from dedup_core.base.arrays import Flags, Hashes
 from dedup_core.base.hashing import MISSING, combine
 from dedup_core.base.roles import Kind, Role
-from dedup_core.records.profile.agreement import FEWEST_PAIRS, SELECTIVE, Agreement, rows_that_agree
+from dedup_core.records.profile.agreement import FEWEST_PAIRS, SELECTIVE, Agreement, rows_that_agree, word_overlaps
 from dedup_core.records.profile.column import MANY, MOST, NEARLY_ALL, SOME, Column, chance_of
 from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.namesakes import Namesakes
@@ -79,7 +79,7 @@ def read_catalogue(roles: dict[Column, Role], subject: Subject, fixed: Set[Colum
         for column, agreement in among_copies.items()
         if agreement.kappa < SOME and column not in variants and roles[column] in _EXACT
     }
-    if any(_is_makers(column) for column in varying):  # A ledger gives one work one author.
+    if any(_names_other_makers(column, namesakes) for column in varying):
         of_things.update(set(varying) - of_entries)
     return Catalogue(variants, of_things, of_entries)
 
@@ -88,8 +88,12 @@ def _varies(agreement: Agreement, namesakes: Namesakes) -> bool:
     return agreement.pairs > MANY * namesakes.all_pairs.shape[1] and agreement.share < STEADY
 
 
-def _is_makers(column: Column) -> bool:
-    return column.header.of_creator or column.header.of_maker
+def _names_other_makers(column: Column, namesakes: Namesakes) -> bool:
+    """A ledger gives one work one author, though it may spell the name in many ways. A few "editors" are staff."""
+    if not (column.header.of_maker or (column.header.of_creator and not column.few_values)):
+        return False
+    overlaps = word_overlaps(*namesakes.words(column, namesakes.few_pairs))
+    return bool(overlaps.sum() < MANY * len(overlaps))
 
 
 def _may_be_several(roles: dict[Column, Role], subject: Subject, namesakes: Namesakes) -> bool:

@@ -152,7 +152,7 @@ _SIGNS: list[tuple[Role | Hint, _Sign]] = [
 # Beside the known nouns, these say whose column it is.
 _SUBJECTS = "author|inventor|vendor|supplier|merchant|legal|business|company|product|item|article"
 _OTHER_PARTIES = (
-    "emergency|candidate|committee|campaign|ordering|referring|attending|operator|sales|employer|agency|department|"
+    "emergency|candidate|committee|campaign|ordering|referring|attending|operator|assignee|sales|employer|agency|department|"
     "(?<!written )(?<!composed )(?<!performed )(?<!directed )by$"
 )
 _TRANSACTIONS = "total|batch|period|report|fiscal|gift"

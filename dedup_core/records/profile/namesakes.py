@@ -56,6 +56,10 @@ class Namesakes:
         first, second = self.values(column, role)[pairs]
         return Agreement.of(first, second, column.chance)
 
+    def words(self, column: Column, pairs: Pairs) -> tuple[pa.Array, pa.Array]:
+        first, second = (clean_values(self._sample[0][column.name].take(rows), Role.CATEGORY) for rows in pairs)
+        return first, second
+
     def retyped(self, column: Column, pairs: Pairs) -> Flags:
         """Which pairs have the same words in a column, written differently."""
         first, second = hash_text(self._sample[0][column.name])[pairs]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dedup_core.base.roles import Kind, Role
-from dedup_core.records.profile.agreement import FEWEST_PAIRS, rows_that_agree
+from dedup_core.records.profile.agreement import FEWEST_PAIRS, rows_that_agree, word_overlaps
 from dedup_core.records.profile.column import Column
 from dedup_core.records.profile.steadiness import CONTACTS, STEADY, WHEREABOUTS
 from dedup_core.records.profile.subject import PARTIES, Subject, contacts_of_others
@@ -76,11 +76,8 @@ def _identifies_another(column: Column, role: Role, subject: Subject) -> bool:
     first, second = first[judged], second[judged]
     if len(first) < FEWEST_PAIRS:
         return False
-    ours, theirs = (
-        [set(name.split()) for name in subject.party.lead.folded.take(rows).to_pylist()] for rows in (first, second)
-    )
+    names = subject.party.lead.folded
     alike, by_chance = (
-        np.mean([len(own & other) / max(1, min(len(own), len(other))) for own, other in zip(ours, others, strict=True)])
-        for others in (theirs, theirs[::-1])
+        word_overlaps(names.take(first), names.take(others)).sum() / len(first) for others in (second, second[::-1])
     )
     return bool(alike - by_chance < STEADY * (1 - by_chance))

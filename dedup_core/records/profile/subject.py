@@ -15,7 +15,7 @@ import numpy as np
 from dedup_core.base.hashing import combine
 from dedup_core.base.roles import Kind, Role
 from dedup_core.records.profile.agents import Agent, find_agents
-from dedup_core.records.profile.agreement import rows_that_agree
+from dedup_core.records.profile.agreement import rows_that_agree, word_overlaps
 from dedup_core.records.profile.column import ALL_BUT_SLIPS, FEW, MOST, SOME, Column
 from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.shapes import full_name_share, holds_models, holds_sizes
@@ -239,9 +239,8 @@ def _names_one_each(column: Column, roles: dict[Column, Role]) -> bool:
 
 def _are_coauthors(authors: Column, works: Column) -> bool:
     """Whether authors outnumber works because these have several, and not because names are spelled in several ways."""
-    ours, theirs = (authors.folded.take(rows).to_pylist() for rows in rows_that_agree(works.hashes))
-    unlike = sum(set(own.split()).isdisjoint(other.split()) for own, other in zip(ours, theirs, strict=True))
-    return authors.distinct > works.distinct and unlike > MOST * len(ours)
+    overlaps = word_overlaps(*map(authors.folded.take, rows_that_agree(works.hashes)))
+    return authors.distinct > works.distinct and bool((overlaps == 0).sum() > MOST * len(overlaps))
 
 
 def _in_parts(party: Party, roles: dict[Column, Role]) -> bool:
