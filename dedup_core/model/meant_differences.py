@@ -36,7 +36,8 @@ def mark_meant(levels: Levels, first: pa.Array, second: pa.Array, edits: Ints, r
         levels[(np.maximum(lengths_of(first), lengths_of(second)) <= len("22")) & (edits > 0)] = Level.DIFFERENT
     elif role is Role.ID_NUMBER:
         lower(edits <= 2, _consecutive)
-    elif role is Role.VARIANT:  # 450 g is no slip for 150 g.
+    elif role is Role.VARIANT:  # "Turqoise" is a slip, but 450 g is none for 150 g.
+        lower(edits == 1, _differ_in_long_words, Level.VARIANT)
         lower((edits <= 2) & holds_any(first, digits) & holds_any(second, digits), differ_beyond_spaces)
 
 
@@ -45,6 +46,11 @@ def mark_feminine(levels: Levels, first: pa.Array, second: pa.Array) -> None:
     pairs = np.flatnonzero(levels == Level.ONE_EDIT)
     ours, theirs = (hash_text(substitute(names.take(pairs), r"(\w{3})[aeo]$", r"\1")) for names in (first, second))
     levels[pairs[ours == theirs]] = Level.SIMILAR
+
+
+def _differ_in_long_words(first: pa.Array, second: pa.Array) -> Flags:
+    """Whether all else is the same, unlike in "class a" and "class b"."""
+    return _flags(pc.equal(*(substitute(values, "[a-z]{6,}", "_") for values in (first, second))))
 
 
 def _labelled_apart(first: pa.Array, second: pa.Array) -> Flags:

@@ -39,7 +39,7 @@ _WEAK = (Role.CATEGORY, Role.CODE, Role.TITLE)
 _EXACT = (Role.DATE, Role.YEAR, Role.QUANTITY, Role.CODE, Role.ID_NUMBER, Role.POSTCODE, Role.CATEGORY)
 """Other values may be much alike between copies, and yet never equal."""
 _OF_ONE_SUBJECT = (Role.ADDRESS, Role.PLACE, Role.LATITUDE)
-_MOST_COMPARED, _FEWEST_STRANGERS = 12, 5
+_MOST_COMPARED = 12
 
 
 class Catalogue(NamedTuple):
@@ -69,18 +69,19 @@ def read_catalogue(roles: dict[Column, Role], subject: Subject, fixed: Set[Colum
         variants = {column for column in varying if column in may_tell and roles[column] in _WEAK}
     among_copies = _among_copies(varying, usual, roles, namesakes)
     of_things = {column for column, agreement in among_copies.items() if agreement.kappa > STEADY}
-    variants |= {
-        column
-        for column in of_things.intersection(may_tell)
-        if roles[column] in _WEAK and among_copies[column].kappa > NEARLY_ALL
-    }
+    weak = [column for column in may_tell if column in of_things and roles[column] in _WEAK]
+    if not variants:  # Each further one would part the copies that differ in it.
+        surest = sorted(weak, key=lambda column: -among_copies[column].kappa)[:2]
+        variants = {column for column in surest if among_copies[column].kappa > NEARLY_ALL}
     of_entries = {
         column
         for column, agreement in among_copies.items()
         if agreement.kappa < SOME and column not in variants and roles[column] in _EXACT
     }
     if any(_names_other_makers(column, namesakes) for column in varying):
-        of_things.update(set(varying) - of_entries)
+        of_things.update(
+            column for column in varying if column not in among_copies and column.hint is not Hint.ASSOCIATE
+        )
     return Catalogue(variants, of_things, of_entries)
 
 
@@ -97,23 +98,23 @@ def _names_other_makers(column: Column, namesakes: Namesakes) -> bool:
 
 
 def _may_be_several(roles: dict[Column, Role], subject: Subject, namesakes: Namesakes) -> bool:
-    """Whether things of one name are many, and not plainly at one place."""
+    """Whether things of one name are many, and not plainly one company at one place."""
     if not subject.party or subject.kind is Kind.PEOPLE:
         return False
     pairs = namesakes.few_pairs
     places = (column for column, role in roles.items() if role in _OF_ONE_SUBJECT and column not in subject.columns)
     many = pairs.shape[1] >= _PAIRS_PER_NAME * len(np.unique(namesakes.names))
     many &= namesakes.all_pairs.shape[1] >= 3 * FEWEST_PAIRS
-    return many and not any(
-        column.chance < SELECTIVE and namesakes.agreement(column, pairs).share > MOST for column in places
-    )
+    at_one_place = (column.chance < SELECTIVE and namesakes.agreement(column, pairs).share > MOST for column in places)
+    return many and not (names_identify(roles, subject) and any(at_one_place))
 
 
 def _may_tell(column: Column, role: Role) -> bool:
     """One subject may have a row for each order, shop, customer or season."""
     if column.header.of_transaction or column.header.of_seller or column.header.of_subject or column.hint is Hint.KEY:
         return False
-    return role in _MAY_TELL and column.distinct >= _FEWEST_VARIANTS and column.share(_WITH_YEAR) < MOST
+    numbered = role is Role.POSTCODE and column.hint is None  # Any number of four digits looks like one.
+    return (role in _MAY_TELL or numbered) and column.distinct >= _FEWEST_VARIANTS and column.share(_WITH_YEAR) < MOST
 
 
 def _tell_together(columns: list[Column], namesakes: Namesakes) -> set[Column]:
@@ -139,6 +140,9 @@ def _among_copies(
     compared = sorted(compared, key=lambda column: -usual[column].kappa)[:_MOST_COMPARED]
     agree = {column: namesakes.agree(column, pairs) for column in compared}
     signs = [pair for pair in permutations(compared, 2) if _show_copies(*pair, agree[pair[0]], usual, namesakes)]
+    # Rows with one reference and one date are the lines of a document.
+    references = {key for key, other in signs if roles[key] is Role.ID_NUMBER and roles[other] is Role.DATE}
+    signs = [pair for pair in signs if references.isdisjoint(pair)]
     found = {}
     for column in varying if signs else ():
         # Copies that were found by their agreeing on a column do not show how often they do.
@@ -159,7 +163,6 @@ def _show_copies(
     sharing = np.array(rows_that_agree(namesakes.values(key)))
     first, second = namesakes.names[sharing]
     key_alone = namesakes.agreement(other, sharing[:, first != second])
-    alone = max(usual[other].share, key_alone.share)
-    # A code that strangers never share may be a document's, with one date.
-    enough = both.pairs >= FEWEST_PAIRS and (key_alone.pairs >= _FEWEST_STRANGERS or key.digit_share < SOME)
-    return enough and alone < MOST and both._replace(chance=alone).kappa > STEADY
+    # Where few strangers share the key, they are copies with a slip in the name.
+    alone = max(usual[other].share, key_alone.share * (key_alone.pairs > both.pairs))
+    return both.pairs >= FEWEST_PAIRS and alone < MOST and both._replace(chance=alone).kappa > STEADY

@@ -206,6 +206,10 @@ class Header:
         return self._has("maker")
 
     @property
+    def of_thing(self) -> bool:
+        return self._has("product", "work")
+
+    @property
     def of_creator(self) -> bool:
         return self._has("creator")
 

@@ -8,7 +8,7 @@ from collections.abc import Set
 
 import numpy as np
 
-from dedup_core.base.roles import Kind, Role
+from dedup_core.base.roles import Role
 from dedup_core.records.profile.agreement import Agreement
 from dedup_core.records.profile.column import MOST, SOME, Column
 from dedup_core.records.profile.namesakes import Namesakes
@@ -44,7 +44,7 @@ def unrelated_columns(
     if any(map(_tells_apart, agreements.values())):
         return []
     confirmed = any(agreements[column].above_chance for column in columns if roles[column] in _CONFIRMING)
-    if not (confirmed or subject.kind is Kind.PEOPLE or names_identify(roles, subject)):
+    if not (confirmed or names_identify(roles, subject)):
         return []
     return [column for column in doubtful if agreements[column].by_chance]
 

@@ -131,9 +131,9 @@ def recurring_person(roles: dict[Column, Role], subject: Subject) -> Column | No
 
 
 def names_identify(roles: dict[Column, Role], subject: Subject) -> bool:
-    """Whether a name that recurs is likely one subject's: it is a company's, or the headers are a ledger's."""
+    """Whether a name that recurs is likely one subject's: it is a person's or a company's, or in a ledger."""
     institutions = subject.party is not None and subject.party.lead.institution_share > SOME
-    return institutions or any(column.header.of_transaction for column in roles)
+    return institutions or subject.kind is Kind.PEOPLE or any(column.header.of_transaction for column in roles)
 
 
 def rest_of_address(roles: dict[Column, Role], subject: Subject) -> list[Column]:

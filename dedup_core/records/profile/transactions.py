@@ -18,7 +18,7 @@ from dedup_core.records.profile.namesakes import Namesakes
 from dedup_core.records.profile.noise import unrelated_columns
 from dedup_core.records.profile.other_parties import misleading, of_agents, of_other_parties
 from dedup_core.records.profile.steadiness import CONTACTS, STEADY, WHEREABOUTS, steadiness_of
-from dedup_core.records.profile.subject import PARTIES, Subject, names_identify
+from dedup_core.records.profile.subject import PARTIES, Party, Subject, names_identify
 
 TRANSACTION, OTHER_PARTY = "describes a transaction", "describes another party"
 _OF_SUBJECT = (Role.SEX, Role.LATITUDE, Role.LONGITUDE, Role.VARIANT, Role.PAGES)
@@ -26,8 +26,8 @@ _FREE_TEXT = (Role.TITLE, Role.TEXT, Role.LIST, Role.ORGANISATION)
 """Two tellings of one thing often differ, so only hardly ever agreeing shows that it is not the subject's."""
 _FIGURES = (Role.ID_NUMBER, Role.QUANTITY)
 _HARDLY_EVER = 0.02
-_ROWS_PER_NAME = {Kind.ORGANISATIONS: 2, Kind.PLACES: 3, None: 3}
-_ROWS_PER_BATCH = 3
+_ROWS_PER_NAME = {Kind.PEOPLE: 3, Kind.ORGANISATIONS: 2, Kind.PLACES: 3, None: 3}
+_ROWS_PER_BATCH, _BEYOND_NAMESAKES = 3, 2
 _MOST_OWN_DATES = 2
 _LIFETIME = 25
 """Dates that span more years than this may be of birth."""
@@ -65,7 +65,10 @@ def _of_transactions(
 ) -> list[Column]:
     """Those suspects that describe a transaction, if the rows are a ledger's."""
     dates, recurring = [column for column in suspects if roles[column] is Role.DATE], _recurs(subject)
-    recurring &= names_identify(roles, subject) or bool(references) or Role.YEAR in roles.values()
+    if subject.kind is Kind.PEOPLE:
+        recurring = recurring and bool(dates)
+    elif recurring:
+        recurring = names_identify(roles, subject) or bool(references) or _is_panel(roles, namesakes)
     if subject.kind in (Kind.ORGANISATIONS, Kind.PLACES) or recurring:  # A row for each year, as in a panel.
         dates += [column for column in suspects if roles[column] is Role.YEAR]
     batch = _batch_columns(suspects, subject)
@@ -98,6 +101,8 @@ def _of_transactions(
             # Where nothing could be tested, a column of no known kind says little for a match, and much against.
             unknown = not (column.hint or varying) and role in (Role.CODE, *_FREE_TEXT)
             return of_party and (role is Role.QUANTITY or unknown)
+        if column.hint is Role.ID_NUMBER and subject.kind not in PARTIES:
+            return False  # A serial number that differs is another thing's.
         if not of_party:
             return not column.hint and steadiness[column] < 2 * _HARDLY_EVER
         return column in foreign or role not in _FREE_TEXT or steadiness[column] < STEADY / 2
@@ -118,10 +123,27 @@ def _numbers_rows(column: Column, role: Role, namesakes: Namesakes) -> bool:
 
 
 def _recurs(subject: Subject) -> bool:
-    """Whether names recur so often that the name alone shows two rows to be of one. People and goods have namesakes."""
+    """Whether names recur so often that the name alone shows two rows to be of one. Goods have namesakes."""
     if not subject.party or subject.kind not in _ROWS_PER_NAME:
         return False
+    if subject.kind is Kind.PEOPLE and not _more_than_namesakes(subject.party):
+        return False
     return subject.party.distinct * _ROWS_PER_NAME[subject.kind] < subject.party.lead.count
+
+
+def _more_than_namesakes(person: Party) -> bool:
+    """Whether whole names recur far more often than the same given and family names would if paired at random."""
+    parts = zip(*(column.folded.to_pylist() for column in person.columns), strict=True)
+    names = [words for row in parts if len(words := " ".join(row).split()) > 1]
+    firsts, lasts = [words[0] for words in names], [words[-1] for words in names]
+    shuffled = {*zip(firsts, reversed(lasts), strict=True)}
+    return len(shuffled) > _BEYOND_NAMESAKES * len({*zip(firsts, lasts, strict=True)})
+
+
+def _is_panel(roles: dict[Column, Role], namesakes: Namesakes) -> bool:
+    """Whether a name has about one row for each year."""
+    years = (column for column, role in roles.items() if role is Role.YEAR)
+    return any(namesakes.agreement(year, namesakes.all_pairs).below_chance for year in years)
 
 
 def _seldom_recurs(subject: Subject) -> bool:
