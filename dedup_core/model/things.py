@@ -53,16 +53,21 @@ def placed(model: Model, near: PairSample, schema: Schema) -> tuple[Model, float
     found = [np.subtract(threshold_of(log_odds + by, clean, *sizes), by) for by in _OFFSETS]
     threshold, lowest = np.mean(found, axis=0).round(2).tolist()
     # Sizes, and one maker's works, each make a mode of their own, which no easing may reach.
-    guarded = np.array([feature.role is Role.VARIANT for feature in features]) | _not_dirty(schema).any(axis=1)
-    weights = np.where(guarded[:, None], shifted(model, threshold, schema).weights, model.weights)
+    not_dirty = _not_dirty(schema)
+    guarded = np.array([feature.role is Role.VARIANT for feature in features]) | not_dirty.any(axis=1)
+    weights = np.where(guarded[:, None], _not_eased(model.weights, threshold, not_dirty), model.weights)
     return replace(model, bias=model.bias - threshold, weights=weights, strictness=threshold), lowest
 
 
 def shifted(model: Model, strictness: float, schema: Schema) -> Model:
-    """The model, made so much stricter. Easing it is meant for dirty copies, so conflicts cost that much more."""
-    conflicts = np.interp(model.weights, _CONFLICTS, [1, 0])
-    weights = model.weights + min(0, strictness) * np.maximum(conflicts, _not_dirty(schema))
+    """The model, made so much stricter."""
+    weights = _not_eased(model.weights, strictness, _not_dirty(schema))
     return replace(model, bias=model.bias - strictness, weights=weights, strictness=model.strictness + strictness)
+
+
+def _not_eased(weights: Floats, strictness: float, not_dirty: Floats) -> Floats:
+    """Easing a model is meant for dirty copies, so conflicts cost that much more."""
+    return weights + min(0, strictness) * np.maximum(np.interp(weights, _CONFLICTS, [1, 0]), not_dirty)
 
 
 def _not_dirty(schema: Schema) -> Floats:

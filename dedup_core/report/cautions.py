@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dedup_core.base.roles import Role
 from dedup_core.model.model import probability
 from dedup_core.report.charts import SCORE_EDGES
 from dedup_core.report.markup import counted, percent
@@ -15,7 +16,8 @@ _ENOUGH_RECORDS = 100
 _SOUND, _SOUND_ON_LITTLE = 0.88, 0.95
 """The F1 that a model must expect of itself. One with a lone column or few records is wrong more than it knows."""
 _FEWEST_ERRORS = 0.5
-_FEW_LINKED, _FEW_MERGED = 0.02, 0.15
+_FEW_LINKED, _FEW_MERGED, _MOSTLY_MERGED = 0.02, 0.15, 0.6
+_MOST_LISTED = 4
 _COVERED = 0.9
 _TEACH = "Answer 20 questions under Teach in `dedup review STORE`, then retrain."
 _CHECK = "`dedup check STORE --out check.csv` measures the result."
@@ -40,6 +42,7 @@ def cautions(facts: Mapping[str, Any], *, link: bool) -> Iterator[Caution]:
             f"Few rows match as {profiled['matched']}, but the same people recur in {person!r}.",
             f"If the rows are about them, run again with `--kind people --columns {quote(person)}`.",
         )
+    yield from _recurring_name(profiled, facts[CLUSTER]["entities"] / records)
 
     linked = max(facts[TABULATE].get("linked", {}).values(), default=0)
     if link and linked < _FEW_LINKED * min(source["rows"] for source in facts[READ]["sources"]):
@@ -74,6 +77,23 @@ def _other_subject(profiled: ProfileFacts) -> Iterator[Caution]:
         yield Caution(
             f"The rows were matched as {profiled['matched']}, but might be about {column!r}.",
             f"If they are, run again with `{option}`.",
+        )
+
+
+def _recurring_name(profiled: ProfileFacts, entities_per_record: float) -> Iterator[Caution]:
+    if not (recurring := profiled.get("recurring_name")):
+        return
+    name, differing = recurring
+    listed = ", ".join(map(repr, differing[:_MOST_LISTED]))
+    if entities_per_record < _MOSTLY_MERGED:
+        yield Caution(
+            f"Rows with one {name!r} were mostly merged, though they differ in {listed}.",
+            "If such a column tells them apart, list it under `must_agree` in a file for `--config`.",
+        )
+    elif entities_per_record > 1 - _FEW_MERGED and Role.DATE in map(profiled["fields"].get, differing):
+        yield Caution(
+            f"Rows with one {name!r} were mostly kept apart, as they differ in {listed}.",
+            f"If they are events of one thing, run again with `--columns {quote(name)}`.",
         )
 
 

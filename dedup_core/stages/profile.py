@@ -77,6 +77,8 @@ def profile(out: Artifact, job: Job, read: Artifact[ReadFacts]) -> ProfileFacts:
         person := recurring_person(sources[0].roles, subjects[0])
     ):
         facts["recurring_person"] = person.name
+    if (undecided := sources[0].catalogue.undecided) and not config.columns:
+        facts["recurring_name"] = (subjects[0].columns[0].name, [column.name for column in undecided])
     return facts
 
 
@@ -117,6 +119,7 @@ class _Source:
         self.roles = infer_roles([column for column in columns if column.name not in self.reasons])
         self.fixed = {column: role for column in self.roles if (role := self._chosen_role(column))}
         self.roles |= self.fixed
+        self.catalogue = Catalogue()
 
     def candidates(self, subject: Subject) -> list[Candidate]:
         """The columns that describe the subject, with their roles."""
@@ -125,7 +128,7 @@ class _Source:
         names = [column.name for column in (*subject.columns, *rest)]
         namesakes, kept = Namesakes(partial(sample_namesakes, self.rows, self.number, names)), {*self.fixed, *rest}
         alone = len(self.rows.sources) == 1
-        catalogue = read_catalogue(self.roles, subject, kept, namesakes) if alone else Catalogue()
+        self.catalogue = catalogue = read_catalogue(self.roles, subject, kept, namesakes) if alone else Catalogue()
         self.roles |= dict.fromkeys(catalogue.variants, Role.VARIANT)
         kept.update(catalogue.variants, catalogue.of_things)
         if not self.config.columns:

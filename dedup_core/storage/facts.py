@@ -120,6 +120,8 @@ class ProfileFacts(TypedDict):
     """A column that the rows might as well be about, and the kind that would choose it, if one would."""
     recurring_person: NotRequired[str]
     """A column of people who are each in several rows, which are taken for things."""
+    recurring_name: NotRequired[tuple[str, list[str]]]
+    """A column of names that recur, and those in which their rows differ, if each row may or may not be a thing."""
     distances: NotRequired[dict[str, Any]]
     """The section of the config, if it chose that matcher. Likewise `weighted`."""
     kinds: NotRequired[list[list[Any]]]

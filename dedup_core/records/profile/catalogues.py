@@ -5,7 +5,7 @@ since a catalogue lists each thing once. And where it does list a thing twice, t
 have nothing else to do with each other.
 """
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from itertools import combinations, permutations
 from typing import NamedTuple
 
@@ -51,6 +51,8 @@ class Catalogue(NamedTuple):
     """These describe the thing, however much they look like a transaction's."""
     of_entries: Set[Column] = frozenset()
     """These differ between two entries of one thing."""
+    undecided: Sequence[Column] = ()
+    """Namesakes differ in these, and nothing shows whether they are one thing."""
 
 
 def read_catalogue(roles: dict[Column, Role], subject: Subject, fixed: Set[Column], namesakes: Namesakes) -> Catalogue:
@@ -82,7 +84,9 @@ def read_catalogue(roles: dict[Column, Role], subject: Subject, fixed: Set[Colum
         of_things.update(
             column for column in varying if column not in among_copies and column.hint is not Hint.ASSOCIATE
         )
-    return Catalogue(variants, of_things, of_entries)
+    undecided = [column for column in varying if roles[column] in _EXACT]
+    decided = variants or of_things or names_identify(roles, subject) or _at_one_place(roles, subject, namesakes)
+    return Catalogue(variants, of_things, of_entries, () if decided else undecided)
 
 
 def _varies(agreement: Agreement, namesakes: Namesakes) -> bool:
@@ -101,12 +105,15 @@ def _may_be_several(roles: dict[Column, Role], subject: Subject, namesakes: Name
     """Whether things of one name are many, and not plainly one company at one place."""
     if not subject.party or subject.kind is Kind.PEOPLE:
         return False
-    pairs = namesakes.few_pairs
-    places = (column for column, role in roles.items() if role in _OF_ONE_SUBJECT and column not in subject.columns)
-    many = pairs.shape[1] >= _PAIRS_PER_NAME * len(np.unique(namesakes.names))
+    many = namesakes.few_pairs.shape[1] >= _PAIRS_PER_NAME * len(np.unique(namesakes.names))
     many &= namesakes.all_pairs.shape[1] >= 3 * FEWEST_PAIRS
-    at_one_place = (column.chance < SELECTIVE and namesakes.agreement(column, pairs).share > MOST for column in places)
-    return many and not (names_identify(roles, subject) and any(at_one_place))
+    return many and not (names_identify(roles, subject) and _at_one_place(roles, subject, namesakes))
+
+
+def _at_one_place(roles: dict[Column, Role], subject: Subject, namesakes: Namesakes) -> bool:
+    places = (column for column, role in roles.items() if role in _OF_ONE_SUBJECT and column not in subject.columns)
+    selective = (column for column in places if column.chance < SELECTIVE)
+    return any(namesakes.agreement(column, namesakes.few_pairs).share > MOST for column in selective)
 
 
 def _may_tell(column: Column, role: Role) -> bool:
@@ -163,6 +170,6 @@ def _show_copies(
     sharing = np.array(rows_that_agree(namesakes.values(key)))
     first, second = namesakes.names[sharing]
     key_alone = namesakes.agreement(other, sharing[:, first != second])
-    # Where few strangers share the key, they are copies with a slip in the name.
-    alone = max(usual[other].share, key_alone.share * (key_alone.pairs > both.pairs))
+    # Where it is mostly namesakes who share a key, the others are copies with a slip in the name.
+    alone = max(usual[other].share, key_alone.share * (key_alone.pairs > MOST * len(first)))
     return both.pairs >= FEWEST_PAIRS and alone < MOST and both._replace(chance=alone).kappa > STEADY

@@ -15,7 +15,7 @@ from dedup_core.records.profile.column import MOST, Column
 
 REPEATS = "repeats other columns"
 _FEWEST_ROWS, _JUDGED_ROWS, _FIRST_ROWS = 20, 100, 3
-_ALWAYS = 0.95
+_ALWAYS, _AS_VARIED = 0.95, 1.01
 _LONGEST_TEMPLATE = 100
 """The most letters that a link or a label adds to what it quotes."""
 
@@ -30,14 +30,17 @@ def derived_columns(columns: list[Column], *, alone: bool) -> list[Column]:
         rows = [row for row, value in enumerate(letters(column)) if value]
         if len(rows) < _FEWEST_ROWS or column.distinct == 1:
             continue
-        own, others = _at(rows, letters(column)), [_at(rows, letters(other)) for other in kept if other is not column]
+        own, others = (
+            _at(rows, letters(column)),
+            {other: _at(rows, letters(other)) for other in kept if other is not column},
+        )
         written = _at(rows, column.text[:_JUDGED_ROWS].to_pylist())
-        quoted = [other for other in others if all(map(str.__contains__, own[:_FIRST_ROWS], other, strict=False))]
+        quoted = {other: values for other, values in others.items() if _quotes(own, values)}
         joins = alone and column.mean_words == 1 and column.hint is not Role.ID_NUMBER
         if (
-            any(_fills_template(own, [other]) for other in quoted)
-            or (joins and _fills_template(own, quoted))
-            or any(_is_cut_from(own, written, other) for other in others)
+            any(_fills_template(own, [quoted[other]]) and not _tells_more(column, other) for other in quoted)
+            or (joins and len(quoted) > 1 and _fills_template(own, [*quoted.values()]))
+            or any(_is_cut_from(own, written, values) for values in others.values())
         ):
             derived.append(column)
             kept.remove(column)
@@ -57,6 +60,15 @@ def _at(rows: list[int], values: list[str]) -> list[str]:
 def _likeness_to_original(column: Column) -> tuple[float, bool, int]:
     """Of two that hold the same letters, the original has spaces, and a header that says what it is."""
     return round(column.share(r".* .*"), 1), column.hint is not None, column.count
+
+
+def _quotes(own: list[str], other: list[str]) -> bool:
+    return all(map(str.__contains__, own[:_FIRST_ROWS], other, strict=False))
+
+
+def _tells_more(copy: Column, original: Column) -> bool:
+    """Whether the few rows in which it is no copy tell apart what the original does not."""
+    return copy.distinct > _AS_VARIED * original.distinct
 
 
 def _fills_template(own: list[str], quoted: list[list[str]]) -> bool:

@@ -69,7 +69,7 @@ class Field(BaseModel):
     placeholders: tuple[str, ...] = ()
     """Cleaned values that stand for "not known"."""
     boilerplate: tuple[str, ...] = ()
-    """Cleaned words that one source adds to all its values, such as a site's name. They are dropped."""
+    """Words that one source adds to all its values, such as a site's name. Both lose them, or they would differ."""
     swaps_with: str | None = None
     """A field that this one's value is sometimes written in, as given and family names are."""
     completeness: float = 1.0

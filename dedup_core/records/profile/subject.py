@@ -40,7 +40,7 @@ _NO_NAMES = (None, Role.CATEGORY, Role.QUANTITY, Role.VARIANT, Role.DATE, Role.Y
 """A header that says so, over words that do not fit it, is no claim."""
 _PLAIN_NAMES, _WITH_CONTACTS = (Role.ORGANISATION, Role.TITLE), 1.5
 """A "consignee" is the likelier subject if there is a "consignee address"."""
-_ROWS_PER_SELLER, _ROWS_PER_OFFICE = 3, 10
+_ROWS_PER_OFFICE = 10
 _CLOSE_CLAIMS = 0.7
 _NAME_ROLES = {
     Kind.PEOPLE: (Role.FULL_NAME,),
@@ -150,12 +150,9 @@ def rest_of_address(roles: dict[Column, Role], subject: Subject) -> list[Column]
 
 
 def contacts_of_others(roles: dict[Column, Role], party: Party) -> set[Column]:
-    """Beside a title, the contact details, if their headers say that they are a seller's or a named organisation's."""
-    if party.role is not Role.TITLE:
+    """Beside a long title, the contact details, if their headers say that they are a named organisation's."""
+    if party.role is not Role.TITLE or party.lead.mean_words < _LONG_TITLE:
         return set()
-    if party.lead.mean_words < _LONG_TITLE:
-        sellers = (column for column, role in roles.items() if role in _REACHABLE and column.header.of_seller)
-        return {column for column in sellers if column.distinct * _ROWS_PER_SELLER < party.distinct}
     named = {column.header.qualifier for column, role in roles.items() if role is Role.ORGANISATION} - {""}
     contacts = {column for column, role in roles.items() if role in _REACHABLE}
     return contacts if any(column.header.qualifier in named for column in contacts) else set()
