@@ -37,6 +37,7 @@ def mark_meant(levels: Levels, first: pa.Array, second: pa.Array, edits: Ints, r
     elif role is Role.ID_NUMBER:
         lower(edits <= 2, _consecutive)
     elif role is Role.VARIANT:  # "Turqoise" is a slip, but 450 g is none for 150 g.
+        lower(edits == 1, _labelled_apart)
         lower(edits == 1, _differ_in_long_words, Level.VARIANT)
         lower((edits <= 2) & holds_any(first, digits) & holds_any(second, digits), differ_beyond_spaces)
 

@@ -1,8 +1,10 @@
 """Small tables written inline, and the entities that they resolve to."""
 
 import io
+import random
 
 import pandas as pd
+from faker import Faker
 
 from tests.cli.command import BASE
 
@@ -36,3 +38,14 @@ def unused(result):
 def levels(result, left, right):
     """How two records agree on each field, in words."""
     return {field.name: field.level for field in result.explain(left, right).fields}
+
+
+def drawn(make, count, seed=0):
+    """So many distinct values of Faker's."""
+    fake = Faker("en_US")
+    fake.seed_instance(seed)
+    return list(dict.fromkeys(make(fake) for _ in range(4 * count)))[:count]
+
+
+def picked(values, count, seed=0):
+    return random.Random(seed).choices(list(values), k=count)

@@ -4,23 +4,10 @@ import random
 
 import pandas as pd
 import pytest
-from faker import Faker
 
 from benchmarks.customers import generate
 from dedup_core import dedupe, link
-from tests.matching.tables import groups, merged, unused
-
-
-def drawn(make, count, seed=0):
-    """So many distinct values of Faker's."""
-    fake = Faker("en_US")
-    fake.seed_instance(seed)
-    return list(dict.fromkeys(make(fake) for _ in range(4 * count)))[:count]
-
-
-def picked(values, count, seed=0):
-    return random.Random(seed).choices(list(values), k=count)
-
+from tests.matching.tables import drawn, groups, merged, picked, unused
 
 WORDS = drawn(lambda fake: fake.city().split()[-1], 600)
 FIRMS = [f"{first} {second} Ltd" for first, second in zip(WORDS[:300], WORDS[300:], strict=True)]

@@ -56,7 +56,7 @@ def _misleads(column: Column, roles: dict[Column, Role], subject: Subject) -> bo
     """
     if subject.kind is Kind.PEOPLE:
         return roles[column] in (*CONTACTS, *WHEREABOUTS, Role.DATE, Role.ID_NUMBER, Role.SEX)
-    if subject.kind not in PARTIES and roles[column] in (*CONTACTS, Role.POSTCODE):
+    if subject.kind not in PARTIES and not {roles[column], column.hint}.isdisjoint((*CONTACTS, Role.POSTCODE)):
         return True
     person = any(column in party.columns for party in subject.others if party.role is Role.FULL_NAME)
     return person and (column.header.of_other_party or column.hint in (Role.GIVEN_NAME, Role.FAMILY_NAME))

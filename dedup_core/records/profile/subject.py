@@ -154,7 +154,7 @@ def contacts_of_others(roles: dict[Column, Role], party: Party) -> set[Column]:
     if party.role is not Role.TITLE or party.lead.mean_words < _LONG_TITLE:
         return set()
     named = {column.header.qualifier for column, role in roles.items() if role is Role.ORGANISATION} - {""}
-    contacts = {column for column, role in roles.items() if role in _REACHABLE}
+    contacts = {column for column, role in roles.items() if role in _REACHABLE or column.hint in _REACHABLE}
     return contacts if any(column.header.qualifier in named for column in contacts) else set()
 
 

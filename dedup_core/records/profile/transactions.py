@@ -12,7 +12,7 @@ import numpy as np
 from dedup_core.base.roles import Kind, Role
 from dedup_core.records.clean.values import clean_values
 from dedup_core.records.profile.agreement import DETERMINED, determines
-from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST, Column
+from dedup_core.records.profile.column import ALL_BUT_SLIPS, MANY, MOST, Column
 from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.namesakes import Namesakes
 from dedup_core.records.profile.noise import unrelated_columns
@@ -142,8 +142,8 @@ def _more_than_namesakes(person: Party) -> bool:
 
 def _is_panel(roles: dict[Column, Role], namesakes: Namesakes) -> bool:
     """Whether a name has about one row for each year."""
-    years = (column for column, role in roles.items() if role is Role.YEAR)
-    return any(namesakes.agreement(year, namesakes.all_pairs).below_chance for year in years)
+    years = (namesakes.agreement(column, namesakes.all_pairs) for column, role in roles.items() if role is Role.YEAR)
+    return any(year.share < MANY * year.chance for year in years)
 
 
 def _seldom_recurs(subject: Subject) -> bool:
