@@ -58,12 +58,14 @@ class Catalogue(NamedTuple):
 def read_catalogue(roles: dict[Column, Role], subject: Subject, fixed: Set[Column], namesakes: Namesakes) -> Catalogue:
     """What a lone source's namesakes show about its columns, other than the `fixed`."""
     columns = [column for column in roles if column not in (*fixed, *subject.columns)]
-    if not (columns and _may_be_several(roles, subject, namesakes)):
+    if not (columns and _may_be_several(subject, namesakes)):
         return Catalogue()
     usual = {column: namesakes.agreement(column, namesakes.all_pairs) for column in columns}
     may_tell = [column for column in columns if _may_tell(column, roles[column])]
+    if at_one_place := _at_one_place(roles, subject, namesakes):  # A house has flats, but a shop has many services.
+        may_tell = [column for column in may_tell if column.digit_share > MOST and not names_identify(roles, subject)]
     variants = {column for column in may_tell if usual[column].below_chance} or _tell_together(may_tell, namesakes)
-    if any(column.header.of_transaction for column in roles):  # The lines of an invoice are alike too.
+    if at_one_place or any(column.header.of_transaction for column in roles):  # The lines of an invoice are alike too.
         return Catalogue(variants)
     varying = [column for column in columns if _varies(usual[column], namesakes)]
     if not (variants or names_identify(roles, subject)) and subject.party and subject.party.lead.few_values:
@@ -85,7 +87,7 @@ def read_catalogue(roles: dict[Column, Role], subject: Subject, fixed: Set[Colum
             column for column in varying if column not in among_copies and column.hint is not Hint.ASSOCIATE
         )
     undecided = [column for column in varying if roles[column] in _EXACT]
-    decided = variants or of_things or names_identify(roles, subject) or _at_one_place(roles, subject, namesakes)
+    decided = variants or of_things or names_identify(roles, subject)
     return Catalogue(variants, of_things, of_entries, () if decided else undecided)
 
 
@@ -101,19 +103,23 @@ def _names_other_makers(column: Column, namesakes: Namesakes) -> bool:
     return bool(overlaps.sum() < MANY * len(overlaps))
 
 
-def _may_be_several(roles: dict[Column, Role], subject: Subject, namesakes: Namesakes) -> bool:
-    """Whether things of one name are many, and not plainly one company at one place."""
+def _may_be_several(subject: Subject, namesakes: Namesakes) -> bool:
+    """Whether things of one name are many."""
     if not subject.party or subject.kind is Kind.PEOPLE:
         return False
     many = namesakes.few_pairs.shape[1] >= _PAIRS_PER_NAME * len(np.unique(namesakes.names))
-    many &= namesakes.all_pairs.shape[1] >= 3 * FEWEST_PAIRS
-    return many and not (names_identify(roles, subject) and _at_one_place(roles, subject, namesakes))
+    return bool(many and namesakes.all_pairs.shape[1] >= 3 * FEWEST_PAIRS)
 
 
 def _at_one_place(roles: dict[Column, Role], subject: Subject, namesakes: Namesakes) -> bool:
-    places = (column for column, role in roles.items() if role in _OF_ONE_SUBJECT and column not in subject.columns)
-    selective = (column for column in places if column.chance < SELECTIVE)
-    return any(namesakes.agreement(column, namesakes.few_pairs).share > MOST for column in selective)
+    """Whether namesakes mostly share an address or a town, and others do not."""
+    places = (
+        column
+        for column, role in roles.items()
+        if column not in subject.columns and role in _OF_ONE_SUBJECT
+        if column.distinct > MOST * subject.distinct or column.chance < SELECTIVE
+    )
+    return any(namesakes.agreement(column, namesakes.few_pairs).kappa > MOST for column in places)
 
 
 def _may_tell(column: Column, role: Role) -> bool:
@@ -127,6 +133,7 @@ def _may_tell(column: Column, role: Role) -> bool:
 def _tell_together(columns: list[Column], namesakes: Namesakes) -> set[Column]:
     """Those that tell namesakes apart two at a time, as a screw's thread and its length do."""
     found = set[Column]()
+    columns = [column for column in columns if column.hint is not Role.QUANTITY]
     for pair in combinations(sorted(columns, key=lambda column: -column.chance)[:_MOST_COMPARED], 2):
         first, second = _joined(*map(namesakes.values, pair))[namesakes.all_pairs]
         if Agreement.of(first, second, chance_of(_joined(*(column.hashes for column in pair)))).below_chance:

@@ -64,7 +64,7 @@ _SIGNS: list[tuple[Role | Hint, _Sign]] = [
     (Hint.ACTIVITY, r"date (joined|added|registered)|(join|registration) date|opt(ed)? ?(in|out)|lead score"),
     (Hint.TIMESTAMP, r"timestamp|(created|updated|modified|inserted|loaded|(im|ex)ported)( ?(at|on|date|time|utc))*$"),
     (Hint.TIMESTAMP, _Word("timestamp")),
-    (Role.CATEGORY, r"(type|status|verified|flag|genres?|category)$|^(is|has) \w+|time ?zone"),
+    (Role.CATEGORY, r"(type|status|verified|flag|genres?|category)$|^(is|has) \w+|time ?zone|user agent"),
     (Role.CATEGORY, r"^(storage )?(bin|shelf|aisle) ?(no|num|number|location)?$"),
     (Role.CODE, r"^ip( ?addr\w*)?$|e?issn|(group|parent|family|style|series) (id|no|number|code|sku)$"),
     (Role.VARIANT, r"^(product|item|variant|pack|package|option( \d)?) (size|colou?r|edition|flavou?r|scent|variant)$"),
@@ -85,7 +85,7 @@ _SIGNS: list[tuple[Role | Hint, _Sign]] = [
     (Role.LONGITUDE, _Word("longitude")),
     (Hint.BIRTH, r"^birth day$|dd mm|mm dd"),
     (Role.DAY, r"(?<!of )day|dd|día(?! chi)|jour|tag|giorno|день|يوم|^日$"),
-    (Role.MONTH, r"month|mon|(^|(?<=birth )|(?<=dob ))mm|mes|mois|monat|mese|месяц|شهر|^月份?$"),
+    (Role.MONTH, r"month|mon|mm|mes|mois|monat|mese|месяц|شهر|^月份?$"),
     (Role.YEAR, r"year|yr|yob|yyyy"),
     (Role.YEAR, _Word("year")),
     (Role.PLACE, r"birth ?(place|city|country)|(place|city|country) of \w+|lieu"),
@@ -100,7 +100,8 @@ _SIGNS: list[tuple[Role | Hint, _Sign]] = [
     (Role.CATEGORY, _Word("category")),
     (Hint.KEY, r"(?<!tax )(?<!national )(?<!sec )id$|uuid|guid"),
     (Hint.KEY, r"(customer|cust|client|order|member|vendor|vend|supplier) (no|num|number|nr|code)"),
-    (Role.ID_NUMBER, r"^(vin|imei|orcid|ein|tin|abn|duns|lei|rfc|nip)( (no|nr))?$|account( (no|num|number))?$|id$"),
+    (Role.ID_NUMBER, r"^(vin|imei|orcid|ein|tin|abn|duns|lei|rfc|nip|sire[nt]|cif|kvk|bsn)( (no|nr))?$"),
+    (Role.ID_NUMBER, r"account( (no|num|number))?$|id$"),
     (Role.ID_NUMBER, r"(company|charity|registration|reg|serial) (no|num|number)$|mf[rg] (part|pn)"),
     (Role.ID_NUMBER, r"ssn|nino|passport|licen[cs]e|isbn|ean|upc|gtin|doi|iban|vat|sku|mrn|nhs|mpn|asin|barcode|pmid"),
     (Role.ID_NUMBER, r"(part|article|item|product|catalog(ue)?) (no|num|number|nr|code)"),
@@ -122,7 +123,7 @@ _SIGNS: list[tuple[Role | Hint, _Sign]] = [
     (Role.FAMILY_NAME, r"(last|family|sur|maiden|l) ?(names?|nm)|name (last|family|sur)|last$|^family$"),
     (Role.FAMILY_NAME, _Word("family_name")),
     (Hint.ADDRESS_OR_TITLE, r"عنوان"),
-    (Role.PLACE, r"(city|town|county|state|province|country)( code| name)?$"),
+    (Role.PLACE, r"(city|cty|town|municipality|county|state|province|country|pays|land)( code| name)?$"),
     (Role.ADDRESS, r"addr\w*|street"),
     (Role.ADDRESS, _Word("address")),
     (Role.PLACE, r"city|town|suburb|village|county|state|province|region|country|district|neighbou?rhood|locality"),
@@ -152,8 +153,8 @@ _SIGNS: list[tuple[Role | Hint, _Sign]] = [
 # Beside the known nouns, these say whose column it is.
 _SUBJECTS = "author|inventor|vendor|supplier|merchant|legal|business|company|product|item|article"
 _OTHER_PARTIES = (
-    "emergency|candidate|committee|campaign|ordering|referring|attending|operator|assignee|sales|employer|agency|department|"
-    "(?<!written )(?<!composed )(?<!performed )(?<!directed )by$"
+    "emergency|candidate|committee|campaign|ordering|referring|attending|operator|assignee|sales|"
+    "employer|affiliation|agency|department|(?<!written )(?<!composed )(?<!performed )(?<!directed )by$"
 )
 _TRANSACTIONS = "total|batch|period|report|fiscal|gift"
 _BESIDE_HEAD = r"\b(names?|nm|\d+|de|del|della|di|do|da|dos|du|des|der|van|la|le|l|d)\b"
@@ -182,6 +183,11 @@ class Header:
         """
         kept = self.hint in (Hint.ASSOCIATE, Role.ORGANISATION)
         return " ".join(re.sub(_NAMING, "", self.words if kept else self._found[1]).split())
+
+    @property
+    def is_bare_noun(self) -> bool:
+        """Whether it only says what sort of thing it is, as "school" does. Many a table only mentions one."""
+        return isinstance(self._found[2], _Noun) and "name" not in self.words and not self._has("name")
 
     @property
     def says_nothing(self) -> bool:
@@ -218,11 +224,11 @@ class Header:
         return self._has("seller", "supplier")
 
     @cached_property
-    def _found(self) -> tuple[Role | Hint | None, str]:
+    def _found(self) -> tuple[Role | Hint | None, str, _Sign | None]:
         for hint, sign in _SIGNS:
             if (rest := self._without(sign)) is not None:
-                return hint, rest
-        return None, ""
+                return hint, rest, sign
+        return None, "", None
 
     def _without(self, sign: _Sign) -> str | None:
         """The words that are left beside a sign, if it shows."""

@@ -13,7 +13,7 @@ _KNOWN_GIVEN, _KNOWN_FAMILY = 0.6, 0.25
 """The shares of people's names that the lists of common names know."""
 _LONGEST_NAME, _LONGEST_PART = 5.5, 2.2
 """In words, on average."""
-_MOST_COORDINATES = 4
+_MOST_COORDINATES, _FEW_THINGS = 4, 12
 _GENERATIONS = {*lexicon.GENERATIONS, *lexicon.GENERATIONS.values()}
 _DATE_PARTS = {Role.YEAR, Role.MONTH, Role.DAY}
 _PERSONAL = {Hint.BIRTH, Role.SEX, Role.FAMILY_NAME}
@@ -64,7 +64,9 @@ def _named_role(column: Column, beside: set[Role | Hint | None], *, private: boo
             column, personal=not named and bool(beside & _PERSONAL or (private and _shaped_as_people(column)))
         )
     if column.hint is Hint.THING:
-        return Role.TITLE if (shown := _kind_of_name(column, personal=False)) in NAMES else shown
+        if column.distinct <= min(_FEW_THINGS, column.count / 4):
+            return Role.CATEGORY
+        return Role.TITLE if (shown := _kind_of_name(column, personal=False)) in (*NAMES, Role.CATEGORY) else shown
     if column.hint is Hint.ADDRESS_OR_TITLE:
         return Role.ADDRESS if beside & _ADDRESSED or holds_addresses(column) else Role.TITLE
     if column.hint is Hint.ASSOCIATE and column.share(r"[^\d@]+") > NEARLY_ALL:
@@ -75,9 +77,17 @@ def _named_role(column: Column, beside: set[Role | Hint | None], *, private: boo
         return Role.LIST
     if role is Role.DATE and column.share(r"\d{4}") > NEARLY_ALL:
         return Role.YEAR
-    if role is Role.TITLE and full_name_share(column) > NEARLY_ALL and column.given_name_share > _KNOWN_GIVEN:
+    if (role is Role.TITLE or (role is Role.ORGANISATION and column.header.is_bare_noun)) and _plainly_people(column):
         return Role.FULL_NAME
     return role if _fits(column, role) else None
+
+
+def _plainly_people(column: Column) -> bool:
+    return (
+        column.institution_share < SOME
+        and full_name_share(column) > NEARLY_ALL
+        and column.given_name_share > _KNOWN_GIVEN
+    )
 
 
 def _shaped_as_people(column: Column) -> bool:
@@ -105,7 +115,7 @@ def _fits(column: Column, role: Role) -> bool:
         case Role.YEAR | Role.LATITUDE | Role.LONGITUDE:
             return column.digit_share > MOST
         case Role.MONTH:
-            return column.share(lambda words: len(words[0]) < 3 or month_number(words[0]) is not None) > MOST
+            return column.share(lambda words: month_number(words[0]) is not None) + column.share_within(0, 12) > MOST
         case Role.DAY:
             return column.share_within(0, 31) > MOST
         case Role.QUANTITY:
@@ -197,7 +207,9 @@ def _read_names_of_goods(roles: dict[Column, Role]) -> None:
         if role is not Role.FULL_NAME:
             continue
         unexplained = not (column.hint in _OF_PEOPLE or column.header.of_subject or column.header.of_other_party)
-        if (unexplained and unnamed_variants) or any(maker.found_in([column]) > MOST for maker in makers):
+        if (unexplained and unnamed_variants and not _plainly_people(column)) or any(
+            maker.found_in([column]) > MOST for maker in makers
+        ):
             roles[column] = Role.TITLE
 
 

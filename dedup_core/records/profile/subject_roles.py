@@ -4,8 +4,10 @@ from collections.abc import Set
 
 from dedup_core.base.roles import NAMES, Kind, Role
 from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST, Column
+from dedup_core.records.profile.headers import Hint
+from dedup_core.records.profile.parties import PERSON_PARTS
 from dedup_core.records.profile.shapes import holds_counts, holds_models, holds_sizes
-from dedup_core.records.profile.subject import PARTIES, PERSON_PARTS, Subject
+from dedup_core.records.profile.subject import PARTIES, Subject
 
 _MAY_SPECIFY = (Role.QUANTITY, Role.CATEGORY, Role.CODE, Role.TITLE)
 _ROWS_PER_CLASS = 20
@@ -42,7 +44,11 @@ def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]
             roles[column] = Role.CATEGORY  # One product has many sellers, and one brand.
         elif role in (Role.EMAIL, Role.PHONE, Role.WEBSITE) and varied and column.few_values:
             roles[column] = Role.CATEGORY  # An agent's, a branch's or a shop's.
-        elif role is Role.TITLE and column.hint is None and column.distinct * _ROWS_PER_CLASS < column.count:
+        elif (
+            role is Role.TITLE
+            and column.hint in (None, Hint.THING)
+            and column.distinct * _ROWS_PER_CLASS < column.count
+        ):
             roles[column] = Role.CATEGORY
         elif people and role is Role.TITLE and column.header.words in ("title", "titel"):
             roles[column] = Role.CATEGORY  # "Dr", or "Head of Sales".

@@ -17,8 +17,9 @@ from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.namesakes import Namesakes
 from dedup_core.records.profile.noise import unrelated_columns
 from dedup_core.records.profile.other_parties import misleading, of_agents, of_other_parties
+from dedup_core.records.profile.parties import Party
 from dedup_core.records.profile.steadiness import CONTACTS, STEADY, WHEREABOUTS, steadiness_of
-from dedup_core.records.profile.subject import PARTIES, Party, Subject, names_identify
+from dedup_core.records.profile.subject import PARTIES, Subject, names_identify
 
 TRANSACTION, OTHER_PARTY = "describes a transaction", "describes another party"
 _OF_SUBJECT = (Role.SEX, Role.LATITUDE, Role.LONGITUDE, Role.VARIANT, Role.PAGES)
