@@ -35,7 +35,7 @@ _SIGNS = {
 }
 PARTIES = (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES)
 _NO_HOUSE_NUMBER = (Role.POSTCODE, Role.DATE, Role.YEAR, Role.ID_NUMBER, Role.PHONE, Role.LATITUDE, Role.LONGITUDE)
-_LONG_TITLE = 5
+_LONG_TITLE, _ROWS_PER_SELLER = 5, 3
 _MOSTLY_CODED, _MANY_INSTITUTIONS, _LONGEST_NAME = 0.5, 0.25, 7
 
 
@@ -106,9 +106,13 @@ def rest_of_address(roles: dict[Column, Role], subject: Subject) -> list[Column]
 
 
 def contacts_of_others(roles: dict[Column, Role], party: Party) -> set[Column]:
-    """Beside a long title, the contact details, if their headers say that they are a named organisation's."""
-    if party.role is not Role.TITLE or party.lead.mean_words < _LONG_TITLE:
+    """Beside a title, the contact details, if their headers say that they are a seller's or a named organisation's."""
+    if party.role is not Role.TITLE:
         return set()
+    if party.lead.mean_words < _LONG_TITLE:
+        # Unlike an agent's, a seller's contacts may be many for each name.
+        sellers = (column for column, role in roles.items() if role in REACHABLE and column.header.of_seller)
+        return {column for column in sellers if column.distinct * _ROWS_PER_SELLER < party.distinct}
     named = {column.header.qualifier for column, role in roles.items() if role is Role.ORGANISATION} - {""}
     contacts = {column for column, role in roles.items() if role in REACHABLE or column.hint in REACHABLE}
     return contacts if any(column.header.qualifier in named for column in contacts) else set()
