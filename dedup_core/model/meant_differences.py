@@ -11,7 +11,7 @@ from dedup_core.base.arrays import Flags, Ints
 from dedup_core.base.hashing import hash_text
 from dedup_core.base.roles import NAMES, Role
 from dedup_core.base.text.letters import holds_any, lengths_of
-from dedup_core.base.text.rewrite import substitute
+from dedup_core.base.text.rewrite import matching, substitute
 from dedup_core.model.levels import Level, Levels
 
 _NEXT_IN_LINE = 2
@@ -36,6 +36,7 @@ def mark_meant(levels: Levels, first: pa.Array, second: pa.Array, edits: Ints, r
         levels[(np.maximum(lengths_of(first), lengths_of(second)) <= len("22")) & (edits > 0)] = Level.DIFFERENT
     elif role is Role.ID_NUMBER:
         lower(edits <= 2, _consecutive)
+        lower((edits > 0) & (edits <= 2), _both_barcodes)
     elif role is Role.VARIANT:  # "Turqoise" is a slip, but 450 g is none for 150 g.
         lower(edits == 1, _labelled_apart)
         lower(edits == 1, _differ_in_long_words, Level.VARIANT)
@@ -79,6 +80,18 @@ def _consecutive(first: pa.Array, second: pa.Array) -> Flags:
     ours, theirs = _split(first, second, r"(?P<start>.*)(?P<end>\d{3})[a-z]?")
     gaps = pc.abs(pc.subtract(*(pc.struct_field(own, "end").cast(pa.int64()) for own in (ours, theirs))))
     return _same_start(ours, theirs) & _flags(pc.and_(pc.greater(gaps, 0), pc.less_equal(gaps, _NEXT_IN_LINE)))
+
+
+def _both_barcodes(first: pa.Array, second: pa.Array) -> Flags:
+    """A slip would all but surely spoil a barcode's check digit."""
+    return _is_barcode(first) & _is_barcode(second)
+
+
+def _is_barcode(values: pa.Array) -> Flags:
+    numbers = pc.if_else(matching(values, r"^[0-9]{11,14}$"), values, "1").cast(pa.int64()).to_numpy()
+    weighted = numbers[:, None] // 10 ** np.arange(14) % 10 * np.tile([1, 3], 7)
+    valid: Flags = weighted.sum(axis=1) % 10 == 0
+    return valid
 
 
 def _split(first: pa.Array, second: pa.Array, pattern: str) -> tuple[pa.Array, pa.Array]:

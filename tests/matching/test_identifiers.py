@@ -5,7 +5,7 @@ import pandas as pd
 
 from benchmarks.invented import invent
 from dedup_core import dedupe
-from tests.matching.tables import merged, table, unused
+from tests.matching.tables import levels, merged, table, unused
 
 
 def pairs_within(*labels):
@@ -25,6 +25,14 @@ def distinct_goods(count):
         .drop(columns="id")
         .reset_index(drop=True)
     )
+
+
+def test_two_barcodes_that_both_check_out_are_no_slip_for_each_other():
+    frame = pd.DataFrame(
+        {"product": ["Harlow Ground Coffee"] * 3, "ean": ["5012345678900", "5012345678917", "5012345678950"]}
+    )
+    result = dedupe(frame.assign(id=["a", "b", "slip"]), id="id")
+    assert [levels(result, "a", other)["ean"] for other in ("b", "slip")] == ["different", "one edit"]
 
 
 def test_barcodes_teach_that_two_records_without_one_match():
