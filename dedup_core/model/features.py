@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from dedup_core.base.arrays import Floats, Hashes, Ints
 from dedup_core.base.hashing import MISSING, buffers_of, hash_text, text_from
 from dedup_core.base.roles import Kind, Measure, Role
+from dedup_core.base.text.letters import lengths_of
 from dedup_core.base.text.vectors import Vectors, cosines, vectorise
 from dedup_core.model.alignment import align_words
 from dedup_core.model.aspects import OF_ADDRESSES, Aspect, describe_aspect, levels_of
@@ -168,6 +169,8 @@ def _measure(
     measure = measure_of(role)
     if role is Role.YEAR and not of_people:
         return _by_years(pc.if_else(pc.equal(text, ""), None, text).cast(pa.float32()).to_numpy(zero_copy_only=False))
+    if role is Role.CODE and not of_people:
+        return _by_codes(text, hashes)
     if measure is Measure.SPELLING:
         return Spellings(text, hashes, role).compare
     if measure is Measure.WORDS:
@@ -204,6 +207,18 @@ def _by_years(years: Floats) -> Callable[[Ints, Ints], Levels]:
         [Level.EQUAL, Level.VARIANT, Level.SIMILAR, Level.FAINT, Level.DIFFERENT, Level.MISSING], np.uint8
     )
     return lambda left, right: levels[np.searchsorted([0, 1, 3, 8, np.inf], np.abs(years[left] - years[right]))]
+
+
+def _by_codes(text: pa.Array, hashes: Hashes) -> Callable[[Ints, Ints], Levels]:
+    """Volume 23 is no slip for volume 22. A model of people learns for itself how often short codes slip."""
+    spellings, short = Spellings(text, hashes, Role.CODE), lengths_of(text) <= len("22")
+
+    def compare(left: Ints, right: Ints) -> Levels:
+        levels = spellings.compare(left, right)
+        levels[short[left] & short[right] & (levels == Level.ONE_EDIT)] = Level.DIFFERENT
+        return levels
+
+    return compare
 
 
 def _by_size(numbers: Floats, measure: Measure) -> Callable[[Ints, Ints], Levels]:

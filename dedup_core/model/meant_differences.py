@@ -32,8 +32,6 @@ def mark_meant(levels: Levels, first: pa.Array, second: pa.Array, edits: Ints, r
         lower(levels == Level.ONE_EDIT, _rhyme, Level.SIMILAR)
     elif role is Role.PLACE:  # MI is no slip for MO.
         levels[np.maximum(lengths_of(first), lengths_of(second)) <= len("MI")] = Level.DIFFERENT
-    elif role is Role.CODE:  # Nor is volume 23 for volume 22.
-        levels[(np.maximum(lengths_of(first), lengths_of(second)) <= len("22")) & (edits > 0)] = Level.DIFFERENT
     elif role is Role.ID_NUMBER:
         lower(edits <= 2, _consecutive)
         lower((edits > 0) & (edits <= 2), _both_barcodes)

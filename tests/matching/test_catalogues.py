@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from dedup_core import dedupe
-from tests.matching.tables import drawn, merged, picked, unused
+from tests.matching.tables import drawn, levels, merged, picked, unused
 
 WORDS = drawn(lambda fake: fake.city().split()[-1], 600)
 NAMES = [f"{first} {second}" for first, second in zip(WORDS[:40], WORDS[40:80], strict=True)]
@@ -88,6 +88,11 @@ def test_a_variant_may_have_a_slip_in_a_long_word_but_not_in_its_letter():
     colours = ["Turquoise", "Turquise", "Shade A", "Shade B"]
     frame = pd.DataFrame({"product": ["Harlow Linen Cushion"] * 2 + ["Tamsin Face Powder"] * 2, "colour": colours})
     assert merged(dedupe(frame)) == [[1, 2]]
+
+
+def test_the_next_volume_is_no_slip():
+    result = dedupe(pd.DataFrame({"id": ["a", "b"], "title": NAMES[:1] * 2, "volume": ["22", "23"]}), id="id")
+    assert levels(result, "a", "b")["volume"] == "different"
 
 
 def test_a_near_copy_of_the_name_stays_if_its_exceptions_tell_rows_apart():
