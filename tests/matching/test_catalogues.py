@@ -64,6 +64,22 @@ def test_a_few_names_are_those_of_sorts_of_things():
     assert merged(dedupe(assets.assign(**{"serial number": serials}))) == []
 
 
+def test_a_stock_list_is_not_about_the_few_clerks_who_count_it():
+    rows = [
+        (name, size) for name in ("Hereke", "Kilim", "Sumak", "Usak", "Milas", "Gabbeh") for size in range(60, 260, 4)
+    ]
+    stock = pd.DataFrame(rows, columns=["kq", "zr"]).astype(str)
+    result = dedupe(stock.assign(clerk=picked(PEOPLE[:4], 300), counted=picked(DAYS, 300)))
+    assert not result.summary["matched"].startswith("people")
+    assert merged(result) == []
+
+
+def test_an_id_that_goes_with_the_name_shows_a_ledger_of_a_few_things():
+    ships = pd.DataFrame({"kq": NAMES, "zr": [str(9_000_000 + 21_317 * row) for row in range(40)]})
+    log = ships.iloc[[*range(40), *picked(range(40), 100), *picked(range(5), 260)]]
+    assert dedupe(log.assign(date=picked(DAYS, 400))).summary["entities"] == 40
+
+
 def test_people_whose_names_recur_beyond_chance_are_the_subject_of_a_log():
     shifts = pd.DataFrame({"day worked": picked(DAYS, 600), "name": PEOPLE[:100] * 6})
     result = dedupe(shifts.rename(columns={"day worked": "date"}).assign(miles=numbers(20, 400, 600, 5)))

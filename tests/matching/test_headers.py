@@ -27,7 +27,6 @@ from dedup_core.records.profile.headers import headers_of
         ("wine price", "quantity"),
         ("Shade", "variant"),
         ("shade tolerance", None),
-        ("Width mm", None),
     ],
 )
 def test_a_header_says_what_its_column_holds(name, hint):

@@ -16,6 +16,8 @@ from dedup_core.records.profile.shapes import full_name_share, holds_models, hol
 PERSON_PARTS = (Role.GIVEN_NAME, Role.MIDDLE_NAME, Role.FAMILY_NAME, Role.NAME_SUFFIX)
 LONGEST_PERSON, _LONGEST_HONORIFIC = 3.5, 1.5
 """In words, on average."""
+_PARTICULARS = (Role.EMAIL, Role.PHONE, Role.POSTCODE, Role.SEX, Role.LATITUDE, Role.WEBSITE)
+_FEWEST_SORTS = 3
 _MAY_NAME = (Role.FULL_NAME, Role.ORGANISATION, Role.TITLE, Role.LIST, Role.TEXT, Role.ADDRESS, Role.PLACE)
 
 
@@ -62,8 +64,28 @@ def find_parties(roles: dict[Column, Role], claim: Callable[[Party], float]) -> 
                 parties.append(party)
             else:
                 main.columns += party.columns
+    if all(map(_is_staff, parties)):
+        parties += _sort_of_thing(roles)
     order = list(roles)
     return sorted(parties, key=lambda party: order.index(party.columns[0]))
+
+
+def _is_staff(party: Party) -> bool:
+    return party.role is Role.FULL_NAME and party.lead.few_values and party.lead.header.of_other_party
+
+
+def _sort_of_thing(roles: dict[Column, Role]) -> list[Party]:
+    """A stock list may have so few names that they pass for a category. Its rows tell nobody's particulars."""
+    for column, role in roles.items():
+        if (
+            role in _PARTICULARS
+            or column.hint is Hint.BIRTH
+            or (role is Role.ID_NUMBER and column.distinct < column.count)
+        ):
+            return []
+    worded = (column for column, role in roles.items() if role is Role.CATEGORY and column.digit_share < MOST)
+    named = [column for column in worded if column.distinct > _FEWEST_SORTS and column.hint is not Role.CATEGORY]
+    return [Party([column], Role.TITLE) for column in named[:1]]
 
 
 def _may_name(column: Column, role: Role) -> bool:

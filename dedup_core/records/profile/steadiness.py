@@ -3,7 +3,7 @@
 import numpy as np
 
 from dedup_core.base.roles import Role
-from dedup_core.records.profile.agreement import FEWEST_PAIRS, SELECTIVE
+from dedup_core.records.profile.agreement import DETERMINED, FEWEST_PAIRS, SELECTIVE
 from dedup_core.records.profile.column import Column
 from dedup_core.records.profile.namesakes import Namesakes, Pairs
 
@@ -41,5 +41,6 @@ def steadiness_of(
 def _confirms(column: Column, role: Role, namesakes: Namesakes, pairs: Pairs) -> bool:
     agreement, chance = namesakes.agreement(column, pairs, role), column.chance
     selective = chance < SELECTIVE and agreement.found >= _BEYOND_CHANCE * chance * pairs.shape[1]
-    # In a local register many share a postcode. It still confirms, if namesakes mostly agree on it.
-    return selective or (role in WHEREABOUTS and chance < _LOCAL and agreement.kappa > STEADY)
+    # A local register has few postcodes, and a short ledger few ids. They still confirm, if namesakes agree on them.
+    identifying = role is Role.ID_NUMBER and chance < _LOCAL and agreement.kappa > DETERMINED
+    return selective or identifying or (role in WHEREABOUTS and chance < _LOCAL and agreement.kappa > STEADY)
