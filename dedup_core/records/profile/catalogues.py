@@ -24,18 +24,9 @@ from dedup_core.records.profile.subject import Subject, names_identify
 _FEWEST_VARIANTS, _PAIRS_PER_NAME = 5, 1.6
 """With fewer values, or fewer rows for each name, a column may label the lists that were pooled."""
 _WITH_YEAR = r".*(19|20)\d\d.*"
-_MAY_TELL = (
-    Role.CATEGORY,
-    Role.CODE,
-    Role.TITLE,
-    Role.LIST,
-    Role.PLACE,
-    Role.QUANTITY,
-    Role.ID_NUMBER,
-    Role.ORGANISATION,
-)
 _WEAK = (Role.CATEGORY, Role.CODE, Role.TITLE)
 """A difference in these counts for little, unless they are known to tell things apart."""
+_MAY_TELL = (*_WEAK, Role.LIST, Role.PLACE, Role.QUANTITY, Role.ID_NUMBER, Role.ORGANISATION)
 _EXACT = (Role.DATE, Role.YEAR, Role.QUANTITY, Role.CODE, Role.ID_NUMBER, Role.POSTCODE, Role.CATEGORY)
 """Other values may be much alike between copies, and yet never equal."""
 _OF_ONE_SUBJECT = (Role.ADDRESS, Role.PLACE, Role.LATITUDE)
@@ -72,23 +63,20 @@ def read_catalogue(roles: dict[Column, Role], subject: Subject, fixed: Set[Colum
         # So few names are those of sorts of things. To merge by them would find nothing that sorting does not.
         variants = {column for column in varying if column in may_tell and roles[column] in _WEAK}
     among_copies = _among_copies(varying, usual, roles, namesakes)
-    of_things = {column for column, agreement in among_copies.items() if agreement.kappa > STEADY}
-    weak = [column for column in may_tell if column in of_things and roles[column] in _WEAK]
-    if not variants:  # Each further one would part the copies that differ in it.
-        surest = sorted(weak, key=lambda column: -among_copies[column].kappa)[:2]
-        variants = {column for column in surest if among_copies[column].kappa > NEARLY_ALL}
-    of_entries = {
-        column
-        for column, agreement in among_copies.items()
-        if agreement.kappa < SOME and column not in variants and roles[column] in _EXACT
-    }
+    of_things = {column for column, kappa in among_copies.items() if kappa > STEADY}
+    variants = variants or _surest([column for column in may_tell if roles[column] in _WEAK], among_copies)
     if any(_names_other_makers(column, namesakes) for column in varying):
-        of_things.update(
-            column for column in varying if column not in among_copies and column.hint is not Hint.ASSOCIATE
-        )
-    undecided = [column for column in varying if roles[column] in _EXACT]
+        of_things |= {column for column in varying if column not in among_copies and column.hint is not Hint.ASSOCIATE}
+    exact = [column for column in varying if roles[column] in _EXACT and column not in variants]
+    of_entries = {column for column in exact if column in among_copies and among_copies[column] < SOME}
     decided = variants or of_things or names_identify(roles, subject)
-    return Catalogue(variants, of_things, of_entries, () if decided else undecided)
+    return Catalogue(variants, of_things, of_entries, () if decided else exact)
+
+
+def _surest(columns: list[Column], among_copies: dict[Column, float]) -> set[Column]:
+    """The two on which copies agree most. Each further one would part the copies that differ in it."""
+    sure = [column for column in columns if among_copies.get(column, 0) > NEARLY_ALL]
+    return set(sorted(sure, key=lambda column: -among_copies[column])[:2])
 
 
 def _varies(agreement: Agreement, namesakes: Namesakes) -> bool:
@@ -147,7 +135,7 @@ def _joined(first: Hashes, second: Hashes) -> Hashes:
 
 def _among_copies(
     varying: list[Column], usual: dict[Column, Agreement], roles: dict[Column, Role], namesakes: Namesakes
-) -> dict[Column, Agreement]:
+) -> dict[Column, float]:
     """How far the columns in which namesakes mostly differ agree between the few that are copies, if any are."""
     pairs = namesakes.all_pairs
     compared = [column for column in varying if roles[column] not in (Role.LATITUDE, Role.LONGITUDE)]
@@ -165,7 +153,7 @@ def _among_copies(
         copies = copies or [agree[key] & agree[other] for key, other in signs]
         agreement = namesakes.agreement(column, pairs[:, np.any(copies, axis=0)])
         if agreement.pairs >= FEWEST_PAIRS:
-            found[column] = agreement._replace(chance=usual[column].share)
+            found[column] = agreement._replace(chance=usual[column].share).kappa
     return found
 
 
