@@ -58,7 +58,8 @@ def read_catalogue(roles: dict[Column, Role], subject: Subject, fixed: Set[Colum
     variants = {column for column in may_tell if usual[column].below_chance} or _tell_together(may_tell, namesakes)
     if at_one_place or any(column.header.of_transaction for column in roles):  # The lines of an invoice are alike too.
         return Catalogue(variants)
-    varying = [column for column in columns if _varies(usual[column], namesakes)]
+    own = [column for column in columns if column.header.of_maker or not column.header.of_other_party]
+    varying = [column for column in own if _varies(usual[column], namesakes)]
     if not (variants or names_identify(roles, subject)) and subject.party and subject.party.lead.few_values:
         # So few names are those of sorts of things. To merge by them would find nothing that sorting does not.
         variants = {column for column in varying if column in may_tell and roles[column] in _WEAK}
@@ -66,7 +67,7 @@ def read_catalogue(roles: dict[Column, Role], subject: Subject, fixed: Set[Colum
     of_things = {column for column, kappa in among_copies.items() if kappa > STEADY}
     variants = variants or _surest([column for column in may_tell if roles[column] in _WEAK], among_copies)
     if any(_names_other_makers(column, namesakes) for column in varying):
-        of_things |= {column for column in varying if column not in among_copies and column.hint is not Hint.ASSOCIATE}
+        of_things |= set(varying) - among_copies.keys()
     exact = [column for column in varying if roles[column] in _EXACT and column not in variants]
     of_entries = {column for column in exact if column in among_copies and among_copies[column] < SOME}
     decided = variants or of_things or names_identify(roles, subject)
@@ -165,6 +166,6 @@ def _show_copies(
     sharing = np.array(rows_that_agree(namesakes.values(key)))
     first, second = namesakes.names[sharing]
     key_alone = namesakes.agreement(other, sharing[:, first != second])
-    # Where it is mostly namesakes who share a key, the others are copies with a slip in the name.
-    alone = max(usual[other].share, key_alone.share * (key_alone.pairs > MOST * len(first)))
+    # Strangers who share a key that hardly recurs are copies with a slip in the name.
+    alone = max(usual[other].share, key_alone.share * (key.distinct < MOST * key.count))
     return both.pairs >= FEWEST_PAIRS and alone < MOST and both._replace(chance=alone).kappa > STEADY
