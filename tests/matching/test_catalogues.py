@@ -69,7 +69,9 @@ def test_a_stock_list_is_not_about_the_few_clerks_who_count_it():
         (name, size) for name in ("Hereke", "Kilim", "Sumak", "Usak", "Milas", "Gabbeh") for size in range(60, 260, 4)
     ]
     stock = pd.DataFrame(rows, columns=["kq", "zr"]).astype(str)
-    result = dedupe(stock.assign(clerk=picked(PEOPLE[:4], 300), counted=picked(DAYS, 300)))
+    result = dedupe(
+        stock.assign(clerk=picked(PEOPLE[:4], 300), brand=picked(WORDS[:3], 300), counted=picked(DAYS, 300))
+    )
     assert not result.summary["matched"].startswith("people")
     assert merged(result) == []
 
@@ -78,6 +80,16 @@ def test_an_id_that_goes_with_the_name_shows_a_ledger_of_a_few_things():
     ships = pd.DataFrame({"kq": NAMES, "zr": [str(9_000_000 + 21_317 * row) for row in range(40)]})
     log = ships.iloc[[*range(40), *picked(range(40), 100), *picked(range(5), 260)]]
     assert dedupe(log.assign(date=picked(DAYS, 400))).summary["entities"] == 40
+
+
+def test_a_product_is_one_whoever_carries_it():
+    deliveries = pd.DataFrame({"product": NAMES * 6, "carrier": picked(["CoolRun", "Haulway", "Fleetline"], 240)})
+    assert dedupe(deliveries.assign(date=picked(DAYS, 240), amount=numbers(10, 900, 240, 6))).summary["entities"] == 40
+
+
+def test_a_list_of_teachers_is_not_about_their_schools():
+    staff = pd.DataFrame({"teacher": PEOPLE[:200], "school": picked([f"{name} School" for name in NAMES], 200)})
+    assert dedupe(staff).summary["matched"].startswith("people")
 
 
 def test_people_whose_names_recur_beyond_chance_are_the_subject_of_a_log():

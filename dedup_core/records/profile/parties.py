@@ -64,14 +64,10 @@ def find_parties(roles: dict[Column, Role], claim: Callable[[Party], float]) -> 
                 parties.append(party)
             else:
                 main.columns += party.columns
-    if all(map(_is_staff, parties)):
+    if all(party.lead.few_values and party.lead.header.of_other_party for party in parties):
         parties += _sort_of_thing(roles)
     order = list(roles)
     return sorted(parties, key=lambda party: order.index(party.columns[0]))
-
-
-def _is_staff(party: Party) -> bool:
-    return party.role is Role.FULL_NAME and party.lead.few_values and party.lead.header.of_other_party
 
 
 def _sort_of_thing(roles: dict[Column, Role]) -> list[Party]:
