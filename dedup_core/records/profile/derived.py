@@ -30,10 +30,8 @@ def derived_columns(columns: list[Column], *, alone: bool) -> list[Column]:
         rows = [row for row, value in enumerate(letters(column)) if value]
         if len(rows) < _FEWEST_ROWS or column.distinct == 1:
             continue
-        own, others = (
-            _at(rows, letters(column)),
-            {other: _at(rows, letters(other)) for other in kept if other is not column},
-        )
+        own = _at(rows, letters(column))
+        others = {other: _at(rows, letters(other)) for other in kept if other is not column}
         written = _at(rows, column.text[:_JUDGED_ROWS].to_pylist())
         quoted = {other: values for other, values in others.items() if _quotes(own, values)}
         joins = alone and column.mean_words == 1 and column.hint is not Role.ID_NUMBER
