@@ -30,9 +30,10 @@ def claiming_parties(roles: dict[Column, Role], agents: list[Agent]) -> list[Par
     """The parties that a source names, each with its claim."""
     parties = find_parties(roles, partial(_claim, roles=roles))
     first = next((party for party in parties if party.role is not Role.CATEGORY), None)
+    distinct = {party: party.distinct for party in parties}
     for party in parties:
         rivals = [rival for rival in parties if rival is not party]
-        most_varied = all(party.distinct > _FAR_MORE * rival.distinct for rival in rivals)
+        most_varied = all(distinct[party] > _FAR_MORE * distinct[rival] for rival in rivals)
         most_varied &= not any(rival.lead.header.of_subject for rival in rivals)  # Patients share names, unlike owners.
         party.claim = _claim(party, roles, first=party is first, most_varied=most_varied)
         party.claim += _OTHER_PARTY * any(party.lead in agent.names for agent in agents)

@@ -139,9 +139,8 @@ def _fits(column: Column, role: Role) -> bool:
         case Role.TITLE:
             # A catalogue may have few names, and a list of people few job titles.
             few = column.few_values and not _JOB_TITLE.isdisjoint(column.header.words.split())
-            return (not few or column.header.of_thing) and column.share(
-                lambda words: set(words) <= lexicon.HONORIFICS
-            ) < MOST
+            jobs = few and not column.header.of_thing
+            return not jobs and column.share(lambda words: set(words) <= lexicon.HONORIFICS) < MOST
         case Role.GIVEN_NAME | Role.MIDDLE_NAME | Role.FAMILY_NAME:
             return column.digit_share < MOST
         case _:

@@ -127,9 +127,8 @@ def _recurs(subject: Subject) -> bool:
     """Whether names recur so often that the name alone shows two rows to be of one. Goods have namesakes."""
     if not subject.party or subject.kind not in _ROWS_PER_NAME:
         return False
-    if subject.kind is Kind.PEOPLE and not _more_than_namesakes(subject.party):
-        return False
-    return subject.party.distinct * _ROWS_PER_NAME[subject.kind] < subject.party.lead.count
+    often = subject.party.distinct * _ROWS_PER_NAME[subject.kind] < subject.party.lead.count
+    return often and (subject.kind is not Kind.PEOPLE or _more_than_namesakes(subject.party))
 
 
 def _more_than_namesakes(person: Party) -> bool:
