@@ -94,6 +94,16 @@ def owners_of(offsets: Ints) -> Ints:
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
 
 
+def places_in(grouped: NDArray[Any]) -> Ints:
+    """Each element's place, from 0, in its run of equal values.
+
+    >>> places_in(np.array([4, 4, 7])).tolist()
+    [0, 1, 0]
+    """
+    offsets = runs_of(grouped)
+    return np.arange(len(grouped)) - offsets[owners_of(offsets)]
+
+
 def run_holding(offsets: Ints, positions: Ints) -> Ints:
     """The number of the run that holds each position. Quickest when the runs are of about one size.
 

@@ -49,8 +49,8 @@ def mark_feminine(levels: Levels, first: pa.Array, second: pa.Array) -> None:
 
 
 def _differ_in_long_words(first: pa.Array, second: pa.Array) -> Flags:
-    """Whether all else is the same, unlike in "class a" and "class b"."""
-    return _flags(pc.equal(*(substitute(values, "[a-z]{6,}", "_") for values in (first, second))))
+    """Whether all else is the same, unlike in "class a" and "class b". A slip seldom hits a first letter."""
+    return _flags(pc.equal(*(substitute(values, "([a-z])[a-z]{5,}", r"\1_") for values in (first, second))))
 
 
 def _labelled_apart(first: pa.Array, second: pa.Array) -> Flags:

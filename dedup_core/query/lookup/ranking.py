@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dedup_core.base.arrays import Floats, Ints, order_of, owners_of, runs_of
+from dedup_core.base.arrays import Floats, Ints, order_of
 
 
 def best_first(queries: Ints, scores: Floats) -> Ints:
@@ -15,13 +15,3 @@ def best_first(queries: Ints, scores: Floats) -> Ints:
     # As integers, positive floats rise with their bits and negative ones fall.
     falling = np.where(bits < 0, bits + (1 << 32), (1 << 31) - 1 - bits)
     return order_of(queries << 32 | falling)
-
-
-def places_in(grouped: Ints) -> Ints:
-    """Each element's place, from 0, in its run of equal values.
-
-    >>> places_in(np.array([4, 4, 7])).tolist()
-    [0, 1, 0]
-    """
-    offsets = runs_of(grouped)
-    return np.arange(len(grouped)) - offsets[owners_of(offsets)]

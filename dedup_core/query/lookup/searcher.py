@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Flags, Floats, Hashes, Ints, column, order_of, runs_of
+from dedup_core.base.arrays import Flags, Floats, Hashes, Ints, column, order_of, places_in, runs_of
 from dedup_core.base.errors import InputError
 from dedup_core.blocking.rules import RuleCandidates
 from dedup_core.blocking.stored import StoredBlocks
@@ -17,7 +17,7 @@ from dedup_core.publish.deltas.parts import WorkingSet
 from dedup_core.publish.entity_ids import spell
 from dedup_core.query.lookup.columns import QUERIES, Aligner
 from dedup_core.query.lookup.prior import for_queries
-from dedup_core.query.lookup.ranking import best_first, places_in
+from dedup_core.query.lookup.ranking import best_first
 from dedup_core.query.lookup.records import Records
 from dedup_core.query.lookup.values import with_values
 from dedup_core.query.lookup.words import WordSearch

@@ -5,8 +5,8 @@ since a catalogue lists each thing once. And where it does list a thing twice, t
 have nothing else to do with each other.
 """
 
-from collections.abc import Sequence, Set
-from itertools import combinations, permutations
+from collections.abc import Iterator, Sequence, Set
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -53,25 +53,29 @@ def read_catalogue(roles: dict[Column, Role], subject: Subject, fixed: Set[Colum
         return Catalogue()
     usual = {column: namesakes.agreement(column, namesakes.all_pairs) for column in columns}
     may_tell = [column for column in columns if _may_tell(column, roles[column])]
+    identified = names_identify(roles, subject)
     if at_one_place := _at_one_place(roles, subject, namesakes):  # A house has flats, but a shop has many services.
-        may_tell = [column for column in may_tell if column.digit_share > MOST and not names_identify(roles, subject)]
+        may_tell = [column for column in may_tell if column.digit_share > MOST and not identified]
     variants = {column for column in may_tell if usual[column].below_chance} or _tell_together(may_tell, namesakes)
     if at_one_place or any(column.header.of_transaction for column in roles):  # The lines of an invoice are alike too.
         return Catalogue(variants)
     own = [column for column in columns if column.header.of_maker or not column.header.of_other_party]
     varying = [column for column in own if _varies(usual[column], namesakes)]
-    if not (variants or names_identify(roles, subject)) and subject.party and subject.party.lead.few_values:
-        # So few names are those of sorts of things. To merge by them would find nothing that sorting does not.
-        variants = {column for column in varying if column in may_tell and roles[column] in _WEAK}
+    weak = [column for column in varying if column in may_tell and roles[column] in _WEAK]
     among_copies = _among_copies(varying, usual, roles, namesakes)
-    of_things = {column for column, kappa in among_copies.items() if kappa > STEADY}
-    variants = variants or _surest([column for column in may_tell if roles[column] in _WEAK], among_copies)
-    if any(_names_other_makers(column, namesakes) for column in varying):
-        of_things |= set(varying) - among_copies.keys()
+    # So few names are those of sorts of things. To merge by them would find nothing that sorting does not.
+    of_sorts = not identified and subject.party is not None and subject.party.lead.few_values
+    variants = variants or (set(weak) if of_sorts else _surest(weak, among_copies))
+    of_things = _of_things(varying, among_copies, namesakes)
     exact = [column for column in varying if roles[column] in _EXACT and column not in variants]
     of_entries = {column for column in exact if column in among_copies and among_copies[column] < SOME}
-    decided = variants or of_things or names_identify(roles, subject)
-    return Catalogue(variants, of_things, of_entries, () if decided else exact)
+    return Catalogue(variants, of_things, of_entries, () if variants or of_things or identified else exact)
+
+
+def _of_things(varying: list[Column], among_copies: dict[Column, float], namesakes: Namesakes) -> set[Column]:
+    """Those on which copies agree. If namesakes have other makers, so are those on which no copies could be judged."""
+    other_makers = any(_names_other_makers(column, namesakes) for column in varying)
+    return {column for column in varying if among_copies.get(column, other_makers) > STEADY}
 
 
 def _surest(columns: list[Column], among_copies: dict[Column, float]) -> set[Column]:
@@ -142,7 +146,7 @@ def _among_copies(
     compared = [column for column in varying if roles[column] not in (Role.LATITUDE, Role.LONGITUDE)]
     compared = sorted(compared, key=lambda column: -usual[column].kappa)[:_MOST_COMPARED]
     agree = {column: namesakes.agree(column, pairs) for column in compared}
-    signs = [pair for pair in permutations(compared, 2) if _show_copies(*pair, agree[pair[0]], usual, namesakes)]
+    signs = [(key, other) for key in compared for other in _given_by(key, agree[key], compared, usual, namesakes)]
     # Rows with one reference and one date are the lines of a document.
     references = {key for key, other in signs if roles[key] is Role.ID_NUMBER and roles[other] is Role.DATE}
     signs = [pair for pair in signs if references.isdisjoint(pair)]
@@ -158,14 +162,16 @@ def _among_copies(
     return found
 
 
-def _show_copies(
-    key: Column, other: Column, on_key: Flags, usual: dict[Column, Agreement], namesakes: Namesakes
-) -> bool:
-    """Whether a name and the `key` together give the `other` column, though neither does alone."""
-    both = namesakes.agreement(other, namesakes.all_pairs[:, on_key])
+def _given_by(
+    key: Column, on_key: Flags, columns: list[Column], usual: dict[Column, Agreement], namesakes: Namesakes
+) -> Iterator[Column]:
+    """The columns that a name and the `key` together give, though neither does alone. That is a sign of copies."""
     sharing = np.array(rows_that_agree(namesakes.values(key)))
-    first, second = namesakes.names[sharing]
-    key_alone = namesakes.agreement(other, sharing[:, first != second])
-    # Strangers who share a key that hardly recurs are copies with a slip in the name.
-    alone = max(usual[other].share, key_alone.share * (key.distinct < MOST * key.count))
-    return both.pairs >= FEWEST_PAIRS and alone < MOST and both._replace(chance=alone).kappa > STEADY
+    strangers = sharing[:, np.not_equal(*namesakes.names[sharing])]
+    for other in (column for column in columns if column is not key):
+        both = namesakes.agreement(other, namesakes.all_pairs[:, on_key])
+        # Strangers who share a key that hardly recurs are copies with a slip in the name.
+        by_key = namesakes.agreement(other, strangers).share * (key.distinct < MOST * key.count)
+        alone = max(usual[other].share, by_key)
+        if both.pairs >= FEWEST_PAIRS and alone < MOST and both._replace(chance=alone).kappa > STEADY:
+            yield other

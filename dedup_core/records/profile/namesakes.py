@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Flags, Hashes, Ints, owners_of, runs_of, spans
+from dedup_core.base.arrays import Flags, Hashes, Ints, places_in, spans
 from dedup_core.base.hashing import MISSING, hash_text
 from dedup_core.base.roles import Role
 from dedup_core.records.clean.values import clean_values
@@ -68,17 +68,12 @@ class Namesakes:
 
     @cached_property
     def _ranks(self) -> Ints:
-        return _ranks(self.names)
+        return places_in(self.names)
 
     @cached_property
     def _sample(self) -> tuple[pa.Table, Hashes]:
         rows, names = self._draw()
-        ranks = _ranks(names)
+        ranks = places_in(names)
         paired = np.cumsum((ranks > 0) & (ranks <= _FEW_PER_NAME)) <= _MOST_PAIRS
         kept = np.flatnonzero(paired & np.isin(names, names[ranks > 0]))
         return rows.take(kept), names[kept]
-
-
-def _ranks(names: Hashes) -> Ints:
-    offsets = runs_of(names)
-    return np.arange(len(names)) - offsets[owners_of(offsets)]

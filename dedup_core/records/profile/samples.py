@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 import pyarrow as pa
 
-from dedup_core.base.arrays import Hashes, column, order_of, owners_of, runs_of
+from dedup_core.base.arrays import Hashes, column, order_of, places_in, runs_of
 from dedup_core.base.hashing import MISSING, combine, hash_text
 from dedup_core.base.parallel import fan_out
 from dedup_core.base.roles import Role
@@ -77,6 +77,5 @@ def _few_of_each(text: pa.Table, keys: Hashes, content: Hashes) -> tuple[pa.Tabl
     """The first few distinct rows of each key, in the order of the keys."""
     order = np.unique(content, return_index=True)[1]
     order = order[order_of(keys[order])]
-    offsets = runs_of(keys[order])
-    order = order[np.arange(len(order)) - offsets[owners_of(offsets)] < _ROWS_PER_NAME]
+    order = order[places_in(keys[order]) < _ROWS_PER_NAME]
     return text.take(order), keys[order], content[order]
