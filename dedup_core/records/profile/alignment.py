@@ -29,6 +29,7 @@ class Group:
 
     members: list[Candidate] = field(default_factory=list)
     boilerplate: list[str] = field(default_factory=list)
+    shop_text: tuple[str, ...] = ()
 
     @property
     def role(self) -> Role:

@@ -74,6 +74,7 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
         role=group.role,
         origins=origins,
         boilerplate=tuple(group.boilerplate),
+        shop_text=group.shop_text,
         romanised=True,
         by_sound=by_sound,
         two_scripts=two_scripts,

@@ -1,5 +1,6 @@
 """The schema says which columns are evidence, what each holds, and how they line up across sources."""
 
+import re
 from functools import lru_cache
 
 import numpy as np
@@ -11,7 +12,7 @@ from dedup_core.base.arrays import Flags
 from dedup_core.base.hashing import is_ascii
 from dedup_core.base.parallel import each_column
 from dedup_core.base.roles import Kind, Measure, Role
-from dedup_core.base.text.rewrite import each_distinct, without
+from dedup_core.base.text.rewrite import each_distinct, substitute, without
 from dedup_core.base.text.scripts import han_as_words, romanise
 from dedup_core.base.text.words import replace_words
 from dedup_core.records.clean.names import NamePart
@@ -70,6 +71,8 @@ class Field(BaseModel):
     """Cleaned values that stand for "not known"."""
     boilerplate: tuple[str, ...] = ()
     """Words that one source adds to all its values, such as a site's name. Both lose them, or they would differ."""
+    shop_text: tuple[str, ...] = ()
+    """Cleaned phrases that shops put before or after a title, and that are dropped there."""
     swaps_with: str | None = None
     """A field that this one's value is sometimes written in, as given and family names are."""
     completeness: float = 1.0
@@ -95,6 +98,8 @@ class Field(BaseModel):
             parts = [text[name].cast(pa.large_string()) for name in origin.columns if name in text.column_names]
             values = pc.binary_join_element_wise(*parts, pa.scalar(" ", pa.large_string()), null_handling="replace")
         cleaned = origin.clean(values, self.role)
+        if phrases := "|".join(map(re.escape, sorted(self.shop_text, key=len, reverse=True))):
+            cleaned = substitute(substitute(cleaned, f"^(?:(?:{phrases}) )+", ""), f"(?: (?:{phrases}))+$", "")
         if self.romanised and not is_ascii(cleaned):
             unspaced = self.role.handling.measure is Measure.WORDS or self.role is Role.ADDRESS
             cleaned = romanise(han_as_words(cleaned) if unspaced else cleaned)
