@@ -51,8 +51,8 @@ _DIFFERENCES = (
 CONFLICT, _, OTHER_WORD = map(int, _VERDICT_LEVELS[:3])
 
 
-def levels_of(aspect: Aspect, found: Alignment, *, of_address: bool = False) -> Levels:
-    """The level of each pair."""
+def levels_of(aspect: Aspect, found: Alignment, *, of_address: bool = False, defining: int = 0) -> Levels:
+    """The level of each pair. A conflict in the `defining` classes of words decides, whatever else differs."""
     match aspect:
         case Aspect.SHORTER:
             return graded(found.explained.max(axis=0))
@@ -78,6 +78,7 @@ def levels_of(aspect: Aspect, found: Alignment, *, of_address: bool = False) -> 
             # In a text as long as a whole citation, one number more is an issue or a day.
             sequel = (((ours ^ theirs) & SEQUEL != 0) | found.longer_code) & (found.shared < _FULL_WEIGHT)
             sole = (found.words_left.sum(axis=0) <= 3) & (found.explained.min(axis=0) >= 0.4) & (both | marked | sequel)
+            sole |= ours & theirs & defining != 0
             return np.where(sole, _VERDICT_LEVELS[np.select([conflict, sequel, both], [0, 1, 2], 3)], 0)
         case Aspect.SOUND:
             # Words that are in another order count as they do one by one.

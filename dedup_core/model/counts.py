@@ -14,11 +14,12 @@ from dedup_core.base.text.vectors import SLOTS, slots_of
 from dedup_core.base.text.words import WordList
 from dedup_core.model.frequent_people import FrequentPeople, RepeatedNames
 from dedup_core.model.tokens import record_vectors
+from dedup_core.model.word_classes import defining_classes
 from dedup_core.records.clean.nodes import Nodes
 from dedup_core.records.profile.schema import Schema
 from dedup_core.storage.artifacts import Artifact
 
-_SAMPLE_NODES = 100_000
+_SAMPLE_NODES, _SAMPLE_NAMES = 100_000, 2000
 _RARE_TOKENS_TELL, _RARE_TOKENS_MISLEAD = 1.25, 0.4
 """Powers of a token's rarity. Between scripts, a rare token is mostly one that the other spelling lacks."""
 _PRIOR_NODES = 50
@@ -75,6 +76,8 @@ class Counts:
     """For each token slot, how many sampled nodes hold it."""
     sampled: int
     rarity_power: float = _RARE_TOKENS_TELL
+    defining: int = 0
+    """The `defining_classes` of the names."""
 
     @cached_property
     def idf(self) -> Floats:
@@ -102,7 +105,8 @@ class Counts:
         ]
         stored, tokens = artifact.read("tokens"), np.zeros(SLOTS, np.int32)
         tokens[column(stored, "slot")] = column(stored, "count")
-        return Counts(values, tokens, totals["sampled"], totals.get("rarity_power", _RARE_TOKENS_TELL))
+        power = totals.get("rarity_power", _RARE_TOKENS_TELL)
+        return Counts(values, tokens, totals["sampled"], power, totals.get("defining", 0))
 
 
 def count_sample(out: Artifact, nodes: Nodes, schema: Schema) -> Counts:
@@ -131,7 +135,8 @@ def count_sample(out: Artifact, nodes: Nodes, schema: Schema) -> Counts:
     slots = np.flatnonzero(tokens).astype(np.int32)
     out.write("tokens", pa.table({"slot": slots, "count": tokens[slots]}))
     power = _RARE_TOKENS_MISLEAD if schema.two_scripts else _RARE_TOKENS_TELL
-    out.write_json("counts.json", {"sampled": sampled, "fields": facts, "rarity_power": power})
+    defining = defining_classes(nodes.sample(_SAMPLE_NAMES)[schema.name_position]) if schema.name else 0
+    out.write_json("counts.json", {"sampled": sampled, "fields": facts, "rarity_power": power, "defining": defining})
     return Counts.load(out)
 
 

@@ -106,6 +106,7 @@ class Comparer:
         self._phrases: dict[int, Phrases] = {}
         if schema.of_people:
             return
+        self._defining = counts.defining
         self._records = record_vectors(nodes, schema, counts.idf)
         for number, feature in enumerate(self.features):
             if feature is TRANSLITERATION:
@@ -157,7 +158,9 @@ class Comparer:
         found = align_words(self._phrases[number], self._records, left, right, field)
         rows = {row: own.aspect for row, own in enumerate(self.features) if own.aspect and own.field == number}
         for row, aspect in rows.items():
-            levels[row] = levels_of(aspect, found, of_address=field.role is Role.ADDRESS) * filled
+            levels[row] = (
+                levels_of(aspect, found, of_address=field.role is Role.ADDRESS, defining=self._defining) * filled
+            )
         if not rows:
             unequal = filled & (levels[number] != Level.EQUAL)
             levels[number, unequal] = (levels[number] + levels_of(Aspect.SHORTER, found))[unequal] // 2

@@ -48,9 +48,7 @@ class Phrases(NamedTuple):
     @classmethod
     def of(cls, text: pa.Array, counts: Counts, *, of_people: bool = False, of_products: bool = False) -> Self:
         words = Words.of(first_letters(text, _MOST_LETTERS))
-        each = (
-            Words(words.data, np.arange(len(words.starts) + 1), words.starts, words.ends).joined().dictionary_encode()
-        )
+        each = words.each().dictionary_encode()
         distinct, which = each.dictionary, each.indices.to_numpy()
         hashes, classes = hash_text(distinct), classes_of(distinct)
         seen, size = counts.tokens[slots_of(hashes)], counts.sampled + _PRIOR_NODES

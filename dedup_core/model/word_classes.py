@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from dedup_core.base.arrays import Flags, Hashes, Ints, offsets_of, owners_of
 from dedup_core.base.hashing import buffers_of, hash_one, hash_text
 from dedup_core.base.text.units import NUMBER, UNITS
-from dedup_core.base.text.words import WordList
+from dedup_core.base.text.words import WordList, Words
 
 NUMERAL, CODE, LETTER, NOTICE, FILLER, SEQUEL = (1 << bit for bit in range(6))
 """A notice is about another text, so it contradicts by itself. Fillers count for little.
@@ -47,6 +47,11 @@ _FIRST_CONTRAST = 6
 _FIRST_UNIT = _FIRST_CONTRAST + len(_CONTRASTS)
 CONTRASTS = (1 << _FIRST_UNIT) - (1 << _FIRST_CONTRAST)
 MEASURES = (1 << _FIRST_UNIT + len(UNITS)) - (1 << _FIRST_UNIT)
+_OPTIONS = CONTRASTS | sum(
+    1 << _FIRST_UNIT + UNITS.index(unit) for unit in ("g", "mg", "ml", "oz", "qt", "gb", "pk", "w")
+)
+"""What a thing comes in. Lengths and speeds are left out, since shops round them."""
+_NEARLY_ALL, _FEWEST_NAMES = 0.8, 30
 
 
 def classes_of(words: pa.Array) -> Ints:
@@ -67,6 +72,15 @@ def classes_of(words: pa.Array) -> Ints:
     found[numbered] = of_ending[ending] | found[numbered] & SEQUEL
     found[pc.match_substring_regex(words, _NUMERIC_CODE).to_numpy(zero_copy_only=False)] = CODE
     return found
+
+
+def defining_classes(names: pa.Array | pa.ChunkedArray) -> int:
+    """The classes of which nearly every name has just one word, as each phone's title has a capacity and a colour."""
+    words = Words.of(names)
+    classes, owners = classes_of(words.each()), owners_of(words.offsets)
+    options = (1 << bit for bit in range(_OPTIONS.bit_length()) if _OPTIONS >> bit & 1)
+    least = _NEARLY_ALL * max(_FEWEST_NAMES, int(np.count_nonzero(np.diff(words.offsets))))
+    return sum(bit for bit in options if (np.bincount(owners[classes & bit != 0]) == 1).sum() >= least)
 
 
 def name_accessories(words: Hashes, offsets: Ints) -> Flags:

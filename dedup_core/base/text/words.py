@@ -53,6 +53,10 @@ class Words:
         alone = Words(self.data, np.arange(chosen.sum() + 1), self.starts[chosen], self.ends[chosen])
         return offsets_of(chosen)[self.offsets], alone.joined()
 
+    def each(self) -> pa.Array:
+        """Every word as a value of its own."""
+        return Words(self.data, np.arange(len(self.starts) + 1), self.starts, self.ends).joined()
+
     def joined(self) -> pa.Array:
         return text_from(*_join(frozen(self.data), self.offsets, self.starts, self.ends))
 
