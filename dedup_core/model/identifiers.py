@@ -11,7 +11,7 @@ import numpy as np
 from dedup_core.base.arrays import Flags, Floats
 from dedup_core.base.roles import Role
 from dedup_core.model.aspects import OTHER_WORD, Aspect
-from dedup_core.model.features import Evidence, features_of
+from dedup_core.model.features import CODES, Evidence, features_of
 from dedup_core.model.levels import LEVEL_COUNT, Level, Levels
 from dedup_core.model.model import Model, probability
 from dedup_core.model.regression import Spread, corrected
@@ -61,7 +61,8 @@ def _taught_by(key: int, model: Model, near: PairSample, schema: Schema, link: b
     pairs = np.flatnonzero(known)[:: 1 + int(known.sum()) // _MOST_PAIRS]
     evidence = near.evidence.of(pairs)
     said = np.log(np.where(agree, _AMONG_MATCHES / _AMONG_NEAR_MISSES, (1 - _AMONG_MATCHES) / (1 - _AMONG_NEAR_MISSES)))
-    evidence.levels[key] = Level.MISSING  # Or the correction would learn the identifier itself.
+    # Or the correction would learn the identifier itself.
+    evidence.levels[[at == key or own.name == CODES for at, own in enumerate(features_of(schema))]] = Level.MISSING
     believed = probability(rest.log_odds(evidence) + (lost + said)[pairs])
     for _ in range(_ROUNDS):
         fitted = corrected(rest, features_of(schema), evidence, believed, _FROM_IDENTIFIERS, offsets=lost[pairs])

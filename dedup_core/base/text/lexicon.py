@@ -46,7 +46,14 @@ NUMERALS = _abbreviations(
     "3rd third, 4th fourth, 5th fifth, 6th sixth, 7th seventh, 8th eighth, 9th ninth, 10th tenth, 11th eleventh, "
     "12th twelfth"
 )
-SIZES = _abbreviations("s small sm, m medium med, l large lg, xl xlarge, xxl 2xl, xs xsmall, gray grey")
+SIZES = _abbreviations("s small sm, m medium med, l large lg, xl xlarge, xxl 2xl, xs xsmall")
+COLOURS = _abbreviations(
+    "black blk schwarz noir noire negro negra nero zwart preto, white wht weiss blanc blanche blanco blanca bianco "
+    "branco, red rot rouge rojo roja rosso rood vermelho, blue blau bleu bleue azul blu blauw, green grun vert verte "
+    "verde groen, yellow gelb jaune amarillo giallo geel amarelo, gray grey grau gris grise grigio grijs cinza, "
+    "silver silber argent argente plata plateado argento zilver prata, gold dore dorado oro goud, pink rosa roze, "
+    "brown marron marrone bruin, purple lila morado"
+)
 
 STREET_TYPES = _abbreviations(
     "st street str strasse saint, ave avenue av avenida, rd road, ln lane, dr drive, blvd boulevard bd, ct court, "

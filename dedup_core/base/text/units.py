@@ -40,12 +40,13 @@ _FACTORS = {
     for unit, multiples in _MULTIPLES.items()
     for factor, spellings in multiples.items()
     for spelling in spellings.split()
-} | {"in": ("in", 1)}
+} | {"in": ("in", 1), "to": ("gb", 1000)}
+"""The last are units only where they touch their number, as in the French "2To"."""
 UNITS = tuple(_MULTIPLES)
 _POINT = "d"
 """Folding would drop a decimal point, and take 1.5 for 15."""
 NUMBER = rf"\d+(?:{_POINT}\d+)?"
-_SPACED = "|".join(sorted((spelling for spelling in _FACTORS if spelling != "in"), key=len, reverse=True))
+_SPACED = "|".join(sorted((spelling for spelling in _FACTORS if spelling not in ("in", "to")), key=len, reverse=True))
 _MEASURE = re.compile(rf"^({NUMBER})({'|'.join(_FACTORS)})$")
 
 

@@ -87,7 +87,8 @@ def clean_values(
         case "first_page":
             return pc.ascii_ltrim(substitute(fold(text), r"^\D*(\d*).*$", r"\1"), "0")
         case "variant":
-            return replace_words(substitute(_prose(text), r"\b(?:extra|x) (small|large)$", r"x\1"), lexicon.SIZES)
+            sizes = substitute(_prose(text), r"\b(?:extra|x) (small|large)$", r"x\1")
+            return replace_words(sizes, lexicon.SIZES | lexicon.COLOURS)
         case "identifier":
             # Having been read as numbers, these lose their leading zeros or gain a fraction.
             compact = _folded(substitute(text, rf"^(\d+)\.0$|{_RESOLVER}", r"\1", needs="."), alphabets.COMPACT)

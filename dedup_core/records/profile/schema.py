@@ -1,6 +1,5 @@
 """The schema says which columns are evidence, what each holds, and how they line up across sources."""
 
-import re
 from functools import lru_cache
 
 import numpy as np
@@ -12,10 +11,11 @@ from dedup_core.base.arrays import Flags
 from dedup_core.base.hashing import is_ascii
 from dedup_core.base.parallel import each_column
 from dedup_core.base.roles import Kind, Measure, Role
-from dedup_core.base.text.rewrite import each_distinct, substitute, without
+from dedup_core.base.text.rewrite import each_distinct, without
 from dedup_core.base.text.scripts import han_as_words, romanise
 from dedup_core.base.text.words import replace_words
 from dedup_core.records.clean.names import NamePart
+from dedup_core.records.clean.offers import plain_titles, without_pitch
 from dedup_core.records.clean.values import clean_values
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import UnusedColumn
@@ -71,8 +71,8 @@ class Field(BaseModel):
     """Cleaned values that stand for "not known"."""
     boilerplate: tuple[str, ...] = ()
     """Words that one source adds to all its values, such as a site's name. Both lose them, or they would differ."""
-    shop_text: tuple[str, ...] = ()
-    """Cleaned phrases that shops put before or after a title, and that are dropped there."""
+    shop_text: tuple[str, ...] | None = None
+    """Set if it holds the titles of products: cleaned phrases that shops put before or after them."""
     swaps_with: str | None = None
     """A field that this one's value is sometimes written in, as given and family names are."""
     completeness: float = 1.0
@@ -97,9 +97,10 @@ class Field(BaseModel):
         if origin.followed_by:
             parts = [text[name].cast(pa.large_string()) for name in origin.columns if name in text.column_names]
             values = pc.binary_join_element_wise(*parts, pa.scalar(" ", pa.large_string()), null_handling="replace")
-        cleaned = origin.clean(values, self.role)
-        if phrases := "|".join(map(re.escape, sorted(self.shop_text, key=len, reverse=True))):
-            cleaned = substitute(substitute(cleaned, f"^(?:(?:{phrases}) )+", ""), f"(?: (?:{phrases}))+$", "")
+        if self.shop_text is None:
+            cleaned = origin.clean(values, self.role)
+        else:
+            cleaned = plain_titles(origin.clean(without_pitch(values), self.role), self.shop_text)
         if self.romanised and not is_ascii(cleaned):
             unspaced = self.role.handling.measure is Measure.WORDS or self.role is Role.ADDRESS
             cleaned = romanise(han_as_words(cleaned) if unspaced else cleaned)

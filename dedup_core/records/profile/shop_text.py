@@ -11,6 +11,7 @@ from collections.abc import Iterable
 import pyarrow as pa
 
 from dedup_core.base.roles import Role
+from dedup_core.records.clean.offers import without_pitch
 from dedup_core.records.clean.values import clean_values
 from dedup_core.records.profile.column import Column
 
@@ -28,7 +29,7 @@ _LONGEST_PART = 8
 
 def shop_text(titles: list[Column], sellers: list[Column]) -> tuple[str, ...]:
     """The cleaned phrases to drop from either end of these titles. `sellers` are columns that may name the shops."""
-    written = {title for column in titles for title in column.text.to_pylist() if title}
+    written = {title for column in titles for title in without_pitch(column.text).to_pylist() if title}
     split = [parts for title in written if len(parts := [part.strip() for part in _SEPARATOR.split(title)]) > 1]
     leading, trailing = _recurring(parts[0] for parts in split), _recurring(part for own in split for part in own[1:])
     shops = {name for column in sellers for name in column.folded.unique().to_pylist()}
