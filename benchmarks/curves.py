@@ -60,11 +60,15 @@ another address or town.
 Some truths take a pack of two for a pack of ten, or a chain's branches for one, but a false merge costs a user more.
 """
 _PENALTIES_BY_KIND: dict[str, dict[str, tuple[float, ...]]] = {
-    str(Kind.PRODUCTS): {Role.ORGANISATION: (-3.2,), f"{NAME}: {Aspect.SOLE_DIFFERENCE}": (-5, -3.7, -2.2)},
+    str(Kind.PRODUCTS): {
+        Role.ORGANISATION: (-3.2,),
+        f"{NAME}: {Aspect.SOLE_DIFFERENCE}": (-5, -3.7, -2.2),
+        f"{NAME}: {Aspect.CODES}": (-1.2,),
+    },
     str(Kind.PUBLICATIONS): {Role.LIST: (-2.5,)},
     OTHER_THINGS: {Role.LIST: (-3.5,)},
 }
-"""For another brand, flavour, author or performer. Makers share their model numbers, and authors their titles."""
+"""For another brand, flavour, model, author or performer. Makers share model numbers, and authors their titles."""
 _INVENTED_WEIGHT = 3
 _MOST_PAIRS = 1500
 """Of each label, from one table."""

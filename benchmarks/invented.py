@@ -6,11 +6,12 @@ Public sets hold few of the contradictions that any person sees at a glance, so 
 import random
 import re
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 import pandas as pd
 from faker import Faker
 
-type Row = dict[str, str]
+from benchmarks.invented_listings import Market, Row
 
 _TRADES = [
     "Plumbing",
@@ -106,6 +107,10 @@ class _Inventor:
         self.brands = [self.fake.last_name() for _ in range(40)]
         self.towns = [(self.fake.city(), self.fake.numerify("%##")) for _ in range(30)]
         self.words = self.fake.words(700, unique=True)
+
+    @cached_property
+    def market(self) -> Market:
+        return Market(self.fake, self.random)
 
     def sometimes(self, share: float) -> bool:
         return self.random.random() < share * self.sloppiness
@@ -361,6 +366,11 @@ MAKERS: dict[str, _Maker] = {
         ("title authors journal year volume pages doi", "title authors year", "title authors journal year pages"),
     ),
     "offers": (_Inventor.offers, _Inventor.copy_of_offer, ("title",)),
+    "listings": (
+        lambda inventor: inventor.market.line(),
+        lambda inventor, product: inventor.market.listing(product),
+        ("title", "title price", "title brand price", "title brand mpn price") * 2,
+    ),
     "works": (_Inventor.works, _Inventor.copy_of_work, ("title year", "title year genre studio")),
     "people": (_Inventor.people, _Inventor.copy_of_person, ("name",)),
 }
@@ -373,7 +383,9 @@ def invent(kind: str, columns: str, *, things: int = 1000, seed: int = 0) -> pd.
     copied, similar = inventor.random.uniform(0.1, 0.4), inventor.random.uniform(0.2, 0.5)
     if kind == "offers":
         things, copied, similar = things // 6, 0.95, 0.8
-    incidental = ("price", "sku", "phone", "website", "zip")
+    elif kind == "listings":
+        things, copied, similar = things // 4, inventor.random.uniform(0.6, 0.85), 0.85
+    incidental = ("price", "mpn", "sku", "phone", "website", "zip")
     telling = [name for name in names if name not in incidental]
     originals: dict[tuple[str, ...], Row] = {}
     while len(originals) < things:

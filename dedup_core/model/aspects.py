@@ -6,7 +6,7 @@ import numpy as np
 
 from dedup_core.model.alignment import Alignment
 from dedup_core.model.levels import STEPS, Levels, graded
-from dedup_core.model.word_classes import CODE, CONTRASTS, FILLER, LETTER, MEASURES, NOTICE, NUMERAL, SEQUEL
+from dedup_core.model.word_classes import CODE, CONTRASTS, FILLER, LETTER, MEASURES, NOTICE, NUMERAL, SEQUEL, TIER
 
 _FULL_WEIGHT = 9
 """Shared words that weigh this much identify anything."""
@@ -78,7 +78,8 @@ def levels_of(aspect: Aspect, found: Alignment, *, of_address: bool = False, def
             # In a text as long as a whole citation, one number more is an issue or a day.
             sequel = (((ours ^ theirs) & SEQUEL != 0) | found.longer_code) & (found.shared < _FULL_WEIGHT)
             sole = (found.words_left.sum(axis=0) <= 3) & (found.explained.min(axis=0) >= 0.4) & (both | marked | sequel)
-            sole |= ours & theirs & defining != 0
+            tier = (ours | theirs) & TIER != 0
+            sole, sequel = sole | tier | (ours & theirs & defining != 0), sequel | tier
             return np.where(sole, _VERDICT_LEVELS[np.select([conflict, sequel, both], [0, 1, 2], 3)], 0)
         case Aspect.SOUND:
             # Words that are in another order count as they do one by one.

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from dedup_core.base.arrays import Flags, Floats
-from dedup_core.base.roles import Role
+from dedup_core.base.roles import Kind, Role
 from dedup_core.model.aspects import OTHER_WORD, Aspect
 from dedup_core.model.features import CODES, Evidence, features_of
 from dedup_core.model.levels import LEVEL_COUNT, Level, Levels
@@ -50,7 +50,7 @@ def _taught_by(key: int, model: Model, near: PairSample, schema: Schema, link: b
     known = (levels != Level.MISSING) & (near.anchor != near.other) & (final > _HOPELESS)
     if (levels[known] == Level.EQUAL).sum() < _LEAST_EXACT * agree[known].sum():
         return None
-    if not _identifies(final[known], agree[known], system_key=schema.fields[key].system_key):
+    if not _identifies(final[known], agree[known], _least_agreement(schema, key)):
         return None
     variants = _are_variants(near.evidence, schema)
     if variants[known & agree].mean() > _MOST_VARIANTS:
@@ -78,12 +78,16 @@ def _without(model: Model, key: int) -> Model:
     return replace(model, weights=model.weights * kept[:, None], by_rarity=by_rarity)
 
 
-def _identifies(log_odds: Floats, agree: Flags, *, system_key: bool) -> bool:
+def _least_agreement(schema: Schema, key: int) -> float:
+    """A business may hold several of a system's keys, but a "reference" that most offers share is the maker's."""
+    if not schema.fields[key].system_key:
+        return _SUREST_AGREE
+    return 0.5 if schema.kind is Kind.PRODUCTS else _AMONG_MATCHES
+
+
+def _identifies(log_odds: Floats, agree: Flags, least: float) -> bool:
     surest = np.argsort(-log_odds, kind="stable")[: max(_FEWEST_SURE, int(agree.sum()) // 4)]
-    return bool(
-        (agree & (log_odds > _SURE)).sum() >= _FEWEST_SURE
-        and agree[surest].mean() >= (_AMONG_MATCHES if system_key else _SUREST_AGREE)
-    )
+    return bool((agree & (log_odds > _SURE)).sum() >= _FEWEST_SURE and agree[surest].mean() >= least)
 
 
 def _are_variants(evidence: Evidence, schema: Schema) -> Flags:

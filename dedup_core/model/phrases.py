@@ -14,7 +14,7 @@ from dedup_core.base.text.vectors import slots_of
 from dedup_core.base.text.words import Words
 from dedup_core.model.counts import Counts
 from dedup_core.model.nicknames import known_names
-from dedup_core.model.word_classes import FILLER, NOTICE, classes_of, name_accessories
+from dedup_core.model.word_classes import FILLER, NOTICE, TIER, classes_of, name_accessories, name_tiers
 
 _MOST_LETTERS = 250
 _FILLER_WEIGHT = 0.15
@@ -74,4 +74,5 @@ class Phrases(NamedTuple):
         if not of_products:
             return phrases
         accessories = name_accessories(phrases.hashes, phrases.offsets)
-        return phrases._replace(classes=frozen(phrases.classes | NOTICE * accessories))
+        tiers = name_tiers(phrases.hashes, phrases.classes, phrases.offsets)
+        return phrases._replace(classes=frozen(phrases.classes | NOTICE * accessories | TIER * tiers))

@@ -12,11 +12,14 @@ from dedup_core.base.hashing import buffers_of, hash_one, hash_text
 from dedup_core.base.text.units import NUMBER, UNITS
 from dedup_core.base.text.words import WordList, Words
 
-NUMERAL, CODE, LETTER, NOTICE, FILLER, SEQUEL = (1 << bit for bit in range(6))
+NUMERAL, MODEL_CODE, LONG_NUMBER, LETTER, NOTICE, FILLER, SEQUEL, TIER = (1 << bit for bit in range(8))
 """A notice is about another text, so it contradicts by itself. Fillers count for little.
 
-A sequel's word, added to a name, makes that of the next or the larger model, or of a place nearby.
+A sequel's word, added to a name, makes that of the next or the larger model, or of a place nearby. A tier is one
+that follows a model's number, as in "14 Pro".
 """
+CODE = MODEL_CODE | LONG_NUMBER
+"""A barcode or a shop's stock number does not contradict a model's code."""
 
 _NOTICES = "erratum errata corrigendum correction retraction retracted reply response comment addendum supplement"
 _ACCESSORIES = "replacement refill spare case cover sleeve protector charger compatible"
@@ -41,9 +44,11 @@ _CONTRASTS = (
     "january february march april june july august september october november december spring summer autumn winter",
 )
 _SEQUELS = "2 3 4 5 6 7 8 9 mini max plus pro lite ultra xl decaf diet without north south east west upper lower"
-_NUMERIC_CODE = r"^(\d{5,}|(1[0-7]|2[1-9]|[03-9]\d)\d\d)$"
-"""A long number that is no year names a model or a branch."""
-_FIRST_CONTRAST = 6
+_TIERS = "mini max plus pro lite ultra xl"
+_LONG_NUMBER = r"^\d{5,}$"
+_NUMERIC_CODE = r"^(1[0-7]|2[1-9]|[03-9]\d)\d\d$"
+"""Four digits that are no year name a model or a branch."""
+_FIRST_CONTRAST = 8
 _FIRST_UNIT = _FIRST_CONTRAST + len(_CONTRASTS)
 CONTRASTS = (1 << _FIRST_UNIT) - (1 << _FIRST_CONTRAST)
 MEASURES = (1 << _FIRST_UNIT + len(UNITS)) - (1 << _FIRST_UNIT)
@@ -57,7 +62,7 @@ _NEARLY_ALL, _FEWEST_NAMES = 0.8, 30
 def classes_of(words: pa.Array) -> Ints:
     """The classes of each of some distinct words, as bits.
 
-    >>> classes_of(pa.array(["12th", "dscw120", "salt"])).tolist() == [NUMERAL, CODE, 0]
+    >>> classes_of(pa.array(["12th", "dscw120", "salt"])).tolist() == [NUMERAL, MODEL_CODE, 0]
     True
     """
     listed, classes = _listed()
@@ -66,11 +71,12 @@ def classes_of(words: pa.Array) -> Ints:
     with_digit = pc.match_substring_regex(words, r"\d")
     parts = pc.extract_regex(words.filter(with_digit), rf"^{NUMBER}(?P<unit>\D*)$")
     endings = pa.array([*UNITS, "", "st", "nd", "rd", "th"], words.type)
-    of_ending = np.array([*(1 << _FIRST_UNIT + unit for unit in range(len(UNITS))), *[NUMERAL] * 5, CODE])
+    of_ending = np.array([*(1 << _FIRST_UNIT + unit for unit in range(len(UNITS))), *[NUMERAL] * 5, MODEL_CODE])
     ending = pc.index_in(pc.struct_field(parts, "unit"), endings).fill_null(-1).to_numpy()
     numbered = with_digit.to_numpy(zero_copy_only=False)
     found[numbered] = of_ending[ending] | found[numbered] & SEQUEL
-    found[pc.match_substring_regex(words, _NUMERIC_CODE).to_numpy(zero_copy_only=False)] = CODE
+    for pattern, code in ((_NUMERIC_CODE, MODEL_CODE), (_LONG_NUMBER, LONG_NUMBER)):
+        found[pc.match_substring_regex(words, pattern).to_numpy(zero_copy_only=False)] = code
     return found
 
 
@@ -89,6 +95,15 @@ def name_accessories(words: Hashes, offsets: Ints) -> Flags:
     included = withs[:-1] > withs[offsets[owners_of(offsets)]]
     accessories: Flags = np.isin(words, hash_text(pa.array(_ACCESSORIES.split()))) & ~included
     return accessories
+
+
+def name_tiers(words: Hashes, classes: Ints, offsets: Ints) -> Flags:
+    """Which words of some titles follow a model's number, or its tier, to name a tier. "4K Ultra HD" does not."""
+    listed = np.isin(words, hash_text(pa.array(_TIERS.split()))) & (np.roll(words, -1) != hash_one("hd"))
+    listed[offsets[:-1][np.diff(offsets) > 0]] = False
+    first = listed & np.roll(classes & (NUMERAL | CODE) != 0, 1)
+    tiers: Flags = first | listed & np.roll(first, 1)
+    return tiers
 
 
 def are_fillers(words: Hashes) -> Flags:

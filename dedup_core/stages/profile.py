@@ -26,6 +26,7 @@ from dedup_core.records.profile.subject import Subject, find_subjects, recurring
 from dedup_core.records.profile.subject_roles import settle_roles
 from dedup_core.records.profile.transactions import TRANSACTION, not_of_subject
 from dedup_core.records.profile.unused import BEYOND_MOST_COLUMNS, beyond_most_columns, reason_to_ignore
+from dedup_core.records.profile.variants_in_names import read_from_names
 from dedup_core.stages.stage import stage
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import PROFILE, ProfileFacts, ReadFacts
@@ -64,7 +65,7 @@ def profile(out: Artifact, job: Job, read: Artifact[ReadFacts]) -> ProfileFacts:
     unused = [column for source in sources for column in source.unused()]
     unused += left_out + names_without_parts(candidates, fields)
     schema = Schema(
-        fields=pair_swaps(fields),
+        fields=pair_swaps(read_from_names(fields, name, samples)),
         unused=tuple(unused),
         columns={source.name: tuple(source.columns) for source in rows.sources},
         kind=subjects[0].kind if name else Kind.PEOPLE,
@@ -156,7 +157,8 @@ class _Source:
         ]
         found = joined_to_name(found, rest)
         if alone:  # With several sources, the repeat may be the column that lines up.
-            self.reasons |= {repeat.column.name: REPEATS for repeat in repeats_others(found)}
+            repeats = repeats_others(found, of_products=subject.kind is Kind.PRODUCTS)
+            self.reasons |= {repeat.column.name: REPEATS for repeat in repeats}
         return with_longitudes([candidate for candidate in found if candidate.column.name not in self.reasons])
 
     def unused(self) -> list[Unused]:

@@ -1,6 +1,7 @@
 """Change some values of a text column, at little cost for the rest."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 import pyarrow as pa
@@ -17,6 +18,15 @@ def without(text: pa.Array, unwanted: Sequence[str]) -> pa.Array:
         return text
     found = _listed(tuple(unwanted)).find(hash_text(text)) >= 0
     return pc.if_else(pa.array(found), "", text) if found.any() else text
+
+
+def any_of(phrases: Iterable[str]) -> str:
+    """A pattern for the longest of these that is there.
+
+    >>> any_of(["s", "xs"])
+    'xs|s'
+    """
+    return "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))
 
 
 def matching(text: pa.Array, pattern: str, *, needs: str = "") -> pa.Array:

@@ -32,6 +32,7 @@ _MULTIPLES: dict[str, dict[float, str]] = {
     "v": {1: "v volt volts"},
     "mah": {1: "mah"},
     "rpm": {1: "rpm"},
+    "deg": {1: "deg degree degrees"},
     "bit": {1: "bit"},
     "pk": {1: "pk pack packs ct count pcs pc piece pieces"},
 }
@@ -56,6 +57,7 @@ def join_units(text: pa.Array) -> pa.Array:
         return text
     some = substitute(text.filter(numbered), r"""(\d) ?(?:"|''|”)(\s|$|[,)])""", r"\1inch\2")
     some = substitute(some, r"(?i)(^|\s)(\d+)[x×](\d+ ?(?:[cm]m|in|inch))\b", r"\1\2 x \3")
+    some = substitute(some, r"(\d)°(\s|$|[,)])", r"\1deg\2", needs="°")
     # "3320M" is a model, and a title that starts with "3M" names a brand.
     some = substitute(some, r"(\s)(\d\d?(?:[.,]\d\d?)?) ?[mM](\s|$|[,)])", r"\1\2metre\3")
     some = substitute(some, r"^(\d\d?(?:[.,]\d\d?)?) ?m\s", r"\1metre ")

@@ -1,13 +1,12 @@
 """The titles of products, without what a shop adds to sell them, and with their colours in one language."""
 
-import re
 from collections.abc import Sequence
 
 import pyarrow as pa
 
 from dedup_core.base.text import lexicon
 from dedup_core.base.text.letters import first_letters
-from dedup_core.base.text.rewrite import substitute
+from dedup_core.base.text.rewrite import any_of, substitute
 from dedup_core.base.text.words import replace_words
 
 _LONGEST_TITLE = 2000
@@ -36,7 +35,8 @@ def plain_titles(cleaned: pa.Array, shop_text: Sequence[str]) -> pa.Array:
     >>> plain_titles(pa.array(["buy acme k2 schwarz bnib ebay"]), ["buy", "ebay"]).to_pylist()
     ['acme k2 black']
     """
-    if phrases := "|".join(map(re.escape, sorted(shop_text, key=len, reverse=True))):
+    if phrases := any_of(shop_text):
         cleaned = substitute(substitute(cleaned, f"^(?:(?:{phrases}) )+", ""), f"(?: (?:{phrases}))+$", "")
     cleaned = substitute(substitute(cleaned, f"^(?:(?:{_PRAISE}) )+", ""), f"(?: (?:{_PRAISE}))+( |$)", r"\1")
+    cleaned = substitute(cleaned, r" (?:compatible (?:with|avec|con)|passend fur|fits) ", " for ")
     return replace_words(cleaned, lexicon.COLOURS)

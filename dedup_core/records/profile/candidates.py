@@ -160,7 +160,7 @@ def _has_column(part: NamePart, full: Candidate, candidates: list[Candidate]) ->
     return Column(full.name, parts).found_in(others) > _MOSTLY
 
 
-def repeats_others(candidates: list[Candidate]) -> list[Candidate]:
+def repeats_others(candidates: list[Candidate], *, of_products: bool) -> list[Candidate]:
     """Those columns of one source that only spell out others, as "13 York Rd" does a number and a street.
 
     Agreement on them would count twice.
@@ -171,8 +171,9 @@ def repeats_others(candidates: list[Candidate]) -> list[Candidate]:
     for kept in (full, plain):
         for candidate in sorted(kept, key=lambda candidate: candidate.column.mean_words)[::-1]:
             column, others = candidate.column, [other.column for other in kept if other is not candidate]
-            # A brand that most titles repeat explains the titles that lack it.
+            # A brand that most titles repeat explains the titles that lack it, and a part number teaches the model.
             spared = candidate.fixed or candidate.role is Role.ORGANISATION
+            spared |= of_products and candidate.role is column.hint is Role.ID_NUMBER
             spared |= candidate.is_name and candidate.role not in NAMES
             judged = (column.count >= _FEWEST_ROWS and not column.few_values) or candidate.role is Role.FULL_NAME
             if (

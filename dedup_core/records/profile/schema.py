@@ -1,5 +1,6 @@
 """The schema says which columns are evidence, what each holds, and how they line up across sources."""
 
+import re
 from functools import lru_cache
 
 import numpy as np
@@ -11,7 +12,7 @@ from dedup_core.base.arrays import Flags
 from dedup_core.base.hashing import is_ascii
 from dedup_core.base.parallel import each_column
 from dedup_core.base.roles import Kind, Measure, Role
-from dedup_core.base.text.rewrite import each_distinct, without
+from dedup_core.base.text.rewrite import any_of, each_distinct, without
 from dedup_core.base.text.scripts import han_as_words, romanise
 from dedup_core.base.text.words import replace_words
 from dedup_core.records.clean.names import NamePart
@@ -22,6 +23,7 @@ from dedup_core.storage.facts import UnusedColumn
 
 _READ_OFF_OTHERS = (Role.NAME_SUFFIX, Role.SEX)
 """A column of family names gives a suffix too, and one of titles a sex."""
+_MEASURE = r"\d+(d\d+)?[a-z]+\b"
 
 
 class Origin(BaseModel):
@@ -73,6 +75,8 @@ class Field(BaseModel):
     """Words that one source adds to all its values, such as a site's name. Both lose them, or they would differ."""
     shop_text: tuple[str, ...] | None = None
     """Set if it holds the titles of products: cleaned phrases that shops put before or after them."""
+    in_name: tuple[str, ...] = ()
+    """Cleaned values that a record without one is taken to have, if its name holds just one of them."""
     swaps_with: str | None = None
     """A field that this one's value is sometimes written in, as given and family names are."""
     completeness: float = 1.0
@@ -154,6 +158,10 @@ class Schema(BaseModel):
     def clean(self, source: str, text: pa.Table) -> pa.Table:
         """Some rows of a source as nodes: column `i` holds field `i`, and more may follow."""
         columns = each_column(lambda field: field.clean(source, text), self.fields, len(text))
+        columns = [
+            _filled_from(columns[self.name_position], values, field.in_name) if field.in_name else values
+            for field, values in zip(self.fields, columns, strict=True)
+        ]
         cleaned = {f"field{number}": values for number, values in enumerate(columns)}
         position = list(self.columns).index(source) if source in self.columns else len(self.columns)
         return pa.table(cleaned | {"source": np.full(len(text), position, np.int32)})
@@ -190,3 +198,15 @@ class Schema(BaseModel):
             cleaned = clean_values(text, Role.CATEGORY)
         blank: Flags = pc.equal(cleaned, "").to_numpy(zero_copy_only=False)
         return blank
+
+
+def _filled_from(names: pa.Array, values: pa.Array, known: tuple[str, ...]) -> pa.Array:
+    pattern = rf"\b(?P<value>{any_of(known)})\b"
+    # Among sizes that all have a unit, a value without one is short of it, or in the wrong column.
+    measured = all(re.fullmatch(_MEASURE, value) for value in known)
+    blank = pc.invert(pc.match_substring_regex(values, _MEASURE if measured else "."))
+    names, own = names.filter(blank), values.filter(blank)
+    found = pc.struct_field(pc.extract_regex(names, pattern), "value")
+    return pc.replace_with_mask(
+        values, blank, pc.if_else(pc.equal(pc.count_substring_regex(names, pattern), 1), found, own)
+    )

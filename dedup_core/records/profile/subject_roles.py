@@ -40,7 +40,7 @@ def settle_roles(roles: dict[Column, Role], subject: Subject, fixed: Set[Column]
             roles[column] = Role.CODE
         elif subject.kind not in PARTIES and role is Role.PHONE and column.hint is not role:
             roles[column] = Role.ID_NUMBER
-        elif role is Role.ORGANISATION and subject.kind is Kind.PRODUCTS and _handles_goods(column):
+        elif role is Role.ORGANISATION and subject.kind is Kind.PRODUCTS and _handles_goods(column, roles):
             roles[column] = Role.CATEGORY  # One product has many sellers and carriers, and one brand.
         elif role in (Role.EMAIL, Role.PHONE, Role.WEBSITE) and varied and column.few_values:
             roles[column] = Role.CATEGORY  # An agent's, a branch's or a shop's.
@@ -62,8 +62,10 @@ def _name_role(role: Role, kind: Kind | None) -> Role:
     return Role.ORGANISATION if kind is Kind.ORGANISATIONS else Role.TITLE
 
 
-def _handles_goods(column: Column) -> bool:
-    return column.header.of_seller or (column.header.is_bare_noun and not column.header.of_maker)
+def _handles_goods(column: Column, roles: dict[Column, Role]) -> bool:
+    """Some shops call the brand a "vendor", but not beside a column that names the maker."""
+    unexplained = column.header.is_bare_noun or any(other.header.of_maker for other in roles)
+    return column.header.of_seller or (unexplained and not column.header.of_maker)
 
 
 def _tells_variants(column: Column, role: Role, kind: Kind | None) -> bool:
