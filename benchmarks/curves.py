@@ -196,10 +196,12 @@ def _prior(table_count: int) -> tuple[Floats, Floats, Floats]:
     # Few sets have these at all.
     identifiers = np.flatnonzero(np.isin(_CURVES, _IDENTIFIERS)) * CURVE_SIZE + len(KNOTS)
     usual[identifiers], shared[identifiers] = _SAME_IDENTIFIER, step / 4
-    size, apart = len(KINDS) * _WIDTH, np.where(np.equal(KINDS, Kind.PRODUCTS), _PRODUCTS_APART, 1)
+    of_names = np.append(np.repeat([name.startswith(NAME) for name in _CURVES], CURVE_SIZE), [False] * len(_BIASES))
+    apart = np.where(np.outer(of_names, np.equal(KINDS, Kind.PRODUCTS)), _PRODUCTS_APART, 1)
+    size = len(KINDS) * _WIDTH
     precision = np.eye(size + table_count) / SPREAD["table"] ** 2
     for number in range(_WIDTH):
-        covariance = shared[number] ** 2 + np.diag(apart * own[number]) ** 2
+        covariance = shared[number] ** 2 + np.diag(apart[number] * own[number]) ** 2
         precision[number:size:_WIDTH, number:size:_WIDTH] = np.linalg.inv(covariance)
     mean = np.tile(usual, len(KINDS))
     lowest = np.tile(spelled(-np.inf, 0, 0, [-np.inf] * len(_BIASES)), len(KINDS))

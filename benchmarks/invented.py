@@ -369,7 +369,7 @@ MAKERS: dict[str, _Maker] = {
     "listings": (
         lambda inventor: inventor.market.line(),
         lambda inventor, product: inventor.market.listing(product),
-        ("title", "title price", "title brand price", "title brand mpn price") * 2,
+        ("product", "product price", "product brand price", "product brand mpn price") * 2,
     ),
     "works": (_Inventor.works, _Inventor.copy_of_work, ("title year", "title year genre studio")),
     "people": (_Inventor.people, _Inventor.copy_of_person, ("name",)),

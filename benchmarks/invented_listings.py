@@ -42,7 +42,7 @@ class Market:
             code = f"{stem}{self.random.randint(10, 99)}{self.pick(['', '-'])}{self.fake.lexify('?').upper()}"
             name, options = " ".join(filter(None, parts[:3])), ",".join(parts[3:])
             yield {
-                "title": f"{brand} {name} {noun[0]} {options.replace(',', ' ')}",
+                "product": f"{brand} {name} {noun[0]} {options.replace(',', ' ')}",
                 "brand": brand,
                 "mpn": "",
                 "price": f"{price:.2f}",
@@ -65,7 +65,7 @@ class Market:
         while self._often(self.wordy):
             words.append(self.pick(self.patter[: self.random.randint(1, 60)]))
         return {
-            "title": " ".join(words),
+            "product": " ".join(words),
             "brand": product["brand"] * self._often(0.7),
             "mpn": code * self._often(0.3),
             "price": f"{float(product['price']) * self.random.uniform(0.8, 1.2):.2f}" * self._often(0.8),

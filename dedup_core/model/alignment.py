@@ -23,6 +23,7 @@ _STEM, _SHORTEST_STEM = 0.65, 5
 _EXPLAINED = 0.4
 """A word of lower quality is left over."""
 _LEAST_SOUND, _LEAST_SOUND_OF_NAMES = 0.84, 0.5
+# numba compiles the classes' bits into the cached kernels, so a change to them must touch this file too.
 _EXCLUSIVE = NUMERAL | MEASURES | CONTRASTS
 _WITH_DIGITS = NUMERAL | CODE | MEASURES
 

@@ -26,7 +26,6 @@ from dedup_core.model.things import (
     shifted,
     starting_model,
     wary_of_nameless,
-    wary_without_code,
 )
 from dedup_core.model.two_scripts import fit_transliteration
 from dedup_core.model.winners import fit_to_winners, wary_of_small_overlap
@@ -91,8 +90,8 @@ def _fit_table(
     model = fit_to_gap(matching_copies(model, copies), near, schema)
     if checked := fit_to_identifier(model, near, schema, link=False):
         return matching_copies(checked, copies)
-    shift = max(steadiest_shift(model, near, nodes, schema, counted), min(0, lowest - model.strictness))
-    return matching_copies(wary_without_code(shifted(model, shift, schema), schema), copies)
+    shift = steadiest_shift(model, near, nodes, schema, counted, least=min(0, lowest - model.strictness))
+    return matching_copies(shifted(model, shift, schema), copies)
 
 
 def _fit_link(

@@ -29,7 +29,10 @@ _LEAST_EXACT = 0.3
 _MOST_VARIANTS = 0.5
 """A style's number is shared by its sizes and colours. If more of the pairs that share one are such, it is one."""
 _WORTH_MENDING = 0.15
-"""A model that the identifier overrules on fewer pairs than this, for each match, is left as it is."""
+"""A model that the identifier overrules on fewer pairs than this, for each match, is left as it is.
+
+Not so one of products, whose threshold is the hardest to place without it.
+"""
 _MOST_PAIRS, _ROUNDS = 4000, 3
 _FROM_IDENTIFIERS = Spread(slope=1.0, presence=0.4, scale=0.1, bias=2.5)
 _PRIOR_PAIRS = 20
@@ -56,7 +59,8 @@ def _taught_by(key: int, model: Model, near: PairSample, schema: Schema, link: b
     if variants[known & agree].mean() > _MOST_VARIANTS:
         return None
     known &= ~variants
-    if (agree != (final > 0))[known].sum() < _WORTH_MENDING * agree[known].sum():
+    mistaken = (agree != (final > 0))[known].sum()
+    if schema.kind is not Kind.PRODUCTS and mistaken < _WORTH_MENDING * agree[known].sum():
         return None
     pairs = np.flatnonzero(known)[:: 1 + int(known.sum()) // _MOST_PAIRS]
     evidence = near.evidence.of(pairs)

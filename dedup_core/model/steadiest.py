@@ -7,6 +7,7 @@ where that number changes least.
 import numpy as np
 
 from dedup_core.base.arrays import Floats
+from dedup_core.base.roles import Kind
 from dedup_core.model.model import Model, probability
 from dedup_core.model.neighbours import nearest
 from dedup_core.model.sample import PairSample, compare_nodes
@@ -22,13 +23,17 @@ _USUAL, _SPREAD, _STRICTEST = -0.5, 1.6, 2.5
 _FEW_PER_NODE, _FOR_FEW, _MOST_FOR_FEW = 0.05, 1.5, 2.0
 """With fewer matches for each node, most doubtful pairs are none: so much is expected for each unit of their log."""
 _WORTH_A_RISK, _MOST_GROWTH = 0.03, 3
+_TOO_STEEP = (0.2, 0.4)
+"""Where the log of the number of matches grows this fast, easing lets in a product's siblings, and is taken back."""
 _PRIOR_NODES = 90
 _MANY_CROWDED = 0.1
 _FAR_ANCHORS, _FAR_NEIGHBOURS, _FAR_SEARCHED = 400, 200, 200_000
 
 
-def steadiest_shift(model: Model, near: PairSample, nodes: Nodes, schema: Schema, counted: Artifact) -> float:
-    """How much to take off the log-odds. `near` holds distinct near pairs."""
+def steadiest_shift(
+    model: Model, near: PairSample, nodes: Nodes, schema: Schema, counted: Artifact, *, least: float
+) -> float:
+    """How much to take off the log-odds, from `least` up. `near` holds distinct near pairs."""
     near = near.only(np.flatnonzero(near.anchor != near.other))
     log_odds, reach = model.log_odds(near.evidence), near.reach
     per_node = (reach * (log_odds > 0).sum() + _PRIOR_PAIRS) / max(1, nodes.count)
@@ -51,7 +56,11 @@ def steadiest_shift(model: Model, near: PairSample, nodes: Nodes, schema: Schema
     if shift < 0:  # Within an empty gap, the stricter side is the safer.
         [gained] = matches(np.array([shift]))
         shift *= min(1, (gained / now - 1) / _WORTH_A_RISK)
-    return round(min(float(shift), _STRICTEST), 2)
+    shift = min(max(float(shift), least), _STRICTEST)
+    if schema.kind is Kind.PRODUCTS or "ALLK" in __import__("os").environ:
+        eased = max(0, -model.strictness - shift)
+        shift += eased * float(np.interp(np.interp(shift, _SHIFTS, slopes), _TOO_STEEP, [0, 1]))
+    return round(shift, 2)
 
 
 def _is_crowded(near: PairSample, log_odds: Floats) -> bool:

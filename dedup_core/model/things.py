@@ -21,8 +21,6 @@ _SURE_COPY = 1.0
 """However strict a table is, a typical record matches its own copy by these log-odds."""
 _MOST_EASED_PRODUCTS = -3.5
 """The members of a product line make a mode of their own below this, which is easily taken for that of dirty copies."""
-_MOST_EASED_UNCODED, _MODEL_CODE = -1.75, (0.35, 0.6)
-"""A shared code begins to name a model, and not a standard or a series, over this range of rarity."""
 _OFFSETS = (-0.6, -0.2, 0.2, 0.6)
 _CONFLICTS = (-4.5, -3.0)
 """A weight below the first is that of a conflict, and one above the second of a plain disagreement."""
@@ -100,16 +98,6 @@ def wary_of_nameless(model: Model, schema: Schema) -> Model:
         return model
     weights = model.weights.copy()
     weights[schema.name_position, Level.MISSING] = min(0, _NAMELESS - model.bias)
-    return replace(model, weights=weights)
-
-
-def wary_without_code(model: Model, schema: Schema) -> Model:
-    """The model in which only products that share a model code get all the easing. Others may be of one line."""
-    if schema.kind is not Kind.PRODUCTS or schema.name is None:
-        return model
-    weights, row = model.weights.copy(), [own.aspect for own in features_of(schema)].index(Aspect.RAREST_CODE)
-    uncoded = np.interp(np.arange(LEVEL_COUNT) / STEPS, _MODEL_CODE, [1, 0])
-    weights[row] += uncoded * min(0, model.strictness - _MOST_EASED_UNCODED)
     return replace(model, weights=weights)
 
 

@@ -45,6 +45,7 @@ _CONTRASTS = (
 )
 _SEQUELS = "2 3 4 5 6 7 8 9 mini max plus pro lite ultra xl decaf diet without north south east west upper lower"
 _TIERS = "mini max plus pro lite ultra xl"
+_MULTIPACK = r"^([2-9]|\d\d)pk$"
 _LONG_NUMBER = r"^\d{5,}$"
 _NUMERIC_CODE = r"^(1[0-7]|2[1-9]|[03-9]\d)\d\d$"
 """Four digits that are no year name a model or a branch."""
@@ -77,6 +78,7 @@ def classes_of(words: pa.Array) -> Ints:
     found[numbered] = of_ending[ending] | found[numbered] & SEQUEL
     for pattern, code in ((_NUMERIC_CODE, MODEL_CODE), (_LONG_NUMBER, LONG_NUMBER)):
         found[pc.match_substring_regex(words, pattern).to_numpy(zero_copy_only=False)] = code
+    found[pc.match_substring_regex(words, _MULTIPACK).to_numpy(zero_copy_only=False)] |= SEQUEL
     return found
 
 

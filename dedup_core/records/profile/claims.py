@@ -70,7 +70,8 @@ def _by_header(party: Party, roles: dict[Column, Role], *, own: bool) -> float:
 def _as_person(party: Party, roles: dict[Column, Role], *, own: bool) -> float:
     hint, header = party.lead.hint, party.lead.header
     personal = any(role is Role.SEX or column.hint is Hint.BIRTH for column, role in roles.items())
-    reachable = not (own or header.of_other_party) and _whose_contacts(roles) == {header.qualifier}
+    whose = {header.qualifier} if not own else {header.words} if hint is None and not header.of_seller else None
+    reachable = not header.of_other_party and _whose_contacts(roles) == whose
     claim = _PERSONAL_COLUMNS * personal + _WITH_CONTACTS * reachable
     if party.is_in_parts(roles) and (own or hint is None):
         return claim + _IN_PARTS

@@ -69,6 +69,7 @@ _SIGNS: list[tuple[Role | Hint, _Sign]] = [
     (Role.CODE, r"^ip( ?addr\w*)?$|e?issn|(group|parent|family|style|series) (id|no|number|code|sku)$"),
     (Role.VARIANT, r"^(product|item|variant|pack|package|option( \d)?) (size|colou?r|edition|flavou?r|scent|variant)$"),
     (Role.VARIANT, r"^(option|attribute|variant) (\d )?value$|(?<!signal )strength$|dosage$"),
+    (Role.VARIANT, r"^(eu|uk|us|shoe|dress|ring|frame) size$|^size (eu|uk|us)$"),
     (Role.VARIANT, _Whole("variant")),
     (Role.QUANTITY, r"(count|size|score|per (day|month|year))$"),
     (Role.WEBSITE, r"web ?(site|page|address)?$|url$|home ?page|domain$|^www$"),
@@ -218,6 +219,10 @@ class Header:
     @property
     def of_creator(self) -> bool:
         return self._has("creator")
+
+    @property
+    def of_collaborators(self) -> bool:
+        return bool(re.search(r"\bco ?(aut|invent|writ|creat)", self.words))
 
     @property
     def of_seller(self) -> bool:

@@ -103,7 +103,8 @@ def _names_one_each(column: Column, roles: dict[Column, Role]) -> bool:
         return False
     titles = [other for other, role in roles.items() if role is Role.TITLE or (role is Role.TEXT and not other.hint)]
     titles = [title for title in titles if title.hint is not Hint.THING or title.header.of_thing]  # Not a gallery.
-    if not titles or any(other.hint is Hint.BIRTH for other in roles):
+    # Beside their "co-authors", a row is told from one author's side.
+    if not titles or any(other.hint is Hint.BIRTH or other.header.of_collaborators for other in roles):
         return True
     return column.header.of_subject and _are_coauthors(column, max(titles, key=lambda title: title.distinct))
 

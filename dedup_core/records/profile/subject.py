@@ -35,6 +35,9 @@ _SIGNS = {
 }
 PARTIES = (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES)
 _NO_HOUSE_NUMBER = (Role.POSTCODE, Role.DATE, Role.YEAR, Role.ID_NUMBER, Role.PHONE, Role.LATITUDE, Role.LONGITUDE)
+_UNITS = ("unit", "unit no", "unit number")
+"""Elsewhere these give a measure or a department."""
+_CODE_OR_SIZE = re.compile(r"\d[a-z]|[a-z]\d|\d (gb|tb|ml|cl|mg|kg|g|oz|mm|pack|pcs)\b")
 _LONG_TITLE, _ROWS_PER_SELLER = 5, 3
 _MOSTLY_CODED, _MANY_INSTITUTIONS, _LONGEST_NAME = 0.5, 0.25, 7
 
@@ -99,7 +102,8 @@ def rest_of_address(roles: dict[Column, Role], subject: Subject) -> list[Column]
     if party.lead.digit_share > MOST:
         lines = (column for column, role in roles.items() if role is Role.ADDRESS and column is not party.lead)
         numbered = (column for column in lines if column.digit_share > MOST)  # Others name a district or an addressee.
-        return [column for column in numbered if column.header.qualifier == party.lead.header.qualifier]
+        units = [column for column in roles if column.header.words in _UNITS and column.digit_share > MOST]
+        return [column for column in numbered if column.header.qualifier == party.lead.header.qualifier] or units
     at = list(roles).index(party.lead)
     beside = [column for column in list(roles)[max(0, at - 2) : at + 2] if roles[column] not in _NO_HOUSE_NUMBER]
     return [column for column in beside if column.digit_share > MOST and column.hint in (None, Role.CODE, Role.ADDRESS)]
@@ -167,7 +171,7 @@ def _kind(party: Party, roles: dict[Column, Role]) -> Kind | None:
     reachable = sum(1 - (role is Role.WEBSITE) / 2 for column, role in contacts.items() if column.hint)
     if max(signs.values()) > reachable:
         return max(signs, key=signs.__getitem__)
-    coded = party.lead.share(lambda words: any(re.search(r"\d[a-z]|[a-z]\d", word) for word in words))
+    coded = party.lead.share(lambda words: bool(_CODE_OR_SIZE.search(" ".join(words))))
     if coded > _MOSTLY_CODED and not reachable:
         return Kind.PRODUCTS
     if party.lead.institution_share > _MANY_INSTITUTIONS and party.lead.mean_words < _LONGEST_NAME:
