@@ -57,7 +57,7 @@ def steadiest_shift(
         [gained] = matches(np.array([shift]))
         shift *= min(1, (gained / now - 1) / _WORTH_A_RISK)
     shift = min(max(float(shift), least), _STRICTEST)
-    if schema.kind is Kind.PRODUCTS or "ALLK" in __import__("os").environ:
+    if schema.kind is Kind.PRODUCTS:
         eased = max(0, -model.strictness - shift)
         shift += eased * float(np.interp(np.interp(shift, _SHIFTS, slopes), _TOO_STEEP, [0, 1]))
     return round(shift, 2)

@@ -22,7 +22,10 @@ _BLANKS = (
 )
 BLANKS = tuple(sorted({*_BLANKS.split(","), *_BLANKS.replace(" ", "").split(",")}))
 """Folded values that people write for "no value", with and without their spaces."""
-NOBODY = "anonymous unknown unidentified no name walk in cash guest valued test customer client donor patient user sale male female"
+NOBODY = (
+    "anonymous unknown unidentified no name walk in cash guest valued test customer client donor patient user sale "
+    "male female"
+)
 """A full name that is made of these words alone stands for anyone."""
 ERROR_VALUES = ("\\N", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!")
 """What exports and spreadsheets write for no value. Folded, they would be words."""
