@@ -44,7 +44,7 @@ _VERDICTS = ("conflict", "conflict, though some agree", "on one side only", "agr
 _VERDICT_LEVELS = graded(np.linspace(0, 1, len(_VERDICTS)))
 _DIFFERENCES = (
     "a contradiction",
-    "a sequel's number, or a longer code",
+    "a sequel's number, a tier or a longer code",
     "one word for another",
     "a number or qualifier on one side",
 )

@@ -104,9 +104,9 @@ class Comparer:
         self._middle_names = MiddleNames.among(texts, [field.role for field in schema.fields])
         self._mailboxes = PlainMailboxes.among(texts, self._hashes, [field.role for field in schema.fields])
         self._phrases: dict[int, Phrases] = {}
+        self._defining = counts.defining
         if schema.of_people:
             return
-        self._defining = counts.defining
         self._records = record_vectors(nodes, schema, counts.idf)
         for number, feature in enumerate(self.features):
             if feature is TRANSLITERATION:

@@ -14,7 +14,8 @@ from dedup_core.base.text.vectors import slots_of
 from dedup_core.base.text.words import Words
 from dedup_core.model.counts import Counts
 from dedup_core.model.nicknames import known_names
-from dedup_core.model.word_classes import FILLER, NOTICE, TIER, classes_of, name_accessories, name_tiers
+from dedup_core.model.product_words import classes_in_titles
+from dedup_core.model.word_classes import FILLER, classes_of
 
 _MOST_LETTERS = 250
 _FILLER_WEIGHT = 0.15
@@ -73,6 +74,4 @@ class Phrases(NamedTuple):
         phrases = cls(*map(frozen, [*arrays, sounds, sound_offsets[:-1], sound_offsets[1:]]))
         if not of_products:
             return phrases
-        accessories = name_accessories(phrases.hashes, phrases.offsets)
-        tiers = name_tiers(phrases.hashes, phrases.classes, phrases.offsets)
-        return phrases._replace(classes=frozen(phrases.classes | NOTICE * accessories | TIER * tiers))
+        return phrases._replace(classes=frozen(classes_in_titles(phrases.hashes, phrases.classes, phrases.offsets)))

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.base.arrays import Flags, Hashes, Ints, offsets_of, owners_of
-from dedup_core.base.hashing import buffers_of, hash_one, hash_text
+from dedup_core.base.arrays import Flags, Hashes, Ints, owners_of
+from dedup_core.base.hashing import buffers_of, hash_text
 from dedup_core.base.text.units import NUMBER, UNITS
 from dedup_core.base.text.words import WordList, Words
 
@@ -22,8 +22,6 @@ CODE = MODEL_CODE | LONG_NUMBER
 """A barcode or a shop's stock number does not contradict a model's code."""
 
 _NOTICES = "erratum errata corrigendum correction retraction retracted reply response comment addendum supplement"
-_ACCESSORIES = "replacement refill spare case cover sleeve protector charger compatible"
-"""These are to a product what a notice is to a paper."""
 _FILLERS = (
     "a an and at by for from in of on or the to with de del des du el en et la le les los y al di da der die das und "
     "von van fur pour"
@@ -44,20 +42,22 @@ _CONTRASTS = (
     "january february march april june july august september october november december spring summer autumn winter",
 )
 _SEQUELS = "2 3 4 5 6 7 8 9 mini max plus pro lite ultra xl decaf diet without north south east west upper lower"
-_TIERS = "mini max plus pro lite ultra xl"
-_MULTIPACK = r"^([2-9]|\d\d)pk$"
-_LONG_NUMBER = r"^\d{5,}$"
-_NUMERIC_CODE = r"^(1[0-7]|2[1-9]|[03-9]\d)\d\d$"
-"""Four digits that are no year name a model or a branch."""
+_LONG_NUMBER = r"^\d{7,}$"
+_NUMERIC_CODE = r"^(\d{5,6}|(1[0-7]|2[1-9]|[03-9]\d)\d\d)$"
+"""Several digits that are no year name a model or a branch."""
 _FIRST_CONTRAST = 8
 _FIRST_UNIT = _FIRST_CONTRAST + len(_CONTRASTS)
 CONTRASTS = (1 << _FIRST_UNIT) - (1 << _FIRST_CONTRAST)
 MEASURES = (1 << _FIRST_UNIT + len(UNITS)) - (1 << _FIRST_UNIT)
-_OPTIONS = CONTRASTS | sum(
-    1 << _FIRST_UNIT + UNITS.index(unit) for unit in ("g", "mg", "ml", "oz", "qt", "gb", "pk", "w")
-)
-"""What a thing comes in. Lengths and speeds are left out, since shops round them."""
 _NEARLY_ALL, _FEWEST_NAMES = 0.8, 30
+
+
+def class_of_units(*units: str) -> int:
+    return sum(1 << _FIRST_UNIT + UNITS.index(unit) for unit in units)
+
+
+_OPTIONS = CONTRASTS | class_of_units("g", "mg", "ml", "oz", "qt", "gb", "pk", "w")
+"""What a thing comes in. Lengths and speeds are left out, since shops round them."""
 
 
 def classes_of(words: pa.Array) -> Ints:
@@ -72,13 +72,12 @@ def classes_of(words: pa.Array) -> Ints:
     with_digit = pc.match_substring_regex(words, r"\d")
     parts = pc.extract_regex(words.filter(with_digit), rf"^{NUMBER}(?P<unit>\D*)$")
     endings = pa.array([*UNITS, "", "st", "nd", "rd", "th"], words.type)
-    of_ending = np.array([*(1 << _FIRST_UNIT + unit for unit in range(len(UNITS))), *[NUMERAL] * 5, MODEL_CODE])
+    of_ending = np.array([*map(class_of_units, UNITS), *[NUMERAL] * 5, MODEL_CODE])
     ending = pc.index_in(pc.struct_field(parts, "unit"), endings).fill_null(-1).to_numpy()
     numbered = with_digit.to_numpy(zero_copy_only=False)
     found[numbered] = of_ending[ending] | found[numbered] & SEQUEL
     for pattern, code in ((_NUMERIC_CODE, MODEL_CODE), (_LONG_NUMBER, LONG_NUMBER)):
         found[pc.match_substring_regex(words, pattern).to_numpy(zero_copy_only=False)] = code
-    found[pc.match_substring_regex(words, _MULTIPACK).to_numpy(zero_copy_only=False)] |= SEQUEL
     return found
 
 
@@ -89,23 +88,6 @@ def defining_classes(names: pa.Array | pa.ChunkedArray) -> int:
     options = (1 << bit for bit in range(_OPTIONS.bit_length()) if _OPTIONS >> bit & 1)
     least = _NEARLY_ALL * max(_FEWEST_NAMES, int(np.count_nonzero(np.diff(words.offsets))))
     return sum(bit for bit in options if (np.bincount(owners[classes & bit != 0]) == 1).sum() >= least)
-
-
-def name_accessories(words: Hashes, offsets: Ints) -> Flags:
-    """Which words of some titles say that an accessory is sold. After "with", it only comes with the product."""
-    withs = offsets_of(words == hash_one("with"))
-    included = withs[:-1] > withs[offsets[owners_of(offsets)]]
-    accessories: Flags = np.isin(words, hash_text(pa.array(_ACCESSORIES.split()))) & ~included
-    return accessories
-
-
-def name_tiers(words: Hashes, classes: Ints, offsets: Ints) -> Flags:
-    """Which words of some titles follow a model's number, or its tier, to name a tier. "4K Ultra HD" does not."""
-    listed = np.isin(words, hash_text(pa.array(_TIERS.split()))) & (np.roll(words, -1) != hash_one("hd"))
-    listed[offsets[:-1][np.diff(offsets) > 0]] = False
-    first = listed & np.roll(classes & (NUMERAL | CODE) != 0, 1)
-    tiers: Flags = first | listed & np.roll(first, 1)
-    return tiers
 
 
 def are_fillers(words: Hashes) -> Flags:

@@ -115,13 +115,12 @@ def _rule_of_dropped(opened: OpenVersion, left: Record, right: Record, left_node
 
 
 def _values(opened: OpenVersion, record: Record, row: int, node: int) -> dict[str, str]:
-    """A record's value for each field: as it came, or as it was cut from a full name."""
+    """A record's value for each field: as it came, or as it was cut from a name."""
     [own] = opened.rows.take([row]).remove_column(0).remove_column(0).to_pylist()
-    cleaned = opened.nodes.take(np.array([node]))
-    return {
-        field.name: cleaned[number][0].as_py()
-        if origin.name_part
-        else " ".join(filter(None, map(own.get, origin.columns))).replace(LIST_SEPARATOR, "; ")
-        for number, field in enumerate(opened.schema.fields)
-        if (origin := field.origins.get(record.source))
-    }
+    cleaned, values = opened.nodes.take(np.array([node])), {}
+    for number, field in enumerate(opened.schema.fields):
+        if origin := field.origins.get(record.source):
+            written = " ".join(filter(None, map(own.get, origin.columns))).replace(LIST_SEPARATOR, "; ")
+            is_cut = origin.name_part or (field.in_name and not written)
+            values[field.name] = cleaned[number][0].as_py() if is_cut else written
+    return values

@@ -21,7 +21,6 @@ from dedup_core.records.profile.inference import infer_roles
 from dedup_core.records.profile.namesakes import Namesakes
 from dedup_core.records.profile.samples import distinct_rows, sample_namesakes, sample_rows
 from dedup_core.records.profile.schema import Schema, Unused
-from dedup_core.records.profile.shop_text import shop_text
 from dedup_core.records.profile.subject import Subject, find_subjects, recurring_person, rest_of_address
 from dedup_core.records.profile.subject_roles import settle_roles
 from dedup_core.records.profile.transactions import TRANSACTION, not_of_subject
@@ -56,12 +55,7 @@ def profile(out: Artifact, job: Job, read: Artifact[ReadFacts]) -> ProfileFacts:
     counterparts = Counterparts(found)
     candidates = name_candidates(found, subjects[0].kind, counterparts)
     samples = {source.facts.name: source.sample for source in sources}
-    groups = align(candidates, counterparts)
-    if subjects[0].kind is Kind.PRODUCTS:
-        sellers = [column for source in sources for column in source.roles if column.header.of_seller]
-        for group in (group for group in groups if group.is_name):
-            group.shop_text = shop_text([member.column for member in group.members], sellers)
-    fields, name, left_out = fields_of(groups, samples, link=config.link)
+    fields, name, left_out = fields_of(align(candidates, counterparts), samples, subjects[0].kind, link=config.link)
     unused = [column for source in sources for column in source.unused()]
     unused += left_out + names_without_parts(candidates, fields)
     schema = Schema(

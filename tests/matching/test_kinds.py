@@ -372,7 +372,10 @@ def test_one_persons_own_records_do_not_make_their_name_common():
 
 @pytest.mark.parametrize(
     ("kind", "field", "level"),
-    [("a sequel", "title: sole difference", "a sequel's number, or a longer code"), ("a remake", "year", "different")],
+    [
+        ("a sequel", "title: sole difference", "a sequel's number, a tier or a longer code"),
+        ("a remake", "year", "different"),
+    ],
 )
 def test_what_keeps_two_works_apart(kind, field, level):
     frame = among_strangers(*APART[kind]).assign(id=list("abcde"))

@@ -52,7 +52,7 @@ class Aligner:
             field.model_copy(update={"origins": {QUERIES: _dated(origins[at], field, sample)} if at in origins else {}})
             for at, field in enumerate(self._schema.fields)
         ]
-        return Schema(fields=tuple(fields))
+        return Schema(fields=tuple(fields), name=self._schema.name)
 
     def _by_name(self, columns: Sequence[str]) -> dict[int, Origin]:
         plain = {_plain(name): name for name in sorted(columns)}

@@ -11,22 +11,20 @@ from dedup_core.base.text.words import replace_words
 
 _LONGEST_TITLE = 2000
 _AMOUNT = r"\d[\d.,]*[.,]\d\d"
-_PRICE = rf"(?:from|ab|only|nur|dès|desde|vanaf) (?:[$£€] ?{_AMOUNT}|{_AMOUNT}(?: ?(?:€|eur|usd))?)"
-_PITCHES = (
-    "for sale online|compare prices(?: & reviews)?|price comparison|preisvergleich|(?:günstig|online) kaufen|"
-    "au meilleur prix|pas cher|al mejor precio|al miglior prezzo"
+PITCH = (
+    rf"\b(?:from|ab|only|nur|dès|desde|vanaf) (?:[$£€] ?{_AMOUNT}|{_AMOUNT} ?(?:€|eur\b|usd\b))|for sale online|"
+    "compare prices(?: & reviews)?|(?:günstig|online) kaufen|au meilleur prix|pas cher|al mejor precio|"
+    "al miglior prezzo"
 )
-_SHOP_AT_END = rf"(?i)(\S)[\s|:,-]+(?:{_PRICE}|{_PITCHES})(?:\s*$|\s+(?:[-–|:]|at|bei|chez|en)\s.*)"
-"""What follows a price or a pitch is the shop's name."""
 _PRAISE = (
-    "brand new|new in box|bnib|bnwt|nwt|nib|factory sealed|genuine|100 authentic|neu|neuf|nuevo|nuovo|ovp|"
+    "brand new|new in box|bnib|bnwt|nwt|nib|factory sealed|100 authentic|neu|neuf|nuevo|nuovo|ovp|"
     "(?:free|fast|next day|same day) (?:shipping|ship|delivery|dispatch|postage|post)|great gift|l k"
 )
 
 
 def without_pitch(titles: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """Titles as written, up to any "from $12.99 | Example Shop"."""
-    return substitute(first_letters(titles, _LONGEST_TITLE), _SHOP_AT_END, r"\1")
+    """Titles as written, without the likes of "from $12.99"."""
+    return substitute(first_letters(titles, _LONGEST_TITLE), f"(?i){PITCH}", " ")
 
 
 def plain_titles(cleaned: pa.Array, shop_text: Sequence[str]) -> pa.Array:
@@ -38,5 +36,4 @@ def plain_titles(cleaned: pa.Array, shop_text: Sequence[str]) -> pa.Array:
     if phrases := any_of(shop_text):
         cleaned = substitute(substitute(cleaned, f"^(?:(?:{phrases}) )+", ""), f"(?: (?:{phrases}))+$", "")
     cleaned = substitute(substitute(cleaned, f"^(?:(?:{_PRAISE}) )+", ""), f"(?: (?:{_PRAISE}))+( |$)", r"\1")
-    cleaned = substitute(cleaned, r" (?:compatible (?:with|avec|con)|passend fur|fits) ", " for ")
     return replace_words(cleaned, lexicon.COLOURS)

@@ -100,7 +100,7 @@ def clean_values(
         case "given_name":
             return without_suffix(without_honorifics(_names(text)))
         case "family_name":
-            return without(without_suffix(_names(text)), ("male", "female"))  # As in "Unknown Male".
+            return without(without_suffix(_names(text)), ["female"])  # As in "Unknown Female". Male is a name.
         case "full_name":
             return whole_names(without_emails(text), family_first=family_first)
         case "generation":

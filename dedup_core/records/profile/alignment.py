@@ -29,7 +29,6 @@ class Group:
 
     members: list[Candidate] = field(default_factory=list)
     boilerplate: list[str] = field(default_factory=list)
-    shop_text: tuple[str, ...] | None = None
 
     @property
     def role(self) -> Role:

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dedup_core.base.roles import NAMES, Role
+from dedup_core.base.roles import NAMES, Kind, Role
 from dedup_core.records.profile.alignment import Group
 from dedup_core.records.profile.candidate import Candidate
 from dedup_core.records.profile.column import MANY, MOST, Column
@@ -11,6 +11,7 @@ from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.placeholders import find_placeholders
 from dedup_core.records.profile.schema import Field, Schema, Unused
 from dedup_core.records.profile.shapes import full_name_share
+from dedup_core.records.profile.shop_text import shop_text
 
 MOST_FIELDS = 32
 """More cost time for every pair, and add noise. A column whose role the user set is used all the same."""
@@ -29,7 +30,7 @@ _WEAK = (*_BACKGROUND, Role.QUANTITY, Role.DATE)
 
 
 def fields_of(
-    groups: list[Group], samples: dict[str, pa.Table], *, link: bool
+    groups: list[Group], samples: dict[str, pa.Table], kind: Kind | None, *, link: bool
 ) -> tuple[list[Field], str | None, list[Unused]]:
     """The fields in the order of their columns, the one that names the things, and the columns that make none."""
     fields: dict[int, Field] = {}
@@ -40,7 +41,7 @@ def fields_of(
             reason: str | None = f"beyond the {MOST_FIELDS} most telling columns"
         else:
             taken = {field.name for field in fields.values()}
-            field, reason = _field(groups[position], samples, taken=taken, link=link)
+            field, reason = _field(groups[position], samples, kind, taken=taken, link=link)
         if reason is None:
             fields[position] = field
         else:
@@ -58,7 +59,9 @@ def _weakness(groups: list[Group], position: int) -> int:
     return sum(group.role is role for group in groups[:position]) * (3 if role in _WEAK else 1)
 
 
-def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link: bool) -> tuple[Field, str | None]:
+def _field(
+    group: Group, samples: dict[str, pa.Table], kind: Kind | None, *, taken: set[str], link: bool
+) -> tuple[Field, str | None]:
     """The field that a group of columns makes, and the reason not to use it, if there is one."""
     first = group.members[0]
     name = first.name if first.name not in taken else f"{first.name} ({first.source})"
@@ -69,12 +72,14 @@ def _field(group: Group, samples: dict[str, pa.Table], *, taken: set[str], link:
     by_sound = group.is_name and (two_scripts or group.role is Role.FULL_NAME or full_name_share(first.column) > MANY)
     code_shares = (member.column.share(r"[a-z.]{2,3}") for member in group.members)
     system_key = not (link or first.fixed) and _is_system_key(first.column, group.role)
+    names_products = group.is_name and kind is Kind.PRODUCTS
     field = Field(
         name=name,
         role=group.role,
         origins=origins,
         boilerplate=tuple(group.boilerplate),
-        shop_text=group.shop_text,
+        names_products=names_products,
+        shop_text=shop_text([member.column for member in group.members]) if names_products else (),
         romanised=True,
         by_sound=by_sound,
         two_scripts=two_scripts,

@@ -1,6 +1,5 @@
 """The schema says which columns are evidence, what each holds, and how they line up across sources."""
 
-import re
 from functools import lru_cache
 
 import numpy as np
@@ -23,7 +22,6 @@ from dedup_core.storage.facts import UnusedColumn
 
 _READ_OFF_OTHERS = (Role.NAME_SUFFIX, Role.SEX)
 """A column of family names gives a suffix too, and one of titles a sex."""
-_MEASURE = r"\d+(d\d+)?[a-z]+\b"
 
 
 class Origin(BaseModel):
@@ -73,8 +71,9 @@ class Field(BaseModel):
     """Cleaned values that stand for "not known"."""
     boilerplate: tuple[str, ...] = ()
     """Words that one source adds to all its values, such as a site's name. Both lose them, or they would differ."""
-    shop_text: tuple[str, ...] | None = None
-    """Set if it holds the titles of products: cleaned phrases that shops put before or after them."""
+    names_products: bool = False
+    shop_text: tuple[str, ...] = ()
+    """Cleaned phrases that shops put before or after those names."""
     in_name: tuple[str, ...] = ()
     """Cleaned values that a record without one is taken to have, if its name holds just one of them."""
     swaps_with: str | None = None
@@ -101,10 +100,10 @@ class Field(BaseModel):
         if origin.followed_by:
             parts = [text[name].cast(pa.large_string()) for name in origin.columns if name in text.column_names]
             values = pc.binary_join_element_wise(*parts, pa.scalar(" ", pa.large_string()), null_handling="replace")
-        if self.shop_text is None:
-            cleaned = origin.clean(values, self.role)
-        else:
+        if self.names_products:
             cleaned = plain_titles(origin.clean(without_pitch(values), self.role), self.shop_text)
+        else:
+            cleaned = origin.clean(values, self.role)
         if self.romanised and not is_ascii(cleaned):
             unspaced = self.role.handling.measure is Measure.WORDS or self.role is Role.ADDRESS
             cleaned = romanise(han_as_words(cleaned) if unspaced else cleaned)
@@ -201,12 +200,8 @@ class Schema(BaseModel):
 
 
 def _filled_from(names: pa.Array, values: pa.Array, known: tuple[str, ...]) -> pa.Array:
-    pattern = rf"\b(?P<value>{any_of(known)})\b"
-    # Among sizes that all have a unit, a value without one is short of it, or in the wrong column.
-    measured = all(re.fullmatch(_MEASURE, value) for value in known)
-    blank = pc.invert(pc.match_substring_regex(values, _MEASURE if measured else "."))
-    names, own = names.filter(blank), values.filter(blank)
+    pattern, blank = rf"\b(?P<value>{any_of(known)})\b", pc.equal(values, "")
+    names = names.filter(blank)
     found = pc.struct_field(pc.extract_regex(names, pattern), "value")
-    return pc.replace_with_mask(
-        values, blank, pc.if_else(pc.equal(pc.count_substring_regex(names, pattern), 1), found, own)
-    )
+    only_one = pc.equal(pc.count_substring_regex(names, pattern), 1)
+    return pc.replace_with_mask(values, blank, pc.if_else(only_one, found, ""))

@@ -5,7 +5,7 @@ from collections import Counter
 import pyarrow as pa
 
 from dedup_core.base.roles import Role
-from dedup_core.records.profile.column import ALL_BUT_SLIPS, MOST
+from dedup_core.records.profile.column import ALL_BUT_SLIPS, NEARLY_ALL
 from dedup_core.records.profile.schema import Field
 
 _FEWEST_ROWS, _MOST_VALUES = 3, 100
@@ -33,6 +33,6 @@ def _stated(values: list[str], names: list[str]) -> tuple[str, ...]:
     stated = []
     for candidate, _ in Counter(value for value, _ in rows).most_common(_MOST_VALUES):
         agree = [value == candidate for value, name in rows if f" {candidate} " in name]
-        if sum(agree) >= max(_FEWEST_ROWS, MOST * len(agree)):
+        if len(candidate) > 1 and sum(agree) >= max(_FEWEST_ROWS, NEARLY_ALL * len(agree)):  # "H&M" has no size.
             stated.append(candidate)
     return tuple(sorted(stated))
