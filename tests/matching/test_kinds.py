@@ -137,6 +137,12 @@ SAME = {
     "lines of an address in another order": (LINES, "Flat 4,61 Fell Avenue,Leeds / 61 Fell Ave,Flat 4,Leeds"),
 }
 APART = {
+    "a given name and a birthday": (
+        PEOPLE,
+        f"Edith,Crane,1981-05-30,{HOME}, / Edith,Obi,1981-05-30,8 Rye Way,Ely,702-118-4406,",
+    ),
+    "a bottle and a case": (GOODS, "Tamlin Tonic Water 200ml,Tamlin,0.90 / Tamlin Tonic Water 12 x 200ml,Tamlin,9.50"),
+    "decimals": (GOODS, "Halden Daily Lenses 1.25,Halden,19 / Halden Daily Lenses 2.50,Halden,19"),
     "twins": (PEOPLE, f"Nora,Eastwick,2011-04-03,{HOME}, / Phoebe,Eastwick,2011-04-03,{HOME},"),
     "twins who share a name": (
         BORN,
@@ -303,6 +309,11 @@ def test_agreement_never_counts_against_a_pair():
     )
     explained = dedupe(shops, id="id").explain(shops["id"].iloc[0], "copy")
     assert [field.share > -0.1 for field in explained.fields if field.name == "state"] == [True]
+
+
+def test_units_in_a_column_of_their_own():
+    rows = "61 Fell Avenue,3,LS4 2EE / 61 Fell Avenue,8,LS4 2EE / 61 Fell Ave,3,LS4 2EE / 7 Pier Road,1,BA1 4QT"
+    assert merged(dedupe(table(f"street,unit,postcode / {rows}"))) == [[1, 3]]
 
 
 def test_house_numbers_in_a_column_of_their_own():

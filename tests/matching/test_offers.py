@@ -91,7 +91,7 @@ def test_a_store_that_reads_sizes_off_titles_answers_lookups(tmp_path):
     sizes = picked(["1 L", "2 L", "3 L"], len(BRANDS))
     titles = [f"{title} {size}" for title, size in zip(kettles(), sizes, strict=True)]
     goods = pd.DataFrame({"id": kettles(), "product": titles, "size": [*sizes[:25], *[""] * 15]})
-    dedupe(goods, id="id", out=tmp_path)
+    dedupe(goods, id="id", store=tmp_path)
     assert [match.record_id for match in open_index(tmp_path).lookup({"product": titles[30]})] == [kettles()[30]]
 
 

@@ -315,6 +315,22 @@ def test_authors_are_the_subject_only_if_they_outnumber_their_works():
     assert dedupe(table(f"author,title / {respelled}")).summary["matched"].startswith("publications")
 
 
+def test_an_author_beside_coauthors_is_the_subject():
+    rows = (
+        "Ines Marlow,Quist T; Roe A,Tidal mixing in bays / Ines Marlow,Quist T,Salt marsh soils / "
+        "Karen Sandu,Venn O; Obi E,A census of foxes"
+    )
+    assert dedupe(table(f"author,co-authors,title / {rows}")).summary["matched"].startswith("people")
+
+
+def test_a_person_with_an_email_of_their_own_is_the_subject_of_orders():
+    rows = (
+        "Ines Marlow,im@example.org,Oak shelf / Tobin Quist,tq@example.net,Oak shelf / "
+        "Ines Marlow,im@example.org,Tin kettle / Karen Sandu,ks@example.com,Tin kettle"
+    )
+    assert merged(dedupe(table(f"purchaser,purchaser email,item / {rows}"))) == [[1, 3]]
+
+
 def test_homes_that_are_named_after_people_are_no_people():
     sorts = ["House", "Lodge", "Residence", "Cottages", "Apartments"]
     given = PEOPLE["first_name"][PEOPLE["first_name"] != ""].drop_duplicates()[:120]
