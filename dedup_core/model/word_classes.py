@@ -36,6 +36,7 @@ _CONTRASTS = (
     "jr sr junior senior ii iii iv elementary middle high primary secondary",
     "strawberry raspberry blueberry cherry lemon lime mango peach banana coconut vanilla chocolate caramel mint "
     "hazelnut chicken beef salmon lavender",
+    "puppy kitten adult senior",
     "aa aaa aaaa",
     "mac windows linux android xbox playstation wii",
     "left right front rear",

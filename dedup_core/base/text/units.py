@@ -62,7 +62,7 @@ def join_units(text: pa.Array) -> pa.Array:
     some = substitute(some, r"(\s)(\d\d?(?:[.,]\d\d?)?) ?[mM](\s|$|[,)])", r"\1\2metre\3")
     some = substitute(some, r"^(\d\d?(?:[.,]\d\d?)?) ?m\s", r"\1metre ")
     some = substitute(some, r"(?i)(^|\s)(\d\d?) ?[x×] ?(\d[\d.,]* ?(?:[mc]?l|k?g|oz))\b", r"\1\2pk \3")
-    some = substitute(some, r"(?i)\b(?:pack|box|set|case) of (\d+)\b", r"\1pk")
+    some = substitute(some, r"(?i)\b(?:pack|box|set|case) of (\d+)\b|\b(\d+)/(?:pk|pack|cs|case|bx|box)\b", r"\1\2pk")
     some = substitute(some, rf"(?i)\b(\d+)[.,](\d\d?)[ -]?(?:fl\.? )?({_SPACED})(\W|$)", rf"\1{_POINT}\2\3 ")
     # The point counts before any other unit too, as in "8.2K".
     some = substitute(some, r"(?i)(^|\s)(\d+)\.(\d\d?[a-z]{1,2})\b", rf"\1\2{_POINT}\3")

@@ -14,7 +14,7 @@ _AMOUNT = r"\d[\d.,]*[.,]\d\d"
 PITCH = (
     rf"\b(?:from|ab|only|nur|dès|desde|vanaf) (?:[$£€] ?{_AMOUNT}|{_AMOUNT} ?(?:€|eur\b|usd\b))|for sale online|"
     "compare prices(?: & reviews)?|(?:günstig|online) kaufen|au meilleur prix|pas cher|al mejor precio|"
-    "al miglior prezzo"
+    "al miglior prezzo|online at (?:the )?(?:best|low) prices?"
 )
 _PRAISE = (
     "brand new|new in box|bnib|bnwt|nwt|nib|factory sealed|100 authentic|neu|neuf|nuevo|nuovo|ovp|"
@@ -23,8 +23,8 @@ _PRAISE = (
 
 
 def without_pitch(titles: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """Titles as written, without the likes of "from $12.99"."""
-    return substitute(first_letters(titles, _LONGEST_TITLE), f"(?i){PITCH}", " ")
+    """Titles as written, without the likes of "from $12.99", nor a seller's stock number at the end."""
+    return substitute(first_letters(titles, _LONGEST_TITLE), rf"(?i){PITCH}| #\d{{6,}}$", " ")
 
 
 def plain_titles(cleaned: pa.Array, shop_text: Sequence[str]) -> pa.Array:

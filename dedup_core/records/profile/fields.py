@@ -18,7 +18,7 @@ MOST_FIELDS = 32
 _SWAPPED_ROLES = [(Role.GIVEN_NAME, Role.FAMILY_NAME), (Role.DAY, Role.MONTH)] + [
     (role, role) for role in (Role.ADDRESS, Role.PHONE, Role.EMAIL, Role.FAMILY_NAME, Role.GIVEN_NAME)
 ]
-_ISSUED_ANEW = {"sku", "licence", "license"}
+_ISSUED_ANEW = {"sku", "item", "article", "artikel", "material", "licence", "license"}
 """Each shop has its own, and a business holds several."""
 _MOST_NAMED = 8
 _SOME_FOREIGN, _SOME_CODES = 0.05, 0.02
