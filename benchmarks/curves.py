@@ -66,6 +66,8 @@ _PENALTIES_BY_KIND: dict[str, dict[str, tuple[float, ...]]] = {
         Role.ORGANISATION: (-3.2,),
         f"{NAME}: {Aspect.SOLE_DIFFERENCE}": (-5, -3.7, -2.2),
         f"{NAME}: {Aspect.CODES}": (-1.2,),
+        # Sellers' patter flattens this in the fit, and a product would then score little above its siblings.
+        f"{NAME}: {Aspect.LONGER}": (-1.75, -1.1, -0.5, 0, 0.4, 0.75, 0.75),
     },
     str(Kind.PUBLICATIONS): {Role.LIST: (-2.5,)},
     OTHER_THINGS: {Role.LIST: (-3.5,)},
