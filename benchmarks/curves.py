@@ -46,8 +46,6 @@ _CAN_CONFLICT = (Aspect.NUMBERS, Aspect.SIZES, Aspect.CODES, Aspect.QUALIFIERS, 
 _CONFLICTS = [f"{name}: {aspect}" for name in (NAME, Role.ADDRESS) for aspect in _CAN_CONFLICT]
 SPREAD = {"step": 0.5, "kind": 0.15, "table": 0.2, "bias": 0.3}
 """The priors' standard deviations: of a rise, of a kind about the others, and of a table's and a kind's intercept."""
-_PRODUCTS_APART = 2.5
-"""Their titles are so much less like those of other kinds."""
 _USUAL_RISE = 0.15
 _MATCHES_PER_FAMILY = 400
 _SAME_IDENTIFIER = 2.0
@@ -198,12 +196,10 @@ def _prior(table_count: int) -> tuple[Floats, Floats, Floats]:
     # Few sets have these at all.
     identifiers = np.flatnonzero(np.isin(_CURVES, _IDENTIFIERS)) * CURVE_SIZE + len(KNOTS)
     usual[identifiers], shared[identifiers] = _SAME_IDENTIFIER, step / 4
-    of_names = np.append(np.repeat([name.startswith(NAME) for name in _CURVES], CURVE_SIZE), [False] * len(_BIASES))
-    apart = np.where(np.outer(of_names, np.equal(KINDS, Kind.PRODUCTS)), _PRODUCTS_APART, 1)
     size = len(KINDS) * _WIDTH
     precision = np.eye(size + table_count) / SPREAD["table"] ** 2
     for number in range(_WIDTH):
-        covariance = shared[number] ** 2 + np.diag(apart[number] * own[number]) ** 2
+        covariance = shared[number] ** 2 + np.eye(len(KINDS)) * own[number] ** 2
         precision[number:size:_WIDTH, number:size:_WIDTH] = np.linalg.inv(covariance)
     mean = np.tile(usual, len(KINDS))
     lowest = np.tile(spelled(-np.inf, 0, 0, [-np.inf] * len(_BIASES)), len(KINDS))

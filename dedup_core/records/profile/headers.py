@@ -69,7 +69,7 @@ _SIGNS: list[tuple[Role | Hint, _Sign]] = [
     (Role.CODE, r"^ip( ?addr\w*)?$|e?issn|(group|parent|family|style|series) (id|no|number|code|sku)$"),
     (Role.VARIANT, r"^(product|item|variant|pack|package|option( \d)?) (size|colou?r|edition|flavou?r|scent|variant)$"),
     (Role.VARIANT, r"^(option|attribute|variant) (\d )?value$|(?<!signal )strength$|dosage$"),
-    (Role.VARIANT, r"^(eu|uk|us|shoe|dress|ring|frame) size$|^size (eu|uk|us)$"),
+    (Role.VARIANT, r"^(eu|uk|us|shoe|dress|ring|frame|thread) size$|^size (eu|uk|us)$|^thread$"),
     (Role.VARIANT, _Whole("variant")),
     (Role.QUANTITY, r"(count|size|score|per (day|month|year))$"),
     (Role.WEBSITE, r"web ?(site|page|address)?$|url$|home ?page|domain$|^www$"),
