@@ -100,7 +100,7 @@ def test_a_part_number_that_titles_repeat_is_kept():
     assert "mpn" not in unused(result)
 
 
-def test_a_tidy_catalogue_is_not_eased_until_siblings_match():
+def test_a_tidy_catalogue_of_common_words_keeps_its_siblings_apart():
     flavours = ["Garlic", "Honey", "Smoked", "Salted", "Spicy", "Ginger", "Classic", "Original", "Herb", "Mild"]
     foods = ["Rice", "Hummus", "Crackers", "Pasta Sauce", "Oat Milk", "Muesli", "Olives", "Peanut Butter", "Yoghurt"]
     every = product(BRANDS[:25], ["Farm", "Valley"], flavours, foods, ["250g", "500g", "750ml", "1L"])
@@ -112,3 +112,13 @@ def test_a_tidy_catalogue_is_not_eased_until_siblings_match():
     false = [group for group in groups if group != [group[0], group[0] + len(goods)]]
     assert len(false) < 5
     assert len(groups) > 170
+
+
+def test_an_item_entered_twice_has_two_item_numbers():
+    titles = [*kettles(), *(title.upper() for title in kettles()[:5])]
+    result = resolved(
+        titles, item_no=[str(104_729 + 7919 * at) for at in range(len(titles))], brand=[*BRANDS, *BRANDS[:5]]
+    )
+    [share] = [field.share for field in result.explain("0", "40").fields if field.name == "item_no"]
+    assert -2 < share < 0
+    assert len(merged(result)) == 5
