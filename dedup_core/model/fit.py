@@ -19,14 +19,7 @@ from dedup_core.model.neighbours import nearest
 from dedup_core.model.people import fit_people
 from dedup_core.model.sample import PairSample, compare_nodes, sample_pairs, sources_of_ends
 from dedup_core.model.steadiest import steadiest_shift
-from dedup_core.model.things import (
-    fit_to_gap,
-    matching_copies,
-    placed,
-    shifted,
-    starting_model,
-    wary_of_nameless,
-)
+from dedup_core.model.things import fit_to_gap, matching_copies, placed, shifted, starting_model, wary_of_nameless
 from dedup_core.model.two_scripts import fit_transliteration
 from dedup_core.model.winners import fit_to_winners, wary_of_small_overlap
 from dedup_core.records.clean.nodes import Nodes

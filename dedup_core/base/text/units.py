@@ -67,9 +67,9 @@ def join_units(text: pa.Array) -> pa.Array:
     # The point counts before any other unit too, as in "8.2K".
     some = substitute(some, r"(?i)(^|\s)(\d+)\.(\d\d?[a-z]{1,2})\b", rf"\1\2{_POINT}\3")
     some = substitute(some, rf"(?i)\b(\d+)[ -](?:fl\.? )?({_SPACED})(\W|$)", r"\1\2 ")
-    # And without one, or size 9.5 would half agree with 10.5.
+    # And without one, or size 9.5 would half agree with 10.5. Version 3.10 keeps its zero.
     some = substitute(some, r"(^|[\s(])([+-]?\d\d?)\.0+(\s|$|[,)])", r"\1\2\3")
-    some = substitute(some, r"(^|[\s(])([+-]?\d\d?)\.(\d?[1-9])0?(\s|$|[,)])", rf"\1\2{_POINT}\3\4")
+    some = substitute(some, r"(^|[\s(])([+-]?\d\d?)\.(\d\d?)(\s|$|[,)])", rf"\1\2{_POINT}\3\4")
     return pc.replace_with_mask(text, numbered, some)
 
 

@@ -70,8 +70,11 @@ def _by_header(party: Party, roles: dict[Column, Role], *, own: bool) -> float:
 def _as_person(party: Party, roles: dict[Column, Role], *, own: bool) -> float:
     hint, header = party.lead.hint, party.lead.header
     personal = any(role is Role.SEX or column.hint is Hint.BIRTH for column, role in roles.items())
-    whose = {header.qualifier} if not own else {header.words} if hint is None and not header.of_seller else None
-    reachable = not header.of_other_party and _whose_contacts(roles) == whose
+    if own:  # A "buyer" has a "buyer email". A header that says what it holds has its claim already.
+        reachable = hint is None and not header.of_seller and _whose_contacts(roles) == {header.words}
+    else:
+        reachable = _whose_contacts(roles) == {header.qualifier}
+    reachable &= not header.of_other_party
     claim = _PERSONAL_COLUMNS * personal + _WITH_CONTACTS * reachable
     if party.is_in_parts(roles) and (own or hint is None):
         return claim + _IN_PARTS

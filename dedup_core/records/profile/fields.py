@@ -1,5 +1,7 @@
 """From groups of columns to the fields of a schema."""
 
+import re
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -18,7 +20,7 @@ MOST_FIELDS = 32
 _SWAPPED_ROLES = [(Role.GIVEN_NAME, Role.FAMILY_NAME), (Role.DAY, Role.MONTH)] + [
     (role, role) for role in (Role.ADDRESS, Role.PHONE, Role.EMAIL, Role.FAMILY_NAME, Role.GIVEN_NAME)
 ]
-_ISSUED_ANEW = {"sku", "item", "article", "artikel", "material", "licence", "license"}
+_ISSUED_ANEW = re.compile(r"\b(sku|licen[cs]e|(item|article|artikel|material) ?(no|nr|num|number|nummer|code))\b")
 """Each shop has its own, and a business holds several."""
 _MOST_NAMED = 8
 _SOME_FOREIGN, _SOME_CODES = 0.05, 0.02
@@ -115,9 +117,7 @@ def _is_system_key(column: Column, role: Role) -> bool:
         return column.share(r".*\w\.\w+/.*\d.*") > MOST
     if role is Role.ID_NUMBER and column.hint is None:
         return column.distinct < MOST * column.count  # One that hardly recurs may be a maker's part number.
-    return role is Role.ID_NUMBER and (
-        column.hint is Hint.KEY or not _ISSUED_ANEW.isdisjoint(column.header.words.split())
-    )
+    return role is Role.ID_NUMBER and (column.hint is Hint.KEY or bool(_ISSUED_ANEW.search(column.header.words)))
 
 
 def names_without_parts(candidates: list[Candidate], fields: list[Field]) -> list[Unused]:
