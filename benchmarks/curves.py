@@ -72,7 +72,7 @@ _PENALTIES_BY_KIND: dict[str, dict[str, tuple[float, ...]]] = {
 }
 """For another brand, flavour, model, author or performer. Makers share model numbers, and authors their titles."""
 _INVENTED_WEIGHT = 3
-_MOST_PAIRS = 1500
+_MOST_PAIRS = 4000
 """Of each label, from one table."""
 _NEAR_BOUND, _SETTLED = 0.01, 0.2
 
