@@ -159,7 +159,8 @@ def _sum_up(
         shared += weight * found
         token = np.uint32(words.hashes[word] & np.uint64(0xFFFFFFFF))
         if found < _EXPLAINED and not classes & their_own & _EXCLUSIVE and _holds(others, token):
-            found = _ELSEWHERE
+            # Both records hold their names' initials, which "Tap Advisory Partners" starts with by chance.
+            found = found if _end_of_initials(words, word, first, at, ours) else _ELSEWHERE
         out.first_word[side, pair] += found * (at == 0)
         total, explained = total + weight, explained + weight * found
         if found < _EXPLAINED:

@@ -64,8 +64,6 @@ _NAMED_ALIKE[Role.MIDDLE_NAME] = Belief(0.8, learns=False)
 _NAMED_ALIKE_NEARBY = dict.fromkeys((*PERSONAL, Role.FAMILY_NAME, Role.PHONE), _SELDOM)
 _NAMED_ALIKE_NEARBY |= dict.fromkeys((Role.GIVEN_NAME, Role.SEX), Belief(0.999, learns=False))
 """A family name may change, but a given name and a home do not show that it did."""
-_ONE_BIRTHDAY = dict.fromkeys((Role.GIVEN_NAME, Role.SEX, *WHEN), Belief(0.999, learns=False))
-"""She may have married and moved, but it takes something more to show that."""
 _ONE_GIVEN_NAME = {Role.GIVEN_NAME: _SHARED_NAME, Role.EMAIL: _FOLLOWS_NAME, Role.SEX: Belief(0.9)}
 _ONE_FAMILY_NAME = {Role.FAMILY_NAME: _SHARED_NAME, Role.EMAIL: _FOLLOWS_NAME}
 _ONE_ORIGIN = dict.fromkeys((Role.PLACE, Role.CATEGORY), Belief(0.05))
@@ -95,7 +93,6 @@ KINDS = (
     ),
     Kind("relatives of one name", 0.002, _NAMED_ALIKE, at_most={}, at_least=0.02),
     Kind("neighbours of one given name", 0.005, _NAMED_ALIKE_NEARBY, Belief(0.8, learns=False), {}, at_least=0.08),
-    Kind("one given name and birthday", 0.001, _ONE_BIRTHDAY, at_most={}, at_least=0.02),
     Kind("one given name", 0.01, _ONE_GIVEN_NAME | _ONE_ORIGIN),
     Kind("one family name", 0.01, _ONE_FAMILY_NAME | _ONE_ORIGIN),
     Kind("namesakes", 0.001, _ONE_GIVEN_NAME | _ONE_FAMILY_NAME, at_most={"one family name": 0.02}, at_least=0.2),

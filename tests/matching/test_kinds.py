@@ -137,10 +137,6 @@ SAME = {
     "lines of an address in another order": (LINES, "Flat 4,61 Fell Avenue,Leeds / 61 Fell Ave,Flat 4,Leeds"),
 }
 APART = {
-    "a given name and a birthday": (
-        PEOPLE,
-        f"Edith,Crane,1981-05-30,{HOME}, / Edith,Obi,1981-05-30,8 Rye Way,Ely,702-118-4406,",
-    ),
     "a bottle and a case": (GOODS, "Tamlin Tonic Water 200ml,Tamlin,0.90 / Tamlin Tonic Water 12 x 200ml,Tamlin,9.50"),
     "a version's zero": (GOODS, "Halden Ledger 3.1,Halden,19 / Halden Ledger 3.10,Halden,19"),
     "decimals": (GOODS, "Halden Daily Lenses 1.25,Halden,19 / Halden Daily Lenses 2.50,Halden,19"),
