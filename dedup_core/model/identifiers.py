@@ -9,10 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from dedup_core.base.arrays import Flags, Floats
-from dedup_core.base.roles import Kind, Role
+from dedup_core.base.roles import Role
 from dedup_core.model.aspects import OTHER_WORD, Aspect
 from dedup_core.model.features import CODES, Evidence, features_of
 from dedup_core.model.levels import LEVEL_COUNT, Level, Levels
+from dedup_core.model.limits import limits_of
 from dedup_core.model.model import Model, probability
 from dedup_core.model.regression import Spread, corrected
 from dedup_core.model.sample import PairSample
@@ -28,11 +29,6 @@ _LEAST_EXACT = 0.3
 """Numbers that spell out a part's properties are often parts of one another, but seldom equal."""
 _MOST_VARIANTS = 0.5
 """A style's number is shared by its sizes and colours. If more of the pairs that share one are such, it is one."""
-_WORTH_MENDING = 0.15
-"""A model that the identifier overrules on fewer pairs than this, for each match, is left as it is.
-
-Not so one of products, whose threshold is the hardest to place without it.
-"""
 _MOST_PAIRS, _ROUNDS = 4000, 3
 _FROM_IDENTIFIERS = Spread(slope=1.0, presence=0.4, scale=0.1, bias=2.5)
 _PRIOR_PAIRS = 20
@@ -53,14 +49,16 @@ def _taught_by(key: int, model: Model, near: PairSample, schema: Schema, link: b
     known = (levels != Level.MISSING) & (near.anchor != near.other) & (final > _HOPELESS)
     if (levels[known] == Level.EQUAL).sum() < _LEAST_EXACT * agree[known].sum():
         return None
-    if not _identifies(final[known], agree[known], _least_agreement(schema, key)):
+    limits = limits_of(schema.kind)
+    least = limits.system_key_agreement if schema.fields[key].system_key else _SUREST_AGREE
+    if not _identifies(final[known], agree[known], least):
         return None
     variants = _are_variants(near.evidence, schema)
     if variants[known & agree].mean() > _MOST_VARIANTS:
         return None
     known &= ~variants
     mistaken = (agree != (final > 0))[known].sum()
-    if schema.kind is not Kind.PRODUCTS and mistaken < _WORTH_MENDING * agree[known].sum():
+    if mistaken < limits.worth_mending * agree[known].sum():
         return None
     pairs = np.flatnonzero(known)[:: 1 + int(known.sum()) // _MOST_PAIRS]
     evidence = near.evidence.of(pairs)
@@ -80,13 +78,6 @@ def _without(model: Model, key: int) -> Model:
     kept = np.arange(len(model.weights)) != key
     by_rarity = None if model.by_rarity is None else model.by_rarity * kept
     return replace(model, weights=model.weights * kept[:, None], by_rarity=by_rarity)
-
-
-def _least_agreement(schema: Schema, key: int) -> float:
-    """A business may hold several of a system's keys, but a "reference" that most offers share is the maker's."""
-    if not schema.fields[key].system_key:
-        return _SUREST_AGREE
-    return 0.5 if schema.kind is Kind.PRODUCTS else _AMONG_MATCHES
 
 
 def _identifies(log_odds: Floats, agree: Flags, least: float) -> bool:

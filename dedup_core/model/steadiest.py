@@ -7,7 +7,7 @@ where that number changes least.
 import numpy as np
 
 from dedup_core.base.arrays import Floats
-from dedup_core.base.roles import Kind
+from dedup_core.model.limits import limits_of
 from dedup_core.model.model import Model, probability
 from dedup_core.model.neighbours import nearest
 from dedup_core.model.sample import PairSample, compare_nodes
@@ -57,7 +57,7 @@ def steadiest_shift(
         [gained] = matches(np.array([shift]))
         shift *= min(1, (gained / now - 1) / _WORTH_A_RISK)
     shift = min(max(float(shift), least), _STRICTEST)
-    if schema.kind is Kind.PRODUCTS:
+    if not limits_of(schema.kind).eased_where_steep:
         eased = max(0, -model.strictness - shift)
         shift += eased * float(np.interp(np.interp(shift, _SHIFTS, slopes), _TOO_STEEP, [0, 1]))
     return round(shift, 2)

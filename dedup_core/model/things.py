@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from dedup_core.base.arrays import Floats
-from dedup_core.base.roles import Kind, Role
+from dedup_core.base.roles import Role
 from dedup_core.model.aspects import Aspect
 from dedup_core.model.counts import Counts
 from dedup_core.model.features import Evidence, features_of
 from dedup_core.model.levels import LEVEL_COUNT, STEPS, Level
+from dedup_core.model.limits import limits_of
 from dedup_core.model.model import Model, probability
 from dedup_core.model.placement import threshold_of
 from dedup_core.model.regression import Spread, corrected
@@ -19,8 +20,6 @@ from dedup_core.records.profile.schema import Schema
 
 _SURE_COPY = 1.0
 """However strict a table is, a typical record matches its own copy by these log-odds."""
-_MOST_EASED_PRODUCTS = -3.5
-"""The members of a product line make a mode of their own below this, which is easily taken for that of dirty copies."""
 _OFFSETS = (-0.6, -0.2, 0.2, 0.6)
 _CONFLICTS = (-4.5, -3.0)
 """A weight below the first is that of a conflict, and one above the second of a plain disagreement."""
@@ -53,8 +52,7 @@ def placed(model: Model, near: PairSample, schema: Schema) -> tuple[Model, float
     log_odds, sizes = model.log_odds(near.evidence), (per_node, near.node_count, len(schema.fields))
     # A fit to a histogram jumps as pairs cross from bin to bin. The mean over a few offsets does not.
     found = [np.subtract(threshold_of(log_odds + by, clean, *sizes), by) for by in _OFFSETS]
-    floor = _MOST_EASED_PRODUCTS if schema.kind is Kind.PRODUCTS else -np.inf
-    threshold, lowest = np.maximum(np.mean(found, axis=0), floor).round(2).tolist()
+    threshold, lowest = np.maximum(np.mean(found, axis=0), limits_of(schema.kind).lowest_threshold).round(2).tolist()
     # Sizes, and one maker's works, each make a mode of their own, which no easing may reach.
     not_dirty = _not_dirty(schema)
     guarded = np.array([feature.role is Role.VARIANT for feature in features]) | not_dirty.any(axis=1)

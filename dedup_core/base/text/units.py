@@ -47,7 +47,9 @@ UNITS = tuple(_MULTIPLES)
 _POINT = "d"
 """Folding would drop a decimal point, and take 1.5 for 15."""
 NUMBER = rf"\d+(?:{_POINT}\d+)?"
-_SPACED = "|".join(sorted((spelling for spelling in _FACTORS if spelling not in ("in", "to")), key=len, reverse=True))
+UNIT_WORDS = "|".join(
+    sorted((spelling for spelling in _FACTORS if spelling not in ("in", "to")), key=len, reverse=True)
+)
 _MEASURE = re.compile(rf"^({NUMBER})({'|'.join(_FACTORS)})$")
 
 
@@ -63,10 +65,10 @@ def join_units(text: pa.Array) -> pa.Array:
     some = substitute(some, r"^(\d\d?(?:[.,]\d\d?)?) ?m\s", r"\1metre ")
     some = substitute(some, r"(?i)(^|\s)(\d\d?) ?[x×] ?(\d[\d.,]* ?(?:[mc]?l|k?g|oz))\b", r"\1\2pk \3")
     some = substitute(some, r"(?i)\b(?:pack|box|set|case) of (\d+)\b|\b(\d+)/(?:pk|pack|cs|case|bx|box)\b", r"\1\2pk")
-    some = substitute(some, rf"(?i)\b(\d+)[.,](\d\d?)[ -]?(?:fl\.? )?({_SPACED})(\W|$)", rf"\1{_POINT}\2\3 ")
+    some = substitute(some, rf"(?i)\b(\d+)[.,](\d\d?)[ -]?(?:fl\.? )?({UNIT_WORDS})(\W|$)", rf"\1{_POINT}\2\3 ")
     # The point counts before any other unit too, as in "8.2K".
     some = substitute(some, r"(?i)(^|\s)(\d+)\.(\d\d?[a-z]{1,2})\b", rf"\1\2{_POINT}\3")
-    some = substitute(some, rf"(?i)\b(\d+)[ -](?:fl\.? )?({_SPACED})(\W|$)", r"\1\2 ")
+    some = substitute(some, rf"(?i)\b(\d+)[ -](?:fl\.? )?({UNIT_WORDS})(\W|$)", r"\1\2 ")
     # And without one, or size 9.5 would half agree with 10.5. Version 3.10 keeps its zero.
     some = substitute(some, r"(^|[\s(])([+-]?\d\d?)\.0+(\s|$|[,)])", r"\1\2\3")
     some = substitute(some, r"(^|[\s(])([+-]?\d\d?)\.(\d\d?)(\s|$|[,)])", rf"\1\2{_POINT}\3\4")

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
+from dedup_core.base.hashing import buffers_of, text_from
 from dedup_core.base.text import lexicon
-from dedup_core.base.text.letters import first_letters
 from dedup_core.base.text.rewrite import any_of, substitute
 from dedup_core.base.text.words import replace_words
 
-_LONGEST_TITLE = 2000
 _AMOUNT = r"\d[\d.,]*[.,]\d\d"
 PITCH = (
     rf"\b(?:from|ab|only|nur|dès|desde|vanaf) (?:[$£€] ?{_AMOUNT}|{_AMOUNT} ?(?:€|eur\b|usd\b))|for sale online|"
@@ -24,7 +23,7 @@ _PRAISE = (
 
 def without_pitch(titles: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Titles as written, without the likes of "from $12.99", nor a seller's stock number at the end."""
-    return substitute(first_letters(titles, _LONGEST_TITLE), rf"(?i){PITCH}| #\d{{6,}}$", " ")
+    return substitute(text_from(*buffers_of(titles)), rf"(?i){PITCH}| #\d{{6,}}$", " ")
 
 
 def plain_titles(cleaned: pa.Array, shop_text: Sequence[str]) -> pa.Array:

@@ -75,7 +75,7 @@ def read_catalogue(roles: dict[Column, Role], subject: Subject, fixed: Set[Colum
 def _of_things(varying: list[Column], among_copies: dict[Column, float], namesakes: Namesakes) -> set[Column]:
     """Those on which copies agree. If namesakes have other makers, so are those on which no copies could be judged."""
     other_makers = any(_names_other_makers(column, namesakes) for column in varying)
-    return {column for column in varying if among_copies.get(column, other_makers) > STEADY}
+    return {column for column in varying if (among_copies[column] > STEADY if column in among_copies else other_makers)}
 
 
 def _surest(columns: list[Column], among_copies: dict[Column, float]) -> set[Column]:

@@ -8,6 +8,7 @@ from collections.abc import Set
 from dataclasses import dataclass
 
 from dedup_core.base.roles import Kind, Role
+from dedup_core.base.text.units import UNIT_WORDS
 from dedup_core.records.profile.agents import Agent, find_agents
 from dedup_core.records.profile.claims import NAMING, REACHABLE, claiming_parties
 from dedup_core.records.profile.column import FEW, MOST, SOME, Column
@@ -37,7 +38,7 @@ PARTIES = (Kind.PEOPLE, Kind.ORGANISATIONS, Kind.PLACES)
 _NO_HOUSE_NUMBER = (Role.POSTCODE, Role.DATE, Role.YEAR, Role.ID_NUMBER, Role.PHONE, Role.LATITUDE, Role.LONGITUDE)
 _UNITS = ("unit", "unit no", "unit number")
 """Elsewhere these give a measure or a department."""
-_CODE_OR_SIZE = re.compile(r"\d[a-z]|[a-z]\d|\d (gb|tb|ml|cl|mg|kg|g|oz|mm|pack|pcs)\b")
+_CODE_OR_SIZE = re.compile(rf"\d[a-z]|[a-z]\d|\d ({UNIT_WORDS})\b")
 _LONG_TITLE, _ROWS_PER_SELLER = 5, 3
 _MOSTLY_CODED, _MANY_INSTITUTIONS, _LONGEST_NAME = 0.5, 0.25, 7
 
