@@ -326,6 +326,8 @@ def _likeness(words: Phrases, a: int, b: int, related: Flags, costs: Floats, row
         a, b = b, a
     short, long = words.text[words.starts[a] : words.ends[a]], words.text[words.starts[b] : words.ends[b]]
     classes, of_names = words.classes[a] | words.classes[b], least < _LEAST_SOUND
+    if words.classes[a] & NUMERAL and words.classes[b] & MEASURES and _counts(short, long):
+        return _PART_OF_CODE
     if classes & (_WITH_DIGITS & ~NUMERAL) or _is_digit(short[0]) or _is_digit(long[0]):
         return 0.0
     if len(short) == 1:
@@ -373,6 +375,15 @@ def _abbreviates(short: Bytes, long: Bytes) -> float:
     if start == len(short):
         return _PLURAL if len(long) == start + 1 and long[-1] == 115 else _ABBREVIATION - 0.2 * (start < 3)
     return _ABBREVIATION if matched == len(short) and not vowels and (matched > 2 or short[-1] == long[-1]) else 0.0
+
+
+@inner_kernel
+def _counts(number: Bytes, measure: Bytes) -> bool:
+    """Whether a measure is this number with a unit, as "30pk" is 30."""
+    for at in range(len(measure)):
+        if measure[at] != number[at] if at < len(number) else _is_digit(measure[at]):
+            return False
+    return True
 
 
 @inner_kernel

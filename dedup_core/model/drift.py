@@ -167,5 +167,7 @@ def schema_changed(old: Schema, new: Schema) -> bool:
 
 
 def _readings(field: Field) -> dict[str, object]:
-    """Without the meanings of codes, of which each sample shows a few others."""
-    return {source: origin.model_dump(exclude={"recoded"}) for source, origin in field.origins.items()}
+    """Without what was learned from another source, which differs a little with each sample."""
+    return {
+        source: origin.model_dump(exclude={"recoded", "wordings", "factor"}) for source, origin in field.origins.items()
+    }

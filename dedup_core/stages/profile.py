@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from functools import partial
 
+import pyarrow as pa
+
 from dedup_core.base.errors import InputError
 from dedup_core.base.roles import Kind, Role
 from dedup_core.base.section import suggest
@@ -14,12 +16,14 @@ from dedup_core.records.profile.candidate import Candidate
 from dedup_core.records.profile.candidates import joined_to_name, name_candidates, repeats_others, with_longitudes
 from dedup_core.records.profile.catalogues import Catalogue, read_catalogue
 from dedup_core.records.profile.column import Column, sampled_columns
+from dedup_core.records.profile.confirmed import confirmed
 from dedup_core.records.profile.counterparts import Counterparts
 from dedup_core.records.profile.derived import REPEATS, derived_columns
 from dedup_core.records.profile.fields import describe_matching, fields_of, names_without_parts, pair_swaps
 from dedup_core.records.profile.inference import infer_roles
 from dedup_core.records.profile.namesakes import Namesakes
-from dedup_core.records.profile.samples import distinct_rows, sample_namesakes, sample_rows
+from dedup_core.records.profile.own_words import in_common_words
+from dedup_core.records.profile.samples import distinct_rows, sample_namesakes, sample_sources
 from dedup_core.records.profile.schema import Schema, Unused
 from dedup_core.records.profile.subject import Subject, find_subjects, recurring_person, rest_of_address
 from dedup_core.records.profile.subject_roles import settle_roles
@@ -48,21 +52,29 @@ def profile(out: Artifact, job: Job, read: Artifact[ReadFacts]) -> ProfileFacts:
     if configured := config.distances or config.weighted:
         return profile_configured(out, rows, config, configured.evidence)
     config = ignoring_written_ids(config, rows)
-    sources = [_Source(rows, number, config) for number in range(len(rows.sources))]
+    sources = [_Source(rows, number, sample, config) for number, sample in enumerate(sample_sources(rows))]
     fixed = {column for source in sources for column in source.fixed}
     subjects = find_subjects([source.roles for source in sources], fixed, config.kind)
     found = [source.candidates(subject) for source, subject in zip(sources, subjects, strict=True)]
     counterparts = Counterparts(found)
+    if len(sources) > 1:
+        found = [
+            own + source.take_back(confirmed(source.doubtful, counterparts.likely))
+            for source, own in zip(sources, found, strict=True)
+        ]
     candidates = name_candidates(found, subjects[0].kind, counterparts)
     samples = {source.facts.name: source.sample for source in sources}
-    fields, name, left_out = fields_of(align(candidates, counterparts), samples, subjects[0].kind, link=config.link)
+    groups, kind = align(candidates, counterparts, link=config.link), subjects[0].kind
+    fields, name, left_out = fields_of(groups, samples, kind, link=config.link)
+    sizes = {source.name: source.rows for source in rows.sources}
+    fields = [in_common_words(field, fields, samples, sizes, kind) if field.name == name else field for field in fields]
     unused = [column for source in sources for column in source.unused()]
     unused += left_out + names_without_parts(candidates, fields)
     schema = Schema(
         fields=pair_swaps(read_from_names(fields, name, samples)),
         unused=tuple(unused),
         columns={source.name: tuple(source.columns) for source in rows.sources},
-        kind=subjects[0].kind if name else Kind.PEOPLE,
+        kind=kind if name else Kind.PEOPLE,
         name=name,
     )
     out.write_json("schema.json", schema.model_dump(mode="json"))
@@ -72,8 +84,8 @@ def profile(out: Artifact, job: Job, read: Artifact[ReadFacts]) -> ProfileFacts:
         "matched": describe_matching(schema),
     }
     if (other := subjects[0].runner_up) and not config.columns:
-        kind = {Role.FULL_NAME: Kind.PEOPLE, Role.ORGANISATION: Kind.ORGANISATIONS}.get(other.role)
-        facts["other_subject"] = (other.lead.name, kind if kind != schema.kind else None)
+        other_kind = {Role.FULL_NAME: Kind.PEOPLE, Role.ORGANISATION: Kind.ORGANISATIONS}.get(other.role)
+        facts["other_subject"] = (other.lead.name, other_kind if other_kind != schema.kind else None)
     elif not (config.columns or config.kind or config.link) and (
         person := recurring_person(sources[0].roles, subjects[0])
     ):
@@ -105,9 +117,9 @@ def _as_typed(names: Collection[str]) -> set[str]:
 class _Source:
     """One source on its way to candidates. `reasons` says why columns were left out."""
 
-    def __init__(self, rows: Rows, number: int, config: Config) -> None:
+    def __init__(self, rows: Rows, number: int, sample: pa.Table, config: Config) -> None:
         self.rows, self.number, self.config, self.facts = rows, number, config, rows.sources[number]
-        self.sample, self.reasons = sample_rows(rows, number), dict[str, str]()
+        self._whole_sample, self.sample, self.reasons = sample, sample, dict[str, str]()
         columns = sampled_columns(self.sample)
         self.headers = {column.name: column.header for column in columns}
         self._leave_out({column: reason for column in columns if (reason := self._reason_to_ignore(column))})
@@ -120,7 +132,7 @@ class _Source:
         self.roles = infer_roles([column for column in columns if column.name not in self.reasons])
         self.fixed = {column: role for column in self.roles if (role := self._chosen_role(column))}
         self.roles |= self.fixed
-        self.catalogue = Catalogue()
+        self.catalogue, self.doubtful = Catalogue(), list[Candidate]()
 
     def candidates(self, subject: Subject) -> list[Candidate]:
         """The columns that describe the subject, with their roles."""
@@ -135,6 +147,7 @@ class _Source:
         if not self.config.columns:
             reasons = not_of_subject(self.roles, subject, kept, namesakes, alone=alone)
             self._leave_out(dict.fromkeys(catalogue.of_entries, TRANSACTION) | reasons)
+            self.doubtful = [Candidate(self.facts.name, own, self.roles[own], self._new_name(own)) for own in reasons]
         source, name = self.facts.name, subject.party and subject.party.lead
         found = [
             Candidate(
@@ -154,6 +167,13 @@ class _Source:
             repeats = repeats_others(found, of_products=subject.kind is Kind.PRODUCTS)
             self.reasons |= {repeat.column.name: REPEATS for repeat in repeats}
         return with_longitudes([candidate for candidate in found if candidate.column.name not in self.reasons])
+
+    def take_back(self, candidates: list[Candidate]) -> list[Candidate]:
+        """Use some of the `doubtful` columns after all."""
+        if names := [candidate.column.name for candidate in candidates]:
+            self.reasons = {name: reason for name, reason in self.reasons.items() if name not in names}
+            self.sample = distinct_rows(self._whole_sample.drop_columns(list(self.reasons)))
+        return candidates
 
     def unused(self) -> list[Unused]:
         return [

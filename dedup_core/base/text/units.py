@@ -1,6 +1,7 @@
 """Numbers with units, written one way: "1.5 Litres" and "1500ml" become the same word."""
 
 import re
+from math import inf, isclose
 from string import digits
 
 import pyarrow as pa
@@ -44,6 +45,9 @@ _FACTORS = {
 } | {"in": ("in", 1), "to": ("gb", 1000)}
 """The last are units only where they touch their number, as in the French "2To"."""
 UNITS = tuple(_MULTIPLES)
+_RATIOS = {("g", "oz"): 28.35, ("ml", "oz"): 29.57, ("mm", "in"): 25.4, ("mb", "gb"): 1024}
+"""How many of the first unit make one of the second."""
+_ROUNDING = 0.02
 _POINT = "d"
 """Folding would drop a decimal point, and take 1.5 for 15."""
 NUMBER = rf"\d+(?:{_POINT}\d+)?"
@@ -58,6 +62,7 @@ def join_units(text: pa.Array) -> pa.Array:
     if not (numbered := pa.array(holds_any(text, digits))).true_count:
         return text
     some = substitute(text.filter(numbered), r"""(\d) ?(?:"|''|”)(\s|$|[,)])""", r"\1inch\2")
+    some = substitute(some, r"(?i)(^|\s)(\d+)[x×](\d+)[x×](\d)", r"\1\2 x \3 x \4")
     some = substitute(some, r"(?i)(^|\s)(\d+)[x×](\d+ ?(?:[cm]m|in|inch))\b", r"\1\2 x \3")
     some = substitute(some, r"(\d)°(\s|$|[,)])", r"\1deg\2", needs="°")
     # "3320M" is a model, and a title that starts with "3M" names a brand.
@@ -85,6 +90,20 @@ def standard_units(folded: pa.Array) -> pa.Array:
     words = Words.of(folded).with_digits()[1].unique()
     measures = words.filter(pc.match_substring_regex(words, _MEASURE.pattern)).to_pylist()
     return replace_words(folded, {word: _converted(word) for word in measures}) if measures else folded
+
+
+def rounds_to(first: str, second: str) -> bool:
+    """Whether two words are about one measure, in standard units that differ.
+
+    >>> rounds_to("1800g", "64oz"), rounds_to("1800g", "1810g")
+    (True, False)
+    """
+    ours, theirs = _MEASURE.match(first), _MEASURE.match(second)
+    if not (ours and theirs) or ours[2] == theirs[2]:
+        return False
+    ratio = _RATIOS.get((ours[2], theirs[2])) or 1 / _RATIOS.get((theirs[2], ours[2]), inf)
+    amount, other = (float(found[1].replace(_POINT, ".")) for found in (ours, theirs))
+    return bool(ratio) and isclose(amount, ratio * other, rel_tol=_ROUNDING)
 
 
 def _converted(word: str) -> str:

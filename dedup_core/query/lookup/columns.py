@@ -60,9 +60,9 @@ class Aligner:
         for at, field in enumerate(self._schema.fields):
             for known in (*field.origins.values(), Origin(column=field.name)):
                 if found := known.column if known.column in columns else plain.get(_plain(known.column)):
-                    rest = tuple(plain[name] for name in map(_plain, known.followed_by) if name in plain)
-                    own = {"column": found, "followed_by": rest, "day_first": False, "decimal_comma": False}
-                    origins[at] = known.model_copy(update=own)
+                    names = {name: plain[_plain(name)] for name in known.columns if _plain(name) in plain}
+                    own = known.renamed(names | {known.column: found})
+                    origins[at] = own.model_copy(update={"day_first": False, "decimal_comma": False})
                     break
         return origins
 

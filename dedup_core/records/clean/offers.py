@@ -35,4 +35,5 @@ def plain_titles(cleaned: pa.Array, shop_text: Sequence[str]) -> pa.Array:
     if phrases := any_of(shop_text):
         cleaned = substitute(substitute(cleaned, f"^(?:(?:{phrases}) )+", ""), f"(?: (?:{phrases}))+$", "")
     cleaned = substitute(substitute(cleaned, f"^(?:(?:{_PRAISE}) )+", ""), f"(?: (?:{_PRAISE}))+( |$)", r"\1")
+    cleaned = substitute(cleaned, r"\b(?:extra|x) (?:(s)mall|(l)arge)\b", r"x\1\2", needs="x")
     return replace_words(cleaned, lexicon.COLOURS)

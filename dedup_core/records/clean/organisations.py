@@ -32,6 +32,7 @@ def organisation_names(text: pa.Array) -> pa.Array:
     # Without its dots, "S.A." is one word.
     words = without(fold(pc.replace_substring(substitute(text, r"(\w\w)\.(\w\w)", r"\1 \2"), ".", "")), lexicon.BLANKS)
     bare = pc.ascii_trim(substitute(words, _legal_forms(), ""), " ")
+    bare = substitute(bare, r" 0+([1-9]\d*)$", r" \1", needs="0")  # Branch 0144 is branch 144.
     return replace_words(bare, lexicon.ORGANISATION_WORDS)
 
 

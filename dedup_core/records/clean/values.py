@@ -38,7 +38,7 @@ from dedup_core.records.clean.organisations import organisation_names
 _LONGEST_VALUE = 2000  # Characters beyond these cost time and add no evidence.
 _PLAIN_NUMBER = r"^-?([1-9]\d*(\.\d+)?|0\.0{0,3}[1-9]\d*)$"  # As `_number` would write it.
 _DURATION = re.compile(r"(\d{1,4}) ?(?::|m|min) ?(\d\d?) ?(?:s|sec)?")
-_DEGREES = r"(-?(?:1[0-7]\d|\d\d?)\.\d+)°?"
+_DEGREES = r"(-?(?:1[0-7]\d|\d\d?)\.\d+°?(?: ?[NSEWnsew])?)"
 COORDINATES = rf"[(\[]?{_DEGREES}[ ,;]+{_DEGREES}[)\]]?"
 _HTML_TAG = r"(?i)</?(a|b|i|p|br|em|strong|span|div|ul|li|su[bp])( [^<>]*)?/?>"
 _INDEXERS_NOTE = r"(?i)(\S)[. ]*\[(\w+ (appears )?in\b.*\d{4}|review\]|\d+ refs\]).*"

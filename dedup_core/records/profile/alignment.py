@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import combinations, permutations
 
 import numpy as np
 
 from dedup_core.base.roles import NAMES, Role
-from dedup_core.records.profile.candidate import Candidate, overlap
+from dedup_core.records.profile.candidate import Candidate, Group, overlap
 from dedup_core.records.profile.column import MOST
 from dedup_core.records.profile.counterparts import Counterparts
+from dedup_core.records.profile.equivalents import join_equivalents
 from dedup_core.records.profile.headers import Header, Hint, header_words
+from dedup_core.records.profile.parts import gather_parts
 
 _ALIKE, _SAME_NAME, _SAME_ROLE, _OTHER_ROLE = 0.4, 0.2, 0.5, -0.1
 """The overlap of words at which two columns are one field, and what is added to it."""
@@ -23,37 +25,7 @@ _CODED = {Role.SEX, Role.PLACE, Role.CATEGORY, Role.CODE}
 _PART, _SURE = 0.5, 1.0
 
 
-@dataclass
-class Group:
-    """Candidates that hold the same thing, at most one from each source."""
-
-    members: list[Candidate] = field(default_factory=list)
-    boilerplate: list[str] = field(default_factory=list)
-
-    @property
-    def role(self) -> Role:
-        """The role that the user set, or else one that a header names, or else the one backed by the most values."""
-        return max(self.members, key=lambda own: (own.fixed, _is_named(own), own.column.count)).role
-
-    @property
-    def is_name(self) -> bool:
-        return any(member.is_name for member in self.members)
-
-    @property
-    def coded_differently(self) -> bool:
-        """Whether one source writes codes where another writes words, so that they could never agree."""
-        if (
-            len(self.members) != 2
-            or self.role not in (Role.CATEGORY, Role.PLACE)
-            or any(own.chosen or own.recoded for own in self.members)
-        ):
-            return False
-        short, long = sorted(own.column.mean_letters for own in self.members)
-        judged = min(own.column.count for own in self.members) >= _FEWEST_ROWS
-        return bool(judged and long > 2 * short and overlap(*self.members) < _FEW_IN_COMMON)
-
-
-def align(candidates: list[Candidate], counterparts: Counterparts | None = None) -> list[Group]:
+def align(candidates: list[Candidate], counterparts: Counterparts | None = None, *, link: bool = False) -> list[Group]:
     """Group the candidates of all sources, in order of first appearance."""
     named: dict[object, Group] = {}
     seen: Counter[tuple[str, str]] = Counter()
@@ -72,26 +44,11 @@ def align(candidates: list[Candidate], counterparts: Counterparts | None = None)
             groups[first].members += groups[second].members
             groups[second] = Group()
     if counterparts:
-        _gather_parts(groups, counterparts)
+        gather_parts(groups, counterparts.likely)
         _recode(groups, counterparts)
-        for group in groups:
-            if group.is_name and len(group.members) == 2 and not any(own.followed_by for own in group.members):
-                group.boilerplate = counterparts.boilerplate(*group.members)
+        if link:  # Otherwise a date would lose its day within its own source too.
+            join_equivalents(groups, counterparts.likely)
     return [group for group in groups if group.members]
-
-
-def _gather_parts(groups: list[Group], counterparts: Counterparts) -> None:
-    """One source may have in a cell what another has in several: a citation, or an address with its town."""
-    for group in groups:
-        if len(group.members) != 2 or not (group.is_name or group.role in (Role.ADDRESS, Role.LIST)):
-            continue
-        for whole, first in permutations(group.members):
-            for lone in groups:
-                if len(lone.members) == 1 and (part := lone.members[0]).source == first.source:
-                    found = counterparts.share_within(part, whole) or 0
-                    part.quoted |= found > _PART / 2
-                    if found > _PART and not part.name_part and part.column.found_in([first.column]) < _PART:
-                        first.followed_by.append(lone.members.pop())
 
 
 def _recode(groups: list[Group], counterparts: Counterparts) -> None:
@@ -119,10 +76,6 @@ def _recode(groups: list[Group], counterparts: Counterparts) -> None:
             first.members.append(second.members.pop())
 
 
-def _is_named(candidate: Candidate) -> bool:
-    return candidate.column.hint is not None or candidate.name_part is not None
-
-
 def _could_join(first: Group, second: Group) -> bool:
     sources = [{member.source for member in group.members} for group in (first, second)]
     return all(sources) and not sources[0] & sources[1]
@@ -134,7 +87,7 @@ def _likeness(first: Group, second: Group, counterparts: Counterparts | None) ->
     a, b = first.members[0], second.members[0]
     dated = a.role is b.role and a.role in _DATED and not a.column.hint is b.column.hint is Hint.BIRTH
     agreement = (
-        counterparts.agreement(a, b) if counterparts and (dated or {a.role, b.role} <= {*_WORDED, *NAMES}) else None
+        _agreement(a, b, counterparts) if counterparts and (dated or {a.role, b.role} <= {*_WORDED, *NAMES}) else None
     )
     if agreement is not None and not (a.chosen and b.chosen):
         if agreement > _PART:
@@ -147,6 +100,13 @@ def _likeness(first: Group, second: Group, counterparts: Counterparts | None) ->
     if first.role is second.role:
         return likeness + (_SAME_ROLE / 2 if first.role in _FREE_FORM else _SAME_ROLE)
     return likeness + _OTHER_ROLE
+
+
+def _agreement(a: Candidate, b: Candidate, counterparts: Counterparts) -> float | None:
+    if (clear := counterparts.agreement(a, b)) is not None:
+        return clear
+    likely = counterparts.likely.agreement(a, b) or 0
+    return likely if likely > _PART else None
 
 
 def _only_look_alike(a: Candidate, b: Candidate, counterparts: Counterparts | None) -> bool:

@@ -10,6 +10,7 @@ from dedup_core.base.roles import NAMES, Kind, Role
 from dedup_core.base.text import lexicon
 from dedup_core.records.clean.names import NamePart
 from dedup_core.records.clean.values import clean_values
+from dedup_core.records.clean.wording import Wording
 from dedup_core.records.profile.candidate import Candidate, overlap
 from dedup_core.records.profile.column import FEW, Column
 from dedup_core.records.profile.counterparts import Counterparts
@@ -48,8 +49,12 @@ def name_candidates(sources: list[list[Candidate]], kind: Kind | None, counterpa
 
 def joined_to_name(source: list[Candidate], columns: list[Column]) -> list[Candidate]:
     """One source's candidates, with these columns made a part of its name."""
-    parts = [own for own in source if own.column in columns]
-    return [replace(own, followed_by=parts) if own.is_name else own for own in source if own not in parts]
+    rest = [own.column for own in source if own.column in columns]
+    return [
+        replace(own, parts=dict.fromkeys([own.column, *rest], Wording())) if own.is_name and rest else own
+        for own in source
+        if own.column not in rest
+    ]
 
 
 def with_longitudes(source: list[Candidate]) -> list[Candidate]:

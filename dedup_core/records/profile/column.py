@@ -171,7 +171,9 @@ class Column:
     def holds_coordinates(self) -> bool:
         """Whether each cell has both a latitude and a longitude. A width and a height have fewer decimals."""
         both = pc.match_substring_regex(self._inspected, rf"(?i)^(point ?)?{COORDINATES}$")
-        return bool(both.true_count > MOST * len(both)) and self.share(r".*\.\d{3}0*[1-9].*") > MANY
+        return (
+            bool(both.true_count > MOST * len(both)) and self.share(r".*\.\d{3}0*[1-9].*|.*\d\W*[ns]\W.*[ew]\W*") > MANY
+        )
 
     @cached_property
     def _names(self) -> list[list[str]]:

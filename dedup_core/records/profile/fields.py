@@ -6,8 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dedup_core.base.roles import NAMES, Kind, Role
-from dedup_core.records.profile.alignment import Group
-from dedup_core.records.profile.candidate import Candidate
+from dedup_core.records.profile.candidate import Candidate, Group
 from dedup_core.records.profile.column import MANY, MOST, Column
 from dedup_core.records.profile.headers import Hint
 from dedup_core.records.profile.placeholders import find_placeholders
@@ -79,7 +78,7 @@ def _field(
         name=name,
         role=group.role,
         origins=origins,
-        boilerplate=tuple(group.boilerplate),
+        numbers_apart=any(member.numbers_apart for member in group.members),
         names_products=names_products,
         shop_text=shop_text([member.column for member in group.members]) if names_products else (),
         romanised=True,

@@ -11,16 +11,34 @@ from dedup_core.base.parallel import fan_out
 from dedup_core.base.roles import Role
 from dedup_core.inputs.rows import Rows
 from dedup_core.records.clean.values import clean_values
+from dedup_core.records.profile.row_pairs import nearest_rows
 
-SAMPLE_ROWS = 3000
+_SAMPLE_ROWS, _SEARCHED_ROWS, _COUNTERPARTS = 3000, 60_000, 300
 _NAMESAKE_ROWS = 20_000
 _ROWS_PER_NAME = 48
 
 
-def sample_rows(rows: Rows, source: int) -> pa.Table:
-    """The distinct rows of the lowest content hashes."""
+def sample_sources(rows: Rows) -> list[pa.Table]:
+    """A sample of each source.
+
+    Samples of large sources have few things in common. So they also get the rows that are most like some of the
+    smallest source's sample.
+    """
+    smallest = int(np.argmin([source.rows for source in rows.sources]))
+    first, samples = _sample_rows(rows, smallest, _SAMPLE_ROWS), []
+    for source in range(len(rows.sources)):
+        sample = first if source == smallest else _sample_rows(rows, source, _SEARCHED_ROWS)
+        if len(sample) > _SAMPLE_ROWS:
+            nearest = nearest_rows(first.columns, sample.columns, _COUNTERPARTS)
+            sample = sample.take(np.union1d(np.arange(_SAMPLE_ROWS), nearest))
+        samples.append(sample)
+    return samples
+
+
+def _sample_rows(rows: Rows, source: int, count: int) -> pa.Table:
+    """The distinct rows of the lowest content hashes, in their order."""
     parts = _parts_of(rows, source)
-    limit = _lowest(np.concatenate(fan_out(_low_hashes, parts, rows))).max(initial=0)
+    limit = _lowest(np.concatenate(fan_out(_low_hashes, parts, rows, count)), count).max(initial=0)
     tables, hashes = zip(*fan_out(_draw, parts, rows, limit), strict=True)
     return _distinct_up_to(limit, pa.concat_tables(tables), np.concatenate(hashes))[0]
 
@@ -41,13 +59,13 @@ def _parts_of(rows: Rows, source: int) -> list[int]:
     return [position for position, part in enumerate(rows.parts) if part.source == source]
 
 
-def _low_hashes(part: int, rows: Rows) -> Hashes:
-    return _lowest(column(rows.identity(part), "content"))
+def _low_hashes(part: int, rows: Rows, count: int) -> Hashes:
+    return _lowest(column(rows.identity(part), "content"), count)
 
 
-def _lowest(content: Hashes) -> Hashes:
+def _lowest(content: Hashes, count: int) -> Hashes:
     ordered = np.sort(content)
-    return ordered[runs_of(ordered)[:-1][:SAMPLE_ROWS]]
+    return ordered[runs_of(ordered)[:-1][:count]]
 
 
 def _draw(part: int, rows: Rows, limit: np.uint64) -> tuple[pa.Table, Hashes]:

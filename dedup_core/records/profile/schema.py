@@ -17,6 +17,7 @@ from dedup_core.base.text.words import replace_words
 from dedup_core.records.clean.names import NamePart
 from dedup_core.records.clean.offers import plain_titles, without_pitch
 from dedup_core.records.clean.values import clean_values
+from dedup_core.records.clean.wording import Wording, joined, numbers_apart
 from dedup_core.storage.artifacts import Artifact
 from dedup_core.storage.facts import UnusedColumn
 
@@ -30,14 +31,21 @@ class Origin(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     column: str
+    preceded_by: tuple[str, ...] = ()
     followed_by: tuple[str, ...] = ()
     """Further columns that hold the rest of the value, which another source has whole."""
+    wordings: dict[str, Wording] = {}
+    """By column, how the other source writes those parts."""
     name_part: NamePart | None = None
     """Set if the column holds full names, of which the field is one part."""
     day_first: bool = False
     """How to read a date such as 01/02/2003."""
     decimal_comma: bool = False
     """How to read a quantity such as 1.234."""
+    factor: float = 1.0
+    """What turns a quantity into the other source's unit."""
+    year_of_date: bool = False
+    """Whether the column holds dates, and the other source only years."""
     family_first: int = 0
     """If full names that have no comma start with the family name, how many words that usually has."""
     recoded: dict[str, str] = {}
@@ -45,10 +53,25 @@ class Origin(BaseModel):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return self.column, *self.followed_by
+        return *self.preceded_by, self.column, *self.followed_by
+
+    def renamed(self, names: dict[str, str]) -> Origin:
+        """The origin in a table that has these of its columns, under new names."""
+        before, after = (
+            tuple(names[old] for old in own if old in names) for own in (self.preceded_by, self.followed_by)
+        )
+        wordings = {names[old]: wording for old, wording in self.wordings.items() if old in names}
+        changes = {"column": names[self.column], "preceded_by": before, "followed_by": after, "wordings": wordings}
+        return self.model_copy(update=changes)
+
+    def written(self, text: pa.Table) -> pa.Array | pa.ChunkedArray:
+        """The values of some rows, with their parts joined."""
+        names = (name for name in self.columns if name in text.column_names)
+        parts = [self.wordings[name].apply(text[name]) if name in self.wordings else text[name] for name in names]
+        return joined(parts) if len(parts) > 1 else parts[0]
 
     def clean(self, values: pa.Array | pa.ChunkedArray, role: Role) -> pa.Array:
-        return clean_values(
+        cleaned = clean_values(
             values,
             role,
             name_part=self.name_part,
@@ -56,6 +79,10 @@ class Origin(BaseModel):
             decimal_comma=self.decimal_comma,
             family_first=self.family_first,
         )
+        return cleaned if self.factor == 1 else each_distinct(cleaned, self._converted)
+
+    def _converted(self, amount: str) -> str:
+        return amount and f"{float(amount) * self.factor:.6g}"
 
 
 class Field(BaseModel):
@@ -69,8 +96,10 @@ class Field(BaseModel):
     """By source. A source may lack the field."""
     placeholders: tuple[str, ...] = ()
     """Cleaned values that stand for "not known"."""
-    boilerplate: tuple[str, ...] = ()
-    """Words that one source adds to all its values, such as a site's name. Both lose them, or they would differ."""
+    respelled: dict[str, str] = {}
+    """Words that only one source uses, each with the other's word for it, or with "" if it says nothing."""
+    numbers_apart: bool = False
+    """Whether "245/60R19" is read as three numbers and a letter, since one source has a column for each."""
     names_products: bool = False
     shop_text: tuple[str, ...] = ()
     """Cleaned phrases that shops put before or after those names."""
@@ -96,10 +125,7 @@ class Field(BaseModel):
         origin = self.origins.get(source)
         if origin is None or origin.column not in text.column_names:
             return pa.repeat(pa.scalar("", pa.large_string()), len(text))
-        values = text[origin.column]
-        if origin.followed_by:
-            parts = [text[name].cast(pa.large_string()) for name in origin.columns if name in text.column_names]
-            values = pc.binary_join_element_wise(*parts, pa.scalar(" ", pa.large_string()), null_handling="replace")
+        values = numbers_apart(origin.written(text)) if self.numbers_apart else origin.written(text)
         if self.names_products:
             cleaned = plain_titles(origin.clean(without_pitch(values), self.role), self.shop_text)
         else:
@@ -107,8 +133,8 @@ class Field(BaseModel):
         if self.romanised and not is_ascii(cleaned):
             unspaced = self.role.handling.measure is Measure.WORDS or self.role is Role.ADDRESS
             cleaned = romanise(han_as_words(cleaned) if unspaced else cleaned)
-        if self.boilerplate:
-            cleaned = replace_words(cleaned, dict.fromkeys(self.boilerplate, ""))
+        if self.respelled:
+            cleaned = replace_words(cleaned, self.respelled)
         if origin.recoded:
             cleaned = each_distinct(cleaned, lambda code: origin.recoded.get(code, code))
         return without(cleaned, self.placeholders)
@@ -175,7 +201,10 @@ class Schema(BaseModel):
 
     def columns_of(self, field: Field) -> dict[str, str]:
         """By source, the columns that hold this field and no more, in a form in which one can stand for another."""
-        if any(origin.followed_by or origin.recoded for origin in field.origins.values()):
+        if any(
+            len(origin.columns) > 1 or origin.recoded or origin.factor != 1 or origin.year_of_date
+            for origin in field.origins.values()
+        ):
             return {}
         others = (other for other in self.fields if other is not field and other.role not in _READ_OFF_OTHERS)
         shared = {(source, origin.column) for other in others for source, origin in other.origins.items()}
@@ -188,7 +217,7 @@ class Schema(BaseModel):
             origin = field.origins.get(source)
             if (
                 origin
-                and origin.column == column
+                and origin.columns == (column,)
                 and not (origin.name_part or origin.recoded or field.role is Role.QUANTITY)
             ):
                 cleaned = field.clean(source, pa.table({column: text}))

@@ -1,0 +1,169 @@
+"""Whether one source's text quotes another's column, and in what words: "0,75" as "75cl", or "BLK" as "black"."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import batched, pairwise
+from string import ascii_lowercase
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from dedup_core.base.roles import Role
+from dedup_core.base.text.scripts import han_as_words, romanise
+from dedup_core.base.text.units import rounds_to
+from dedup_core.records.clean.values import clean_values
+from dedup_core.records.clean.wording import PLAIN_NUMBER, YEAR, Wording, key_of, numbers_apart
+from dedup_core.records.profile.column import MOST
+from dedup_core.records.profile.counterparts import FEWEST_PAIRS
+
+type Text = pa.Array | pa.ChunkedArray
+type Values = Sequence[str]
+"""Of a column, one for each of the texts."""
+
+_UNITS = "g kg mg ml cl l oz lb gal mm cm metre inch ft mb gb tb w v pk"
+_CONVERTED = "g kg ml l oz lb cm inch mb"
+_LONGEST_DATE, _SHORTEST_START = 30, 3
+_WITHOUT_UNIT = 0.7
+"""What a bare number counts for if the text has it with a unit."""
+_AS_WRITTEN = 0.05
+"""Another wording must be so much better."""
+_FEWEST_USES, _TELLING = 3, 0.35
+"""A word stands for a value if it is so much likelier with that value than with others, and than the value itself."""
+_MOST_ANSWERS, _MOST_OPTIONS = 3, 30
+"""A column of so few values may say yes or no to one word, or may be known by its words alone."""
+_ONE_SIDED = 4
+
+
+class Quotation(NamedTuple):
+    share: float = 0.0
+    """How much of the column's words the counterparts' texts hold, from 0 for chance to 1."""
+    covered: float = 0.0
+    """How much of them the texts hold as often, though it be in other rows."""
+    position: float = 0.0
+    """Where in the texts they usually stand, from 0 to 1."""
+    wording: Wording = Wording()
+
+
+class Texts:
+    """The texts of some rows, each the likely counterpart of a row of another source."""
+
+    def __init__(self, written: Text, beside: Text, role: Role, *, apart: bool) -> None:
+        """`beside` is what they are compared with so far. `apart` sets numbers apart from the letters they touch."""
+        self._role, self._apart = role, apart
+        self._texts = self._words(written)
+        self._held = [*map(_held_words, self._texts)]
+        uses, known = (Counter(word for text in own for word in text) for own in (self._texts, self._words(beside)))
+        # Only these show anything by being there at all.
+        self._surplus = Counter(
+            {
+                word: count
+                for word, count in uses.items()
+                if count > _ONE_SIDED * known[word] and word[1:] and not word.isdecimal()
+            }
+        )
+
+    def quotation(self, values: Values) -> Quotation:
+        """How the texts quote these values: as they are, with a unit, by their year, or cut short."""
+        keys, wordings = [key_of(value) for value in values if value], [Wording()]
+        if sum(map(bool, map(PLAIN_NUMBER.fullmatch, keys))) > MOST * len(keys):
+            wordings += [Wording(unit=unit) for unit in _UNITS.split()]
+            wordings += [own for unit in _CONVERTED.split() if (own := self._in_known_measures(keys, unit)).words]
+        elif sum(len(key) < _LONGEST_DATE and bool(YEAR.search(key)) for key in keys) > MOST * len(keys):
+            wordings += [Wording(year_only=True)]
+        elif len(options := sorted(set(keys))) <= _MOST_OPTIONS:
+            wordings += [self._in_known_words(options)]
+        found = list(map(self._quotation, self._worded(values, wordings), wordings, strict=True))
+        return max(found, key=lambda own: own.share + own.covered / 2 + _AS_WRITTEN * (own is found[0]))
+
+    def translation(self, values: Values, wording: Wording, taken: list[set[str]]) -> Quotation:
+        """The quotation if each value is read as the words that come with it. Other columns have `taken` some words."""
+        rows, free = defaultdict(list), {}
+        for row, (value, text) in enumerate(zip(values, self._texts, strict=True)):
+            if key_of(value) and text:
+                rows[key_of(value)].append(row)
+                free[row] = [word for word in dict.fromkeys(text) if word not in taken[row]]
+        uses, cleaned = Counter(word for words in free.values() for word in words), self.words_of(values, wording)
+        plain = {value: sum(_share(cleaned[row], self._held[row]) for row in own) for value, own in rows.items()}
+        meanings: dict[str, str] = {}
+        for value, own in sorted(rows.items()) if len(rows) > 1 else ():
+            meant = [
+                word
+                for word, count in Counter(word for row in own for word in free[row]).items()
+                if count >= max(_FEWEST_USES, plain[value] + _TELLING * len(own), _TELLING * uses[word])
+                if count / len(own) - (uses[word] - count) / (len(free) - len(own)) > _TELLING
+            ]
+            if meant:
+                meanings[value] = " ".join(meant)
+        if meanings and len(rows) <= _MOST_ANSWERS:
+            meanings = {value: "" for value in sorted(rows) if not plain[value]} | meanings
+        wording = wording.model_copy(update={"words": wording.words | meanings})
+        return self._quotation(self.words_of(values, wording), wording)
+
+    def words_of(self, values: Values, wording: Wording) -> list[list[str]]:
+        """The cleaned words of each value."""
+        return self._worded(values, [wording])[0]
+
+    def _in_known_words(self, options: list[str]) -> Wording:
+        """Each value by those of its words that the texts have, whole or by their start."""
+
+        def known(word: str) -> str:
+            alike = (own for own in self._surplus if own == word or _starts(own, word) or _starts(word, own))
+            return max(alike, key=self._surplus.__getitem__, default="")
+
+        found = (" ".join(filter(None, map(known, words))) for words in self._words(pa.array(options, pa.string())))
+        return Wording(words={value: words for value, words in zip(options, found, strict=True) if words})
+
+    def _in_known_measures(self, amounts: list[str], unit: str) -> Wording:
+        """Each amount in this unit by the texts' measure in another that it rounds to, as 1.8 kg does to 4 lb."""
+        amounts, words = sorted(set(amounts)), {}
+        known = [word for word, _ in self._surplus.most_common() if word[0].isdecimal()][:_MOST_OPTIONS]
+        if known and len(amounts) <= _MOST_OPTIONS:
+            for amount, own in zip(amounts, self.words_of(amounts, Wording(unit=unit)), strict=True):
+                if same := [word for word in known if [word] != own and rounds_to(" ".join(own), word)]:
+                    words[amount] = same[0]
+        return Wording(unit=unit, words=words)
+
+    def _words(self, written: Text) -> list[list[str]]:
+        cleaned = clean_values(numbers_apart(written) if self._apart else written, self._role)
+        return [text.split() for text in romanise(han_as_words(cleaned)).to_pylist()]
+
+    def _worded(self, values: Values, wordings: list[Wording]) -> list[list[list[str]]]:
+        """By wording and row, the cleaned words."""
+        distinct = list(dict.fromkeys(values))
+        words = self._words(pa.array([wording.of(value) for wording in wordings for value in distinct], pa.string()))
+        tables = (dict(zip(distinct, own, strict=True)) for own in batched(words, len(distinct), strict=True))
+        return [[table[value] for value in values] for table in tables]
+
+    def _quotation(self, cleaned: list[list[str]], wording: Wording) -> Quotation:
+        rows = [row for row, words in enumerate(cleaned) if words and self._texts[row]]
+        uses = Counter(word for row in rows for word in cleaned[row])
+        covered = (uses & self._surplus).total() / uses.total() if len(uses) >= _FEWEST_USES else 0
+        found = sum(_share(cleaned[row], self._held[row]) for row in rows)
+        if len(rows) < FEWEST_PAIRS or not (found or covered):
+            return Quotation()
+        # Strangers include the rows that say "no" to a word.
+        strangers = filter(None, reversed(self._held))
+        by_chance = sum(_share(cleaned[row], held) for row, held in zip(rows, strangers, strict=False))
+        places = [
+            at / len(self._texts[row])
+            for row in rows
+            for at, word in enumerate(self._texts[row])
+            if word in cleaned[row] or word.rstrip(ascii_lowercase) in cleaned[row]
+        ]
+        share = (found - by_chance) / (1.01 * len(rows) - by_chance)
+        return Quotation(share, covered, float(np.median(places or 1)), wording)
+
+
+def _held_words(text: list[str]) -> dict[str, float]:
+    """The words that a text may be said to hold, and what each counts for."""
+    numbers = dict.fromkeys((word.rstrip(ascii_lowercase) for word in text), _WITHOUT_UNIT)
+    return numbers | dict.fromkeys([*text, *map("".join, pairwise(text))], 1.0)
+
+
+def _share(words: list[str], held: dict[str, float]) -> float:
+    return sum(held.get(word, 0) for word in words) / max(1, len(words))
+
+
+def _starts(short: str, long: str) -> bool:
+    return len(short) >= _SHORTEST_START and long.isalpha() and long.startswith(short)
