@@ -64,6 +64,7 @@ def join_units(text: pa.Array) -> pa.Array:
     some = substitute(text.filter(numbered), r"""(\d) ?(?:"|''|”)(\s|$|[,)])""", r"\1inch\2")
     some = substitute(some, r"(?i)(^|\s)(\d+)[x×](\d+)[x×](\d)", r"\1\2 x \3 x \4")
     some = substitute(some, r"(?i)(^|\s)(\d+)[x×](\d+ ?(?:[cm]m|in|inch))\b", r"\1\2 x \3")
+    some = substitute(some, r"(?i)/(\d+ ?[gt]b)\b", r" \1", needs="/")  # As in "i5/8GB/256GB".
     some = substitute(some, r"(\d)°(\s|$|[,)])", r"\1deg\2", needs="°")
     # "3320M" is a model, and a title that starts with "3M" names a brand.
     some = substitute(some, r"(\s)(\d\d?(?:[.,]\d\d?)?) ?[mM](\s|$|[,)])", r"\1\2metre\3")

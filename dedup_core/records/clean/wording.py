@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict
 from dedup_core.base.hashing import buffers_of, text_from
 from dedup_core.base.text.rewrite import each_distinct, substitute
 
+type Text = pa.Array | pa.ChunkedArray
+
 PLAIN_NUMBER = re.compile(r"[0-9]{1,9}(?:[.,][0-9]+)?")
 YEAR = re.compile(r"(?<![0-9])(?:1[89]|20)[0-9]{2}(?![0-9])")
 
@@ -28,7 +30,7 @@ class Wording(BaseModel):
     words: dict[str, str] = {}
     """By `key_of` a value, what stands for it."""
 
-    def apply(self, values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    def apply(self, values: Text) -> pa.Array:
         return each_distinct(text_from(*buffers_of(values)), self.of)
 
     def of(self, value: str) -> str:
@@ -43,12 +45,12 @@ def key_of(value: str) -> str:
     return value.strip().casefold()
 
 
-def joined(parts: list[pa.Array | pa.ChunkedArray]) -> pa.Array | pa.ChunkedArray:
+def joined(parts: list[Text]) -> Text:
     text = (part.cast(pa.large_string()) for part in parts)
     return pc.binary_join_element_wise(*text, pa.scalar(" ", pa.large_string()), null_handling="replace")
 
 
-def numbers_apart(text: pa.Array | pa.ChunkedArray) -> pa.Array:
+def numbers_apart(text: Text) -> pa.Array:
     """With each number a word of its own.
 
     >>> numbers_apart(pa.array(["S02E08 245/60R19 1.5l"])).to_pylist()

@@ -90,7 +90,7 @@ def overlap(a: Candidate, b: Candidate) -> float:
     return shared / sqrt(max(1, a.vocabulary.total() * b.vocabulary.total()))
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
     """Candidates that hold the same thing, at most one from each source."""
 

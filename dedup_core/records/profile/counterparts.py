@@ -13,10 +13,12 @@ from itertools import islice
 import numpy as np
 
 from dedup_core.base.arrays import Ints
-from dedup_core.records.profile.candidate import Candidate
+from dedup_core.base.roles import Role
+from dedup_core.records.profile.candidate import Candidate, Group, overlap
 from dedup_core.records.profile.row_pairs import Texts, clear_pairs, likely_pairs
 
 FEWEST_PAIRS, _COMPARED_PAIRS = 20, 300
+_UNRELATED = 0.08
 _NEARER = 0.6
 """Counterparts' numbers lie nearer to each other than this share of the distance between strangers'."""
 _FEWEST_USES, _MOST_CODES, _DETERMINED, _MOSTLY_DETERMINED = 2, 300, 0.8, 0.5
@@ -35,13 +37,15 @@ class Counterparts:
         """More, of which some are only siblings. They can show what belongs together, but hardly what does not."""
         return Counterparts(self.sources, likely_pairs)
 
+    def of(self, source: str) -> list[Candidate]:
+        return [own for candidates in self.sources for own in candidates if own.source == source]
+
     def between(self, first: str, second: str) -> Ints:
         """The rows of each pair, in these two sources' samples."""
         if first > second:
             return self.between(second, first)[:, ::-1]
         if (first, second) not in self._pairs:
-            candidates = [candidate for source in self.sources for candidate in source]
-            sides = (dict.fromkeys(own.column for own in candidates if own.source == name) for name in (first, second))
+            sides = (dict.fromkeys(own.column for own in self.of(source)) for source in (first, second))
             self._pairs[first, second] = self.find(*([column.text for column in side] for side in sides))
         return self._pairs[first, second]
 
@@ -67,6 +71,20 @@ class Counterparts:
             return False
         ours, theirs = np.log(np.abs(np.array(pairs, float))).T
         return bool(np.median(np.abs(ours - theirs)) > _NEARER * np.median(np.abs(ours - np.roll(theirs, 1))))
+
+    def is_unmatched(self, group: Group) -> bool:
+        """Whether no other source has its column, or only one that looked like it."""
+        if group.is_name or any(own.parts for own in group.members):
+            return False
+        if len(group.members) != 2:
+            return len(group.members) == 1
+        first, second = group.members
+        if (first.name == second.name and overlap(first, second) > _UNRELATED) or first.chosen or second.chosen:
+            return False
+        if first.role is second.role is Role.QUANTITY:
+            return self.differ_in_size(first, second)
+        agreement = self.agreement(first, second)
+        return agreement is not None and agreement < _UNRELATED
 
     def share_filled(self, first: Candidate, second: Candidate) -> float:
         return len(self.filled(first, second)) / max(1, len(self.between(first.source, second.source)))

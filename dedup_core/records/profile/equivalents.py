@@ -19,19 +19,21 @@ _ROUNDING = 0.02
 
 def join_equivalents(groups: list[Group], likely: Counterparts) -> None:
     """Of a link's columns that have no counterpart yet, join those that agree once they are in one form."""
-    lone = [group for group in groups if len(group.members) == 1 and not group.is_name]
-    lone = [group for group in lone if not (group.members[0].fixed or group.members[0].name_part)]
-    amounts = {own: replace(own, role=Role.QUANTITY) for group in lone for own in group.members if _may_measure(own)}
-    for first, second in permutations(lone, 2):
-        if not len(first.members) == len(second.members) == 1:
-            continue
-        [ours], [theirs] = first.members, second.members
-        if ours.source == theirs.source:
+    free = {own: group for group in groups if likely.is_unmatched(group) for own in group.members}
+    free = {own: group for own, group in free.items() if not (own.fixed or own.name_part)}
+    amounts = {own: replace(own, role=Role.QUANTITY) for own in free if _may_measure(own)}
+    for ours, theirs in permutations(list(free), 2):
+        if ours.source == theirs.source or not {ours, theirs} <= free.keys():
             continue
         if ours.role is Role.YEAR and theirs.role is Role.DATE and same_years(ours, theirs, likely):
-            first.members, second.members = [ours, replace(theirs, role=Role.YEAR, year_of_date=True)], []
+            members = [ours, replace(theirs, role=Role.YEAR, year_of_date=True)]
         elif {ours, theirs} <= amounts.keys() and (factor := _factor(amounts[ours], amounts[theirs], likely)):
-            first.members, second.members = [amounts[ours], replace(amounts[theirs], factor=factor)], []
+            members = [amounts[ours], replace(amounts[theirs], factor=factor)]
+        else:
+            continue
+        groups.insert(groups.index(free[ours]), Group(members))
+        for own in (ours, theirs):
+            free.pop(own).members.remove(own)
 
 
 def same_years(first: Candidate, second: Candidate, likely: Counterparts) -> bool:

@@ -125,7 +125,8 @@ def _fits(column: Column, role: Role) -> bool:
         case Role.LIST:
             return not column.few_values
         case Role.VARIANT:
-            return column.share(r"\d{5,}") < MOST  # A file has a size too.
+            named = column.mean_words > _LONGEST_PART and column.distinct > MOST * column.count > _FEW_THINGS
+            return column.share(r"\d{5,}") < MOST and not named  # A file has a size too, and an episode a title.
         case Role.NAME_SUFFIX:
             return column.share(lambda words: words[0] in _GENERATIONS) > MANY
         case Role.WEBSITE:

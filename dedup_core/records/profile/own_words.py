@@ -9,22 +9,26 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from dedup_core.base.arrays import Ints
-from dedup_core.base.roles import Kind
+from dedup_core.base.roles import Kind, Role
+from dedup_core.records.clean.values import clean_values
+from dedup_core.records.clean.wording import joined, numbers_apart
+from dedup_core.records.profile.counterparts import FEWEST_PAIRS
 from dedup_core.records.profile.row_pairs import likely_pairs
 from dedup_core.records.profile.schema import Field
 
 type Words = frozenset[str]
 
-_FEWEST_NAMES, _FEWEST_USES, _FEWEST_PAIRS = 20, 8, 4
+_FEWEST_USES, _FEWEST_PAIRS = 8, 4
 _SOME_NAMES, _EVERY_NAME = 0.05, 0.8
+"""A word that says nothing is dropped if it is in this share of the products' titles, or of other names."""
 _ONE_SIDED, _STANDS_FOR, _TELLS_APART = 0.05, 0.4, 0.15
-_MOST_COMPARED = 20
+_MOST_COMPARED, _SHORTEST_START = 20, 3
 
 
 class _Side(NamedTuple):
-    in_order: list[list[str]]
-    names: list[Words]
-    rows: list[Words]
+    names: list[list[str]]
+    uses: Counter[str]
+    """How many rows hold each word, in any column."""
     sampled: float
     """The share of its source's rows that these are."""
 
@@ -35,45 +39,61 @@ def in_common_words(
     """The field that names the things, told what to write for the words that one of its two sources lacks."""
     if len(name.origins) != 2 or name.two_scripts:
         return name
-    cleaned = {source: [field.clean(source, samples[source]) for field in fields] for source in name.origins}
-    pairs = likely_pairs(*cleaned.values(), role=None)
+    first, second = ([field.clean(source, samples[source]) for field in fields] for source in name.origins)
+    if len(pairs := likely_pairs(first, second)) < FEWEST_PAIRS:
+        return name
     wordy = kind is Kind.PRODUCTS or any(len(origin.columns) > 1 for origin in name.origins.values())
+    rows = {source: _words_of_rows(samples[source]) for source in name.origins}
 
     def side(source: str) -> _Side:
-        in_order = [value.split() for value in name.clean(source, samples[source]).to_pylist()]
-        names = list(map(frozenset, in_order))
-        others = (
-            values.to_pylist() for field, values in zip(fields, cleaned[source], strict=True) if field.name != name.name
-        )
-        rows = [own.union(*map(str.split, values)) for own, *values in zip(names, *others, strict=True)]
-        return _Side(in_order, names, rows, min(1, max(len(names), 1) / max(1, sizes[source])))
+        names = [value.split() for value in name.clean(source, samples[source]).to_pylist()]
+        uses = Counter(word for own, row in zip(names, rows[source], strict=True) for word in {*own, *row})
+        return _Side(names, uses, min(1, len(names) / sizes[source]))
 
-    for step in (1, -1) if len(pairs) >= _FEWEST_NAMES else ():
+    for step in (1, -1):
         ours, theirs = map(side, list(name.origins)[::step])
         found = _replacements(ours, theirs, pairs[:, ::step], _SOME_NAMES if wordy else _EVERY_NAME)
-        found = {word: meant for word, meant in found.items() if word not in " ".join(name.respelled.values()).split()}
+        kept = " ".join(name.respelled.values()).split()
+        found = {word: meant for word, meant in found.items() if word not in kept}
         name = name.model_copy(update={"respelled": found | name.respelled})
     return name
 
 
+def _words_of_rows(sample: pa.Table) -> list[list[str]]:
+    text = clean_values(numbers_apart(joined(sample.columns)), Role.CATEGORY)
+    return [row.split() for row in text.to_pylist()]
+
+
 def _replacements(ours: _Side, theirs: _Side, pairs: Ints, idle_share: float) -> dict[str, str]:
     """What to write for each word that is only ours. One that says nothing is in `idle_share` of our names, or more."""
-    uses, their_uses = (Counter(word for words in side for word in words) for side in (ours.names, theirs.rows))
+    names = list(map(frozenset, ours.names))
+    uses = Counter(word for name in names for word in name)
+    their_words = {word for word, count in theirs.uses.items() if count >= _FEWEST_PAIRS}
+    their_starts = {start for word in their_words for start in _starts(word)}
     own = frozenset(
         word
         for word, count in uses.items()
         if word.isalpha() and count >= _FEWEST_USES
-        if their_uses[word] / len(theirs.rows) < _ONE_SIDED * count / len(ours.names)
+        if theirs.uses[word] / len(theirs.names) < _ONE_SIDED * count / len(names)
+        # A word cut short may stand for several, and the alignment explains it anyway.
+        if word not in their_starts and their_words.isdisjoint(_starts(word))
     )
     # A small sample of a large source holds few of the names that differ in one word.
-    least = min(_EVERY_NAME * len(ours.names), max(_FEWEST_USES / ours.sampled, idle_share * len(ours.names)))
-    telling = _telling(ours.names, own)
+    least = min(_EVERY_NAME * len(names), max(_FEWEST_USES / ours.sampled, idle_share * len(names)))
+    telling = _telling(names, own)
     idle = [word for word in own if uses[word] >= least and telling[word] < _TELLS_APART * ours.sampled * uses[word]]
-    lacking = [
-        (ours.names[row] & own, [word for word in dict.fromkeys(theirs.in_order[other]) if word not in ours.names[row]])
-        for row, other in pairs.tolist()
-    ]
+    lacking = [(names[row] & own, _lacking(theirs.names[other], names[row])) for row, other in pairs.tolist()]
     return dict.fromkeys(sorted(idle), "") | _meanings(lacking)
+
+
+def _lacking(words: list[str], name: Words) -> list[str]:
+    """Those words that the name has neither whole nor cut short."""
+    held = name.union(*map(_starts, name))
+    return [word for word in dict.fromkeys(words) if word not in held and name.isdisjoint(_starts(word))]
+
+
+def _starts(word: str) -> list[str]:
+    return [word[:length] for length in range(_SHORTEST_START, len(word))]
 
 
 def _meanings(pairs: list[tuple[Words, list[str]]]) -> dict[str, str]:
@@ -88,7 +108,7 @@ def _meanings(pairs: list[tuple[Words, list[str]]]) -> dict[str, str]:
         meant = [
             other
             for other, count in counts.items()
-            if count >= _FEWEST_PAIRS and other.isalpha()
+            if count >= max(_FEWEST_PAIRS, _STANDS_FOR / 2 * extra[other]) and other.isalpha()
             if count / len(rows) - (extra[other] - count + 1) / (others + 1) > _STANDS_FOR
         ]
         if meant:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import batched, pairwise
+from itertools import pairwise
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -13,14 +13,17 @@ from dedup_core.base.roles import Role
 from dedup_core.base.text.scripts import han_as_words, romanise
 from dedup_core.base.text.units import rounds_to
 from dedup_core.records.clean.values import clean_values
-from dedup_core.records.clean.wording import PLAIN_NUMBER, YEAR, Wording, key_of, numbers_apart
+from dedup_core.records.clean.wording import PLAIN_NUMBER, YEAR, Text, Wording, key_of, numbers_apart
 from dedup_core.records.profile.column import MOST
 from dedup_core.records.profile.counterparts import FEWEST_PAIRS
 
-type Text = pa.Array | pa.ChunkedArray
 type Values = Sequence[str]
 """Of a column, one for each of the texts."""
 
+RELATED, PART = 0.08, 0.45
+"""The shares of a column's words that show it to have to do with the texts, and to be a part of them."""
+_COVERED, _REPEATED = 0.6, 0.4
+_YES = frozenset({"y", "yes", "true", "t", "1", "x", "j", "ja", "oui", "si", "sim"})
 _UNITS = "g kg mg ml cl l oz lb gal mm cm metre inch ft mb gb tb w v pk"
 _CONVERTED = "g kg ml l oz lb cm inch mb"
 _LONGEST_DATE, _SHORTEST_START = 30, 3
@@ -40,39 +43,54 @@ class Quotation(NamedTuple):
     """How much of the column's words the counterparts' texts hold, from 0 for chance to 1."""
     covered: float = 0.0
     """How much of them the texts hold as often, though it be in other rows."""
+    repeated: float = 0.0
+    """How much of them the same rows have already, in what the texts are compared with."""
     position: float = 0.0
     """Where in the texts they usually stand, from 0 to 1."""
     wording: Wording = Wording()
+
+    @property
+    def is_part(self) -> bool:
+        """Where few things are in both sources, most pairs are siblings, and differ in just such a part."""
+        return (self.share > PART or self.covered > _COVERED) and self.repeated < _REPEATED
+
+    @property
+    def is_related(self) -> bool:
+        return self.share > RELATED or self.is_part
 
 
 class Texts:
     """The texts of some rows, each the likely counterpart of a row of another source."""
 
-    def __init__(self, written: Text, beside: Text, role: Role, *, apart: bool) -> None:
+    def __init__(self, written: Text, beside: Text | None, role: Role, *, apart: bool) -> None:
         """`beside` is what they are compared with so far. `apart` sets numbers apart from the letters they touch."""
         self._role, self._apart = role, apart
         self._texts = self._words(written)
         self._held = [*map(_held_words, self._texts)]
-        uses, known = (Counter(word for text in own for word in text) for own in (self._texts, self._words(beside)))
+        self._uses = Counter(word for text in self._texts for word in text)
+        own = [[] for _ in self._texts] if beside is None else self._words(beside)
+        self._beside, known = [*map(_held_words, own)], Counter(word for text in own for word in text)
         # Only these show anything by being there at all.
         self._surplus = Counter(
             {
                 word: count
-                for word, count in uses.items()
+                for word, count in self._uses.items()
                 if count > _ONE_SIDED * known[word] and word[1:] and not word.isdecimal()
             }
         )
 
-    def quotation(self, values: Values) -> Quotation:
-        """How the texts quote these values: as they are, with a unit, by their year, or cut short."""
+    def quotation(self, values: Values, header: str) -> Quotation:
+        """How the texts quote these values: as they are, with a unit, by their year, cut short, or by their header."""
         keys, wordings = [key_of(value) for value in values if value], [Wording()]
-        if sum(map(bool, map(PLAIN_NUMBER.fullmatch, keys))) > MOST * len(keys):
+        if len(options := sorted(set(keys))) <= 2 and not _YES.isdisjoint(options):
+            wordings += [Wording(words={value: header * (value in _YES) for value in options})]
+        elif sum(map(bool, map(PLAIN_NUMBER.fullmatch, keys))) > MOST * len(keys):
             wordings += [Wording(unit=unit) for unit in _UNITS.split()]
             wordings += [own for unit in _CONVERTED.split() if (own := self._in_known_measures(keys, unit)).words]
         elif sum(len(key) < _LONGEST_DATE and bool(YEAR.search(key)) for key in keys) > MOST * len(keys):
             wordings += [Wording(year_only=True)]
-        elif len(options := sorted(set(keys))) <= _MOST_OPTIONS:
-            wordings += [self._in_known_words(options)]
+        elif len(options) <= _MOST_OPTIONS:
+            wordings += [self._in_known_words(options), self._in_known_measures(keys, "")]
         found = list(map(self._quotation, self._worded(values, wordings), wordings, strict=True))
         return max(found, key=lambda own: own.share + own.covered / 2 + _AS_WRITTEN * (own is found[0]))
 
@@ -97,7 +115,7 @@ class Texts:
                 meanings[value] = " ".join(meant)
         if meanings and len(rows) <= _MOST_ANSWERS:
             meanings = {value: "" for value in sorted(rows) if not plain[value]} | meanings
-        wording = wording.model_copy(update={"words": wording.words | meanings})
+        wording = wording.model_copy(update={"words": wording.words | _one_to_one(meanings)})
         return self._quotation(self.words_of(values, wording), wording)
 
     def words_of(self, values: Values, wording: Wording) -> list[list[str]]:
@@ -108,11 +126,13 @@ class Texts:
         """Each value by those of its words that the texts have, whole or by their start."""
 
         def known(word: str) -> str:
-            alike = (own for own in self._surplus if own == word or _starts(own, word) or _starts(word, own))
-            return max(alike, key=self._surplus.__getitem__, default="")
+            alike = (own for own in self._surplus if _starts(own, word) or _starts(word, own))
+            return word if word in self._uses else max(alike, key=self._surplus.__getitem__, default="")
 
         found = (" ".join(filter(None, map(known, words))) for words in self._words(pa.array(options, pa.string())))
-        return Wording(words={value: words for value, words in zip(options, found, strict=True) if words})
+        return Wording(
+            words={value: words for value, words in zip(options, found, strict=True) if words or len(options) == 2}
+        )
 
     def _in_known_measures(self, amounts: list[str], unit: str) -> Wording:
         """Each amount in this unit by the texts' measure in another that it rounds to, as 1.8 kg does to 4 lb."""
@@ -131,14 +151,16 @@ class Texts:
     def _worded(self, values: Values, wordings: list[Wording]) -> list[list[list[str]]]:
         """By wording and row, the cleaned words."""
         distinct = list(dict.fromkeys(values))
-        words = self._words(pa.array([wording.of(value) for wording in wordings for value in distinct], pa.string()))
-        tables = (dict(zip(distinct, own, strict=True)) for own in batched(words, len(distinct), strict=True))
+        words = iter(self._words(pa.array([own.of(value) for own in wordings for value in distinct], pa.string())))
+        tables = [{value: next(words) for value in distinct} for _ in wordings]
         return [[table[value] for value in values] for table in tables]
 
     def _quotation(self, cleaned: list[list[str]], wording: Wording) -> Quotation:
         rows = [row for row, words in enumerate(cleaned) if words and self._texts[row]]
         uses = Counter(word for row in rows for word in cleaned[row])
-        covered = (uses & self._surplus).total() / uses.total() if len(uses) >= _FEWEST_USES else 0
+        # One word or two show little by being there, unless they are there just as often.
+        expected = uses if len(uses) >= _FEWEST_USES else uses | Counter({word: self._surplus[word] for word in uses})
+        covered = (uses & self._surplus).total() / max(1, expected.total())
         found = sum(_share(cleaned[row], self._held[row]) for row in rows)
         if len(rows) < FEWEST_PAIRS or not (found or covered):
             return Quotation()
@@ -152,7 +174,14 @@ class Texts:
             if word in cleaned[row] or word.rstrip(ascii_lowercase) in cleaned[row]
         ]
         share = (found - by_chance) / (1.01 * len(rows) - by_chance)
-        return Quotation(share, covered, float(np.median(places or 1)), wording)
+        repeated = sum(_share(cleaned[row], self._beside[row]) for row in rows) / len(rows)
+        return Quotation(share, covered, repeated, float(np.median(places or 1)), wording)
+
+
+def _one_to_one(meanings: dict[str, str]) -> dict[str, str]:
+    """Without those that would make two values one."""
+    uses = Counter(meanings.values())
+    return {value: meant for value, meant in meanings.items() if uses[meant] == 1 or not meant}
 
 
 def _held_words(text: list[str]) -> dict[str, float]:
