@@ -8,7 +8,7 @@ from itertools import combinations, permutations
 import numpy as np
 
 from dedup_core.base.roles import NAMES, Role
-from dedup_core.records.profile.candidate import Candidate, Group, overlap
+from dedup_core.records.profile.candidate import FEW_IN_COMMON, FEWEST_ROWS, Candidate, Group, overlap
 from dedup_core.records.profile.column import MOST
 from dedup_core.records.profile.counterparts import Counterparts
 from dedup_core.records.profile.equivalents import join_equivalents
@@ -17,7 +17,7 @@ from dedup_core.records.profile.parts import gather_parts
 
 _ALIKE, _SAME_NAME, _SAME_ROLE, _OTHER_ROLE = 0.4, 0.2, 0.5, -0.1
 """The overlap of words at which two columns are one field, and what is added to it."""
-_FEWEST_ROWS, _SMALL, _FEW_IN_COMMON = 50, 20, 0.1
+_SMALL = 20
 _FREE_FORM = {Role.TITLE, Role.ORGANISATION, Role.TEXT, Role.LIST, Role.PLACE, Role.CATEGORY, Role.CODE}
 _WORDED = {*_FREE_FORM, Role.ADDRESS, Role.POSTCODE, Role.ID_NUMBER, Role.WEBSITE}
 _DATED = {Role.DATE, Role.MONTH, Role.DAY}
@@ -92,7 +92,7 @@ def _likeness(first: Group, second: Group, counterparts: Counterparts | None) ->
     if agreement is not None and not (a.chosen and b.chosen):
         if agreement > _PART:
             return _SURE + agreement + _SAME_NAME * (a.role is b.role)
-        if agreement < _FEW_IN_COMMON and not (a.role is b.role and a.role in NAMES):
+        if agreement < FEW_IN_COMMON and not (a.role is b.role and a.role in NAMES):
             return 0.0
     if a.role is b.role and not (a.chosen and b.chosen) and _only_look_alike(a, b, counterparts):
         return 0.0
@@ -114,7 +114,7 @@ def _only_look_alike(a: Candidate, b: Candidate, counterparts: Counterparts | No
     if a.role is Role.QUANTITY and counterparts and counterparts.differ_in_size(a, b):
         return True
     ours, theirs = a.column, b.column
-    if min(ours.count, theirs.count) < _FEWEST_ROWS or ours.hint is theirs.hint is Hint.BIRTH:
+    if min(ours.count, theirs.count) < FEWEST_ROWS or ours.hint is theirs.hint is Hint.BIRTH:
         return False
     if a.role is Role.CODE and min(ours.share_within(0, _SMALL), theirs.share_within(0, _SMALL)) > MOST:
         related = {*ours.header.words.split()} & {*theirs.header.words.split()}

@@ -16,7 +16,7 @@ from dedup_core.records.clean.wording import Wording
 from dedup_core.records.profile.column import Column
 from dedup_core.records.profile.schema import Origin
 
-_FEWEST_ROWS, _FEW_IN_COMMON = 50, 0.1
+FEWEST_ROWS, FEW_IN_COMMON = 50, 0.1
 
 
 @dataclass(eq=False)
@@ -115,8 +115,8 @@ class Group:
         ):
             return False
         short, long = sorted(own.column.mean_letters for own in self.members)
-        judged = min(own.column.count for own in self.members) >= _FEWEST_ROWS
-        return bool(judged and long > 2 * short and overlap(*self.members) < _FEW_IN_COMMON)
+        judged = min(own.column.count for own in self.members) >= FEWEST_ROWS
+        return bool(judged and long > 2 * short and overlap(*self.members) < FEW_IN_COMMON)
 
 
 def _is_named(candidate: Candidate) -> bool:

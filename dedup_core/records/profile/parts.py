@@ -59,42 +59,43 @@ def _find_first_part(group: Group, groups: list[Group], likely: Counterparts) ->
 
 def _gather(whole: Candidate, first: Candidate, groups: list[Group], likely: Counterparts) -> None:
     others = [group for group in groups if first not in group.members]
-    free = {part: group for group in others if likely.is_unmatched(group) for part in group.members}
-    free = {part: group for part, group in free.items() if part.source == first.source and not part.name_part}
-    if len(pairs := likely.between(first.source, whole.source)) < FEWEST_PAIRS:
+    unmatched = [group for group in others if likely.is_unmatched(group)]
+    free = {
+        part: group
+        for group in unmatched
+        for part in group.members
+        if part.source == first.source and not part.name_part
+    }
+    needs_unit = first.role is Role.VARIANT and bool(first.column.numbers)
+    if not (free or needs_unit) or len(pairs := likely.between(first.source, whole.source)) < FEWEST_PAIRS:
         return
     own, spare = list(first.parts or [first.column]), [part.column for part in free]
     units = {amounts: unit for amounts, unit in _units_of(likely.of(first.source)).items() if unit in spare}
-    written = {
-        column: _with_unit(column, units.get(column)) for column in (*own, *spare) if column not in units.values()
-    }
-    matched = [
-        member
-        for group in others
-        if free.keys().isdisjoint(group.members)
-        for member in group.members
-        if len(group.members) == 2
-    ]
-    if first.role is not Role.VARIANT and not spare:
-        return
+    columns = [column for column in (*own, *spare) if column not in units.values()]
+    written = {column: _with_unit(column, units.get(column)) for column in columns}
     found, apart = _quotations(written, first, whole, pairs)
-    for _ in range(_ROUNDS * any(found[column].is_related for column in written if column not in own)):
+    for _ in range(_ROUNDS if any(found[column].is_related for column in columns if column not in own) else 0):
         # Without the unrelated columns, and in the same words, more of the pairs are true.
-        related = (column for column in written if column in own or found[column].is_related)
-        ours = [found[column].wording.apply(written[column]) for column in related]
-        ours += [member.written for member in matched if member.source == first.source]
-        theirs = [member.written for member in (whole, *matched) if member.source == whole.source]
-        if len(pairs := likely_pairs(ours, theirs, role=whole.role)) >= FEWEST_PAIRS:
+        related = (column for column in columns if column in own or found[column].is_related)
+        worded = [found[column].wording.apply(written[column]) for column in related]
+        ours, theirs = (_matched(others, unmatched, side.source) for side in (first, whole))
+        if len(pairs := likely_pairs([*worded, *ours], [whole.written, *theirs], role=whole.role)) >= FEWEST_PAIRS:
             found, apart = _quotations(written, first, whole, pairs)
-    parts = [column for column in found if column not in own and found[column].is_part]
-    if parts or (first.role is Role.VARIANT and first.column.numbers):
+    parts = [column for column in columns if column in own or found[column].is_part]
+    if parts != own or needs_unit:
         first.parts, first.numbers_apart = {}, apart
-        for column in sorted([*own, *parts], key=lambda column: found[column].position):
+        for column in sorted(parts, key=lambda column: found[column].position):
             first.parts |= {column: found[column].wording} | ({units[column]: Wording()} if column in units else {})
     for part, group in free.items():
         part.quoted |= found.get(part.column, Quotation()).share > MANY
         if part.column in first.parts:
             group.members.remove(part)
+
+
+def _matched(groups: list[Group], unmatched: list[Group], source: str) -> list[Text]:
+    """One source's side of the fields that both have."""
+    matched = (group for group in groups if len(group.members) == 2 and group not in unmatched)
+    return [own.written for group in matched for own in group.members if own.source == source]
 
 
 def _quotations(

@@ -22,7 +22,8 @@ type Values = Sequence[str]
 
 RELATED, PART = 0.08, 0.45
 """The shares of a column's words that show it to have to do with the texts, and to be a part of them."""
-_COVERED, _REPEATED = 0.6, 0.4
+_COVERED, _REPEATS, _REWORDED_REPEATS = 0.6, 0.7, 0.4
+"""A column that goes with some word of the name, as a company's trade does, is easily reworded into that word."""
 _YES = frozenset({"y", "yes", "true", "t", "1", "x", "j", "ja", "oui", "si", "sim"})
 _UNITS = "g kg mg ml cl l oz lb gal mm cm metre inch ft mb gb tb w v pk"
 _CONVERTED = "g kg ml l oz lb cm inch mb"
@@ -52,7 +53,8 @@ class Quotation(NamedTuple):
     @property
     def is_part(self) -> bool:
         """Where few things are in both sources, most pairs are siblings, and differ in just such a part."""
-        return (self.share > PART or self.covered > _COVERED) and self.repeated < _REPEATED
+        new = self.repeated < (_REWORDED_REPEATS if self.wording.words else _REPEATS)
+        return new and (self.share > PART or self.covered > _COVERED)
 
     @property
     def is_related(self) -> bool:
@@ -70,13 +72,10 @@ class Texts:
         self._uses = Counter(word for text in self._texts for word in text)
         own = [[] for _ in self._texts] if beside is None else self._words(beside)
         self._beside, known = [*map(_held_words, own)], Counter(word for text in own for word in text)
-        # Only these show anything by being there at all.
+        # A word shows something just by being there if the rows lack it so far, and it is no bare number or letter.
+        telling = (word for word in self._uses if len(word) > 1 and not word.isdecimal())
         self._surplus = Counter(
-            {
-                word: count
-                for word, count in self._uses.items()
-                if count > _ONE_SIDED * known[word] and word[1:] and not word.isdecimal()
-            }
+            {word: self._uses[word] for word in telling if self._uses[word] > _ONE_SIDED * known[word]}
         )
 
     def quotation(self, values: Values, header: str) -> Quotation:
@@ -104,14 +103,14 @@ class Texts:
         uses, cleaned = Counter(word for words in free.values() for word in words), self.words_of(values, wording)
         plain = {value: sum(_share(cleaned[row], self._held[row]) for row in own) for value, own in rows.items()}
         meanings: dict[str, str] = {}
-        for value, own in sorted(rows.items()) if len(rows) > 1 else ():
+        for value, own in sorted(rows.items()):
             meant = [
                 word
                 for word, count in Counter(word for row in own for word in free[row]).items()
                 if count >= max(_FEWEST_USES, plain[value] + _TELLING * len(own), _TELLING * uses[word])
-                if count / len(own) - (uses[word] - count) / (len(free) - len(own)) > _TELLING
+                if count / len(own) - (uses[word] - count) / max(1, len(free) - len(own)) > _TELLING
             ]
-            if meant:
+            if meant and len(rows) > 1:
                 meanings[value] = " ".join(meant)
         if meanings and len(rows) <= _MOST_ANSWERS:
             meanings = {value: "" for value in sorted(rows) if not plain[value]} | meanings
