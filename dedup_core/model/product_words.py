@@ -5,11 +5,8 @@ import pyarrow as pa
 
 from dedup_core.base.arrays import Flags, Hashes, Ints, offsets_of, owners_of
 from dedup_core.base.hashing import hash_text
+from dedup_core.base.text.qualifiers import ACCESSORIES, TIERS
 from dedup_core.model.word_classes import CODE, NOTICE, NUMERAL, SEQUEL, TIER, class_of_units
-
-_ACCESSORIES = "replacement refill spare case cover sleeve protector charger compatible"
-"""These are to a product what a notice is to a paper."""
-_TIERS = "mini max plus pro lite ultra xl"
 
 
 def classes_in_titles(words: Hashes, classes: Ints, offsets: Ints) -> Ints:
@@ -26,8 +23,8 @@ def classes_in_titles(words: Hashes, classes: Ints, offsets: Ints) -> Ints:
         return shifted
 
     withs = offsets_of(among("with"))  # After this word, an accessory only comes with the product.
-    accessories = among(_ACCESSORIES) & (withs[:-1] == withs[offsets[owners]])
-    tiers = among(_TIERS) & ~after(among("hd"), -1)
+    accessories = among(ACCESSORIES) & (withs[:-1] == withs[offsets[owners]])
+    tiers = among(TIERS) & ~after(among("hd"), -1)
     first_tiers = tiers & after(classes & (NUMERAL | CODE) != 0)
     tiers = first_tiers | tiers & after(first_tiers)
     # "24 x 330ml" is a pack of bottles, but "15 pcs" may be all of a set.

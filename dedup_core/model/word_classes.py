@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from dedup_core.base.arrays import Flags, Hashes, Ints, owners_of
 from dedup_core.base.hashing import buffers_of, hash_text
+from dedup_core.base.text import qualifiers
 from dedup_core.base.text.units import NUMBER, UNITS
 from dedup_core.base.text.words import WordList, Words
 
@@ -21,33 +22,15 @@ that follows a model's number, as in "14 Pro".
 CODE = MODEL_CODE | LONG_NUMBER
 """A barcode or a shop's stock number does not contradict a model's code."""
 
-_NOTICES = "erratum errata corrigendum correction retraction retracted reply response comment addendum supplement"
 _FILLERS = (
     "a an and at by for from in of on or the to with de del des du el en et la le les los y al di da der die das und "
     "von van fur pour"
 )
-_CONTRASTS = (
-    "north south east west northern southern eastern western northeast northwest southeast southwest n s e w ne nw se "
-    "sw northeastern northwestern southeastern southwestern central nord sud est ouest norte sur upper lower "
-    "东 東 西 南 北",
-    "black white red blue green yellow pink purple orange brown gray grey silver gold navy beige tan violet",
-    "small medium large xs xl xxl mini max plus pro lite",
-    "men mens women womens boys girls male female kids adult adults children",
-    "jr sr junior senior ii iii iv elementary middle high primary secondary",
-    "strawberry raspberry blueberry cherry lemon lime mango peach banana coconut vanilla chocolate caramel mint "
-    "hazelnut chicken beef salmon lavender",
-    "puppy kitten adult senior",
-    "aa aaa aaaa",
-    "mac windows linux android xbox playstation wii",
-    "left right front rear",
-    "january february march april june july august september october november december spring summer autumn winter",
-)
-_SEQUELS = "2 3 4 5 6 7 8 9 mini max plus pro lite ultra xl decaf diet without north south east west upper lower"
 _LONG_NUMBER = r"^\d{7,}$"
 _NUMERIC_CODE = r"^(\d{5,6}|(1[0-7]|2[1-9]|[03-9]\d)\d\d)$"
 """Several digits that are no year name a model or a branch."""
 _FIRST_CONTRAST = 8
-_FIRST_UNIT = _FIRST_CONTRAST + len(_CONTRASTS)
+_FIRST_UNIT = _FIRST_CONTRAST + len(qualifiers.CONTRASTS)
 CONTRASTS = (1 << _FIRST_UNIT) - (1 << _FIRST_CONTRAST)
 MEASURES = (1 << _FIRST_UNIT + len(UNITS)) - (1 << _FIRST_UNIT)
 _NEARLY_ALL, _FEWEST_NAMES = 0.8, 30
@@ -101,7 +84,9 @@ def are_fillers(words: Hashes) -> Flags:
 def _listed() -> tuple[WordList, Ints]:
     """The last class is that of any other word."""
     classes: Counter[str] = Counter()
-    groups = {NOTICE: _NOTICES, FILLER: _FILLERS, NUMERAL: "i v x", SEQUEL: _SEQUELS}
-    for bit, words in (groups | {1 << _FIRST_CONTRAST + at: words for at, words in enumerate(_CONTRASTS)}).items():
+    groups = {NOTICE: qualifiers.NOTICES, FILLER: _FILLERS, NUMERAL: "i v x", SEQUEL: qualifiers.SEQUELS}
+    for bit, words in (
+        groups | {1 << _FIRST_CONTRAST + at: words for at, words in enumerate(qualifiers.CONTRASTS)}
+    ).items():
         classes.update(dict.fromkeys(words.split(), bit))
     return WordList(hash_text(pa.array(list(classes)))), np.array([*classes.values(), 0])

@@ -1,6 +1,7 @@
 """Numbers with units, written one way: "1.5 Litres" and "1500ml" become the same word."""
 
 import re
+from collections.abc import Iterable
 from math import inf, isclose
 from string import digits
 
@@ -91,6 +92,18 @@ def standard_units(folded: pa.Array) -> pa.Array:
     words = Words.of(folded).with_digits()[1].unique()
     measures = words.filter(pc.match_substring_regex(words, _MEASURE.pattern)).to_pylist()
     return replace_words(folded, {word: _converted(word) for word in measures}) if measures else folded
+
+
+def spellings_like(words: Iterable[str], *, converted: bool = False) -> list[str]:
+    """One spelling of each multiple of the units that these words have, or of those that they are `converted` from.
+
+    >>> spellings_like(["750ml", "red"]), spellings_like(["4gb"], converted=True)
+    (['ml', 'cl', 'l'], ['mb'])
+    """
+    units = {found[2] for found in map(_MEASURE.match, words) if found}
+    if converted:
+        units = {unit for pair in _RATIOS for unit, other in (pair, pair[::-1]) if other in units}
+    return [spellings.split()[0] for unit in UNITS if unit in units for spellings in _MULTIPLES[unit].values()]
 
 
 def rounds_to(first: str, second: str) -> bool:

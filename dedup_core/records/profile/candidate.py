@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import sqrt
+from math import fsum, sqrt
 
 import pyarrow as pa
 
@@ -86,7 +86,7 @@ class Candidate:
 
 def overlap(a: Candidate, b: Candidate) -> float:
     """How alike their words are distributed, from 0 to 1."""
-    shared = sum(sqrt(count * b.vocabulary[word]) for word, count in a.vocabulary.items())
+    shared = fsum(sqrt(a.vocabulary[word] * b.vocabulary[word]) for word in a.vocabulary.keys() & b.vocabulary.keys())
     return shared / sqrt(max(1, a.vocabulary.total() * b.vocabulary.total()))
 
 

@@ -14,10 +14,11 @@ import numpy as np
 
 from dedup_core.base.arrays import Ints
 from dedup_core.base.roles import Role
-from dedup_core.records.profile.candidate import Candidate, Group, overlap
+from dedup_core.records.profile.candidate import Candidate, Group
 from dedup_core.records.profile.row_pairs import Texts, clear_pairs, likely_pairs
 
 FEWEST_PAIRS, _COMPARED_PAIRS = 20, 300
+_ENOUGH_PAIRS, _MOST_PAIRS = 120, 500
 _UNRELATED = 0.08
 _NEARER = 0.6
 """Counterparts' numbers lie nearer to each other than this share of the distance between strangers'."""
@@ -30,18 +31,22 @@ class Counterparts:
 
     sources: Sequence[Sequence[Candidate]]
     find: Callable[[Texts, Texts], Ints] = clear_pairs
+    surer: Counterparts | None = None
+    """Their pairs are used instead, where there are enough."""
     _pairs: dict[tuple[str, str], Ints] = field(default_factory=dict)
 
     @cached_property
     def likely(self) -> Counterparts:
         """More, of which some are only siblings. They can show what belongs together, but hardly what does not."""
-        return Counterparts(self.sources, likely_pairs)
+        return Counterparts(self.sources, likely_pairs, self)
 
     def of(self, source: str) -> list[Candidate]:
         return [own for candidates in self.sources for own in candidates if own.source == source]
 
     def between(self, first: str, second: str) -> Ints:
         """The rows of each pair, in these two sources' samples."""
+        if self.surer and len(pairs := self.surer.between(first, second)) >= _ENOUGH_PAIRS:
+            return pairs[:_MOST_PAIRS]
         if first > second:
             return self.between(second, first)[:, ::-1]
         if (first, second) not in self._pairs:
@@ -79,10 +84,12 @@ class Counterparts:
         if len(group.members) != 2:
             return len(group.members) == 1
         first, second = group.members
-        if (first.name == second.name and overlap(first, second) > _UNRELATED) or first.chosen or second.chosen:
+        if first.chosen or second.chosen:
             return False
         if first.role is second.role is Role.QUANTITY:
             return self.differ_in_size(first, second)
+        if first.name == second.name and first.role is second.role:
+            return False
         agreement = self.agreement(first, second)
         return agreement is not None and agreement < _UNRELATED
 

@@ -4,12 +4,15 @@ Some stand for a word of the other's, as "chkn" does for "chicken". Others say n
 """
 
 from collections import Counter, defaultdict
+from functools import cache
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from dedup_core.base.arrays import Ints
 from dedup_core.base.roles import Kind, Role
+from dedup_core.base.text import qualifiers
+from dedup_core.base.text.letters import first_letters
 from dedup_core.records.clean.values import clean_values
 from dedup_core.records.clean.wording import joined, numbers_apart
 from dedup_core.records.profile.counterparts import FEWEST_PAIRS
@@ -18,11 +21,11 @@ from dedup_core.records.profile.schema import Field
 
 type Words = frozenset[str]
 
-_FEWEST_USES, _FEWEST_PAIRS = 8, 4
+_FEWEST_USES, _FEWEST_PAIRS, _FEW_COLLISIONS = 8, 4, 2
 _SOME_NAMES, _EVERY_NAME = 0.05, 0.8
 """A word that says nothing is dropped if it is in this share of the products' titles, or of other names."""
 _ONE_SIDED, _STANDS_FOR, _TELLS_APART = 0.05, 0.4, 0.15
-_MOST_COMPARED, _SHORTEST_START = 20, 3
+_MOST_COMPARED, _SHORTEST_START, _LONGEST_TEXT = 20, 3, 200
 
 
 class _Side(NamedTuple):
@@ -39,9 +42,14 @@ def in_common_words(
     """The field that names the things, told what to write for the words that one of its two sources lacks."""
     if len(name.origins) != 2 or name.two_scripts:
         return name
-    first, second = ([field.clean(source, samples[source]) for field in fields] for source in name.origins)
-    if len(pairs := likely_pairs(first, second)) < FEWEST_PAIRS:
+    if min(len(samples[source]) for source in name.origins) < FEWEST_PAIRS:
         return name
+
+    @cache
+    def pairs() -> Ints:
+        first, second = ([field.clean(source, samples[source]) for field in fields] for source in name.origins)
+        return likely_pairs(first, second)
+
     wordy = kind is Kind.PRODUCTS or any(len(origin.columns) > 1 for origin in name.origins.values())
     rows = {source: _words_of_rows(samples[source]) for source in name.origins}
 
@@ -52,38 +60,62 @@ def in_common_words(
 
     for step in (1, -1):
         ours, theirs = map(side, list(name.origins)[::step])
-        found = _replacements(ours, theirs, pairs[:, ::step], _SOME_NAMES if wordy else _EVERY_NAME)
+        if not (own := _own_words(ours, theirs)):
+            continue
+        found = dict.fromkeys(_idle(own, ours, _SOME_NAMES if wordy else _EVERY_NAME), "")
+        found |= _meanings(
+            [
+                (own.intersection(ours.names[row]), _lacking(theirs.names[other], frozenset(ours.names[row])))
+                for row, other in pairs()[:, ::step].tolist()
+            ]
+        )
         kept = " ".join(name.respelled.values()).split()
-        found = {word: meant for word, meant in found.items() if word not in kept}
+        found = _keeping_apart(ours.names, {word: meant for word, meant in found.items() if word not in kept})
         name = name.model_copy(update={"respelled": found | name.respelled})
     return name
 
 
 def _words_of_rows(sample: pa.Table) -> list[list[str]]:
-    text = clean_values(numbers_apart(joined(sample.columns)), Role.CATEGORY)
+    text = clean_values(
+        numbers_apart(joined([first_letters(text, _LONGEST_TEXT) for text in sample.columns])), Role.CATEGORY
+    )
     return [row.split() for row in text.to_pylist()]
 
 
-def _replacements(ours: _Side, theirs: _Side, pairs: Ints, idle_share: float) -> dict[str, str]:
-    """What to write for each word that is only ours. One that says nothing is in `idle_share` of our names, or more."""
-    names = list(map(frozenset, ours.names))
-    uses = Counter(word for name in names for word in name)
-    their_words = {word for word, count in theirs.uses.items() if count >= _FEWEST_PAIRS}
-    their_starts = {start for word in their_words for start in _starts(word)}
-    own = frozenset(
+def _own_words(ours: _Side, theirs: _Side) -> Words:
+    uses = Counter(word for name in ours.names for word in set(name) if word not in qualifiers.ALL)
+    common = {word for word, count in theirs.uses.items() if count >= _FEWEST_PAIRS}
+    starts = {start for word in common for start in _starts(word)}
+    return frozenset(
         word
         for word, count in uses.items()
-        if word.isalpha() and count >= _FEWEST_USES
-        if theirs.uses[word] / len(theirs.names) < _ONE_SIDED * count / len(names)
+        if count >= _FEWEST_USES and theirs.uses[word] / len(theirs.names) < _ONE_SIDED * count / len(ours.names)
         # A word cut short may stand for several, and the alignment explains it anyway.
-        if word not in their_starts and their_words.isdisjoint(_starts(word))
+        if count > _EVERY_NAME * len(ours.names)
+        or (word.isalpha() and word not in starts and common.isdisjoint(_starts(word)))
     )
+
+
+def _idle(own: Words, ours: _Side, least_share: float) -> list[str]:
+    """Those own words that so many of the names have, and that tell none apart."""
+    names = list(map(frozenset, ours.names))
+    uses = Counter(word for name in names for word in name & own)
     # A small sample of a large source holds few of the names that differ in one word.
-    least = min(_EVERY_NAME * len(names), max(_FEWEST_USES / ours.sampled, idle_share * len(names)))
+    least = min(_EVERY_NAME * len(names), max(_FEWEST_USES / ours.sampled, least_share * len(names)))
+    if not (common := sorted(word for word in own if uses[word] >= least)):
+        return []
     telling = _telling(names, own)
-    idle = [word for word in own if uses[word] >= least and telling[word] < _TELLS_APART * ours.sampled * uses[word]]
-    lacking = [(names[row] & own, _lacking(theirs.names[other], names[row])) for row, other in pairs.tolist()]
-    return dict.fromkeys(sorted(idle), "") | _meanings(lacking)
+    return [word for word in common if telling[word] < _TELLS_APART * ours.sampled * uses[word]]
+
+
+def _keeping_apart(names: list[list[str]], replacements: dict[str, str]) -> dict[str, str]:
+    """Without those replacements that would make several of a source's names equal to others of its own."""
+    alike = defaultdict(set)
+    for name in map(frozenset, names):
+        alike[frozenset(new for word in name for new in replacements.get(word, word).split())].add(name)
+    differing = (frozenset.union(*own) - frozenset.intersection(*own) for own in alike.values())
+    collisions = Counter(word for words in differing for word in words)
+    return {word: meant for word, meant in replacements.items() if collisions[word] < _FEW_COLLISIONS}
 
 
 def _lacking(words: list[str], name: Words) -> list[str]:
@@ -119,7 +151,7 @@ def _meanings(pairs: list[tuple[Words, list[str]]]) -> dict[str, str]:
 def _telling(names: list[Words], own: Words) -> Counter[str]:
     """For each own word, how many names have it where another has none, or another word, and is otherwise the same."""
     near = defaultdict(list)
-    for name in dict.fromkeys(names) if own else ():
+    for name in dict.fromkeys(names):
         for word in ("", *name - own):
             near[name - own - {word}].append(name)
     return Counter(

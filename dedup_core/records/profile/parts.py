@@ -16,7 +16,7 @@ from dedup_core.records.profile.quotations import PART, Quotation, Texts
 from dedup_core.records.profile.row_pairs import likely_pairs
 
 _MAY_HAVE_PARTS = (Role.ADDRESS, Role.LIST, Role.VARIANT)
-_BETTER_APART, _ROUNDS = 0.2, 2
+_BETTER_APART, _QUOTED_IN_FULL, _ROUNDS = 0.2, 0.97, 2
 
 
 def gather_parts(groups: list[Group], likely: Counterparts) -> None:
@@ -66,6 +66,7 @@ def _gather(whole: Candidate, first: Candidate, groups: list[Group], likely: Cou
         for part in group.members
         if part.source == first.source and not part.name_part
     }
+    free = {part: group for part, group in free.items() if part.column.mean_words < whole.column.mean_words + 3}
     needs_unit = first.role is Role.VARIANT and bool(first.column.numbers)
     if not (free or needs_unit) or len(pairs := likely.between(first.source, whole.source)) < FEWEST_PAIRS:
         return
@@ -74,10 +75,13 @@ def _gather(whole: Candidate, first: Candidate, groups: list[Group], likely: Cou
     columns = [column for column in (*own, *spare) if column not in units.values()]
     written = {column: _with_unit(column, units.get(column)) for column in columns}
     found, apart = _quotations(written, first, whole, pairs)
-    for _ in range(_ROUNDS if any(found[column].is_related for column in columns if column not in own) else 0):
+    tried = dict.fromkeys(own, Wording())
+    for _ in range(_ROUNDS if first.is_name else 0):
         # Without the unrelated columns, and in the same words, more of the pairs are true.
-        related = (column for column in columns if column in own or found[column].is_related)
-        worded = [found[column].wording.apply(written[column]) for column in related]
+        related = {column: found[column].wording for column in columns if column in own or found[column].is_related}
+        if related == tried or list(related) == own:
+            break
+        tried, worded = related, [wording.apply(written[column]) for column, wording in related.items()]
         ours, theirs = (_matched(others, unmatched, side.source) for side in (first, whole))
         if len(pairs := likely_pairs([*worded, *ours], [whole.written, *theirs], role=whole.role)) >= FEWEST_PAIRS:
             found, apart = _quotations(written, first, whole, pairs)
@@ -106,19 +110,19 @@ def _quotations(
     values = {column: text.take(rows).fill_null("").to_pylist() for column, text in written.items()}
     beside = first.written.take(rows) if first else None
     texts = Texts(whole.written.take(their_rows), beside, whole.role, apart=False)
-    found = {column: texts.quotation(own, column.header.words) for column, own in values.items()}
-    split = Texts(whole.written.take(their_rows), beside, whole.role, apart=True)
-    numbered = (column for column in written if column.numbers and whole.role is not Role.VARIANT)
-    if apart := any(
-        split.quotation(values[own], "").share > max(PART, found[own].share + _BETTER_APART) for own in numbered
-    ):
-        texts, found = split, {column: split.quotation(own, column.header.words) for column, own in values.items()}
+    found = {column: texts.quotation(own, column) for column, own in values.items()}
+    apart, numbered = False, [column for column in written if column.share(r"[\d\W]+") > MOST]
+    if whole.is_name and numbered and whole.column.digit_share > MANY:
+        split = Texts(whole.written.take(their_rows), beside, whole.role, apart=True)
+        least = {column: max(PART, found[column].share + _BETTER_APART) for column in numbered}
+        if apart := any(split.quotation(values[column], column).share > share for column, share in least.items()):
+            texts, found = split, {column: split.quotation(own, column) for column, own in values.items()}
     quoted = {column: texts.words_of(values[column], own.wording) for column, own in found.items() if own.share > PART}
     for column in sorted(found, key=lambda column: -found[column].share):
-        if column.distinct < MANY * column.count:
+        if 1 < column.distinct < MANY * column.count and found[column].share < _QUOTED_IN_FULL:
             others = [words for other, words in quoted.items() if other is not column]
             taken = [{word for words in others for word in words[row]} for row in range(len(pairs))]
-            translated = texts.translation(values[column], found[column].wording, taken)
+            translated = texts.translation(values[column], column, found[column].wording, taken)
             found[column] = max(found[column], translated, key=lambda quotation: quotation.share)
         if found[column].share > PART:
             quoted[column] = texts.words_of(values[column], found[column].wording)

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, product, repeat
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -11,10 +11,10 @@ import pyarrow as pa
 
 from dedup_core.base.roles import Role
 from dedup_core.base.text.scripts import han_as_words, romanise
-from dedup_core.base.text.units import rounds_to
+from dedup_core.base.text.units import rounds_to, spellings_like
 from dedup_core.records.clean.values import clean_values
 from dedup_core.records.clean.wording import PLAIN_NUMBER, YEAR, Text, Wording, key_of, numbers_apart
-from dedup_core.records.profile.column import MOST
+from dedup_core.records.profile.column import MOST, Column
 from dedup_core.records.profile.counterparts import FEWEST_PAIRS
 
 type Values = Sequence[str]
@@ -25,8 +25,6 @@ RELATED, PART = 0.08, 0.45
 _COVERED, _REPEATS, _REWORDED_REPEATS = 0.6, 0.7, 0.4
 """A column that goes with some word of the name, as a company's trade does, is easily reworded into that word."""
 _YES = frozenset({"y", "yes", "true", "t", "1", "x", "j", "ja", "oui", "si", "sim"})
-_UNITS = "g kg mg ml cl l oz lb gal mm cm metre inch ft mb gb tb w v pk"
-_CONVERTED = "g kg ml l oz lb cm inch mb"
 _LONGEST_DATE, _SHORTEST_START = 30, 3
 _WITHOUT_UNIT = 0.7
 """What a bare number counts for if the text has it with a unit."""
@@ -34,8 +32,8 @@ _AS_WRITTEN = 0.05
 """Another wording must be so much better."""
 _FEWEST_USES, _TELLING = 3, 0.35
 """A word stands for a value if it is so much likelier with that value than with others, and than the value itself."""
-_MOST_ANSWERS, _MOST_OPTIONS = 3, 30
-"""A column of so few values may say yes or no to one word, or may be known by its words alone."""
+_MOST_OPTIONS = 30
+"""A column of so few values may be known by its words alone."""
 _ONE_SIDED = 4
 
 
@@ -77,23 +75,27 @@ class Texts:
         self._surplus = Counter(
             {word: self._uses[word] for word in telling if self._uses[word] > _ONE_SIDED * known[word]}
         )
+        common = (word for word, count in self._surplus.most_common() if count >= _FEWEST_USES)
+        self._measures = [word for word in common if word[0].isdecimal()][:_MOST_OPTIONS]
+        self._vocabulary = set[str]().union(*self._held)
 
-    def quotation(self, values: Values, header: str) -> Quotation:
+    def quotation(self, values: Values, column: Column) -> Quotation:
         """How the texts quote these values: as they are, with a unit, by their year, cut short, or by their header."""
         keys, wordings = [key_of(value) for value in values if value], [Wording()]
-        if len(options := sorted(set(keys))) <= 2 and not _YES.isdisjoint(options):
-            wordings += [Wording(words={value: header * (value in _YES) for value in options})]
+        options = sorted(set(keys))
+        if column.distinct <= 2 and not _YES.isdisjoint(options):
+            wordings += [Wording(words={value: column.header.words * (value in _YES) for value in options})]
         elif sum(map(bool, map(PLAIN_NUMBER.fullmatch, keys))) > MOST * len(keys):
-            wordings += [Wording(unit=unit) for unit in _UNITS.split()]
-            wordings += [own for unit in _CONVERTED.split() if (own := self._in_known_measures(keys, unit)).words]
+            wordings += [Wording(unit=unit) for unit in spellings_like(self._measures)]
+            wordings += self._in_known_measures(options, spellings_like(self._measures, converted=True))
         elif sum(len(key) < _LONGEST_DATE and bool(YEAR.search(key)) for key in keys) > MOST * len(keys):
             wordings += [Wording(year_only=True)]
         elif len(options) <= _MOST_OPTIONS:
-            wordings += [self._in_known_words(options), self._in_known_measures(keys, "")]
+            wordings += [self._in_known_words(options, column), *self._in_known_measures(options, [""])]
         found = list(map(self._quotation, self._worded(values, wordings), wordings, strict=True))
         return max(found, key=lambda own: own.share + own.covered / 2 + _AS_WRITTEN * (own is found[0]))
 
-    def translation(self, values: Values, wording: Wording, taken: list[set[str]]) -> Quotation:
+    def translation(self, values: Values, column: Column, wording: Wording, taken: list[set[str]]) -> Quotation:
         """The quotation if each value is read as the words that come with it. Other columns have `taken` some words."""
         rows, free = defaultdict(list), {}
         for row, (value, text) in enumerate(zip(values, self._texts, strict=True)):
@@ -112,7 +114,7 @@ class Texts:
             ]
             if meant and len(rows) > 1:
                 meanings[value] = " ".join(meant)
-        if meanings and len(rows) <= _MOST_ANSWERS:
+        if meanings and column.distinct == 2:  # It says yes or no to these words.
             meanings = {value: "" for value in sorted(rows) if not plain[value]} | meanings
         wording = wording.model_copy(update={"words": wording.words | _one_to_one(meanings)})
         return self._quotation(self.words_of(values, wording), wording)
@@ -121,27 +123,27 @@ class Texts:
         """The cleaned words of each value."""
         return self._worded(values, [wording])[0]
 
-    def _in_known_words(self, options: list[str]) -> Wording:
-        """Each value by those of its words that the texts have, whole or by their start."""
+    def _in_known_words(self, options: list[str], column: Column) -> Wording:
+        """Each value by those of its words that the texts have, whole or abbreviated."""
 
         def known(word: str) -> str:
-            alike = (own for own in self._surplus if _starts(own, word) or _starts(word, own))
+            alike = (own for own in self._surplus if _abbreviates(own, word) or _abbreviates(word, own))
             return word if word in self._uses else max(alike, key=self._surplus.__getitem__, default="")
 
         found = (" ".join(filter(None, map(known, words))) for words in self._words(pa.array(options, pa.string())))
-        return Wording(
-            words={value: words for value, words in zip(options, found, strict=True) if words or len(options) == 2}
-        )
+        meanings = {value: words for value, words in zip(options, found, strict=True) if words or column.distinct == 2}
+        return Wording(words=_one_to_one(meanings))
 
-    def _in_known_measures(self, amounts: list[str], unit: str) -> Wording:
-        """Each amount in this unit by the texts' measure in another that it rounds to, as 1.8 kg does to 4 lb."""
-        amounts, words = sorted(set(amounts)), {}
-        known = [word for word, _ in self._surplus.most_common() if word[0].isdecimal()][:_MOST_OPTIONS]
-        if known and len(amounts) <= _MOST_OPTIONS:
-            for amount, own in zip(amounts, self.words_of(amounts, Wording(unit=unit)), strict=True):
-                if same := [word for word in known if [word] != own and rounds_to(" ".join(own), word)]:
-                    words[amount] = same[0]
-        return Wording(unit=unit, words=words)
+    def _in_known_measures(self, amounts: list[str], units: list[str]) -> list[Wording]:
+        """For each unit, the amounts by the texts' measures in another that they round to, as 1.8 kg does to 4 lb."""
+        if len(amounts) > _MOST_OPTIONS or not self._measures:
+            return []
+        wordings = []
+        for unit, cleaned in zip(units, self._worded(amounts, [Wording(unit=unit) for unit in units]), strict=True):
+            pairs = product(zip(amounts, map(" ".join, cleaned), strict=True), reversed(self._measures))
+            if words := {amount: known for (amount, own), known in pairs if rounds_to(own, known)}:
+                wordings.append(Wording(unit=unit, words=words))
+        return wordings
 
     def _words(self, written: Text) -> list[list[str]]:
         cleaned = clean_values(numbers_apart(written) if self._apart else written, self._role)
@@ -155,13 +157,15 @@ class Texts:
         return [[table[value] for value in values] for table in tables]
 
     def _quotation(self, cleaned: list[list[str]], wording: Wording) -> Quotation:
+        if all(map(self._vocabulary.isdisjoint, cleaned)):
+            return Quotation()
         rows = [row for row, words in enumerate(cleaned) if words and self._texts[row]]
         uses = Counter(word for row in rows for word in cleaned[row])
         # One word or two show little by being there, unless they are there just as often.
         expected = uses if len(uses) >= _FEWEST_USES else uses | Counter({word: self._surplus[word] for word in uses})
         covered = (uses & self._surplus).total() / max(1, expected.total())
         found = sum(_share(cleaned[row], self._held[row]) for row in rows)
-        if len(rows) < FEWEST_PAIRS or not (found or covered):
+        if len(rows) < FEWEST_PAIRS or (found < RELATED * len(rows) and covered < RELATED):
             return Quotation()
         # Strangers include the rows that say "no" to a word.
         strangers = filter(None, reversed(self._held))
@@ -190,8 +194,12 @@ def _held_words(text: list[str]) -> dict[str, float]:
 
 
 def _share(words: list[str], held: dict[str, float]) -> float:
-    return sum(held.get(word, 0) for word in words) / max(1, len(words))
+    return sum(map(held.get, words, repeat(0.0))) / max(1, len(words))
 
 
-def _starts(short: str, long: str) -> bool:
-    return len(short) >= _SHORTEST_START and long.isalpha() and long.startswith(short)
+def _abbreviates(short: str, long: str) -> bool:
+    """Whether one word is the start of the other, or some of its consonants."""
+    if short[0] != long[0] or not (_SHORTEST_START <= len(short) < len(long) and long.isalpha()):
+        return False
+    letters = iter(long)
+    return long.startswith(short) or all(letter in letters and letter not in "aeiou" for letter in short)

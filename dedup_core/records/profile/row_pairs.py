@@ -24,7 +24,7 @@ _FEW_WORDS = 0.02
 _LEAST_COSINE, _CLEAR_LEAD = 0.3, 1.5
 _LIKELY_PAIRS = (40, 500)
 """The better half of the mutual neighbours are likely pairs, within these bounds."""
-_LONGEST_TEXT = 300
+_LONGEST_TEXT = 150
 
 type Texts = Sequence[pa.Array | pa.ChunkedArray]
 """The columns of one sample."""
@@ -42,7 +42,7 @@ def likely_pairs(first: Texts, second: Texts, *, role: Role | None = None) -> In
     Things that have no rare words, as the sizes and flavours of a few brands, have such pairs too. Any `role` says
     how all the columns are cleaned.
     """
-    sides = _without_own_words(*([_stems(text, role) for text in side] for side in (first, second)))
+    sides = _without_own_words(*(_stems_of_columns(side, role) for side in (first, second)))
     weights = np.log((sum(map(len, sides)) + 1) / np.maximum(_uses(*sides), 1)).astype(np.float32)
     pairs, best, seconds = _mutual_neighbours(*(vectorise(side, _words, weights) for side in sides))
     ranked = np.argsort(seconds.sum(axis=0) - 3 * best, kind="stable")
@@ -66,13 +66,20 @@ def _by_rare_words(first: Texts, second: Texts) -> tuple[Vectors, Vectors]:
     return ours, theirs
 
 
+def _stems_of_columns(columns: Texts, role: Role | None) -> list[pa.Array]:
+    """All at once, since each pattern costs more to compile than to apply to one column."""
+    starts = [first_letters(text, _LONGEST_TEXT) for text in columns]
+    stems = _stems(pa.chunked_array(starts, pa.large_string()), role)
+    return [stems.slice(at * len(text), len(text)) for at, text in enumerate(starts)]
+
+
 def _stems(text: pa.Array | pa.ChunkedArray, role: Role | None) -> pa.Array:
     """The words and numbers, and the start of each, which an abbreviation or a larger unit shares.
 
     >>> _stems(pa.array(["Blanc 750ML S02"]), None).to_pylist()
     ['white whi 750 75 ml s 2']
     """
-    words = clean_values(numbers_apart(first_letters(text, _LONGEST_TEXT)), role or Role.CATEGORY)
+    words = clean_values(numbers_apart(text), role or Role.CATEGORY)
     words = substitute(replace_words(words, lexicon.COLOURS), r"\b([a-z]{3})([a-z]+)\b", r"\1\2 \1")
     words = substitute(words, r"\b0+([0-9])", r"\1", needs="0")
     return substitute(words, r"\b([0-9]*[1-9])(0+)\b", r"\1\2 \1", needs="0")

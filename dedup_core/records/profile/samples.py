@@ -29,8 +29,8 @@ def sample_sources(rows: Rows) -> list[pa.Table]:
     for source in range(len(rows.sources)):
         sample = first if source == smallest else _sample_rows(rows, source, _SEARCHED_ROWS)
         if len(sample) > _SAMPLE_ROWS:
-            nearest = nearest_rows(first.columns, sample.columns, _COUNTERPARTS)
-            sample = sample.take(np.union1d(np.arange(_SAMPLE_ROWS), nearest))
+            nearest = nearest_rows(first.columns, sample.columns, _COUNTERPARTS) if first.columns else range(0)
+            sample = sample.take(sorted({*range(_SAMPLE_ROWS), *nearest}))
         samples.append(sample)
     return samples
 
