@@ -135,15 +135,11 @@ def test_an_amount_meets_the_same_in_another_unit(header, tmp_path):
     assert found["record_id"].tolist() == ["2", "3", "4"]
 
 
-def test_a_column_that_looked_like_another_partys_is_used_if_the_other_source_quotes_it():
-    rows = catalogue(size=["400g", "600g", "250g"])
-    ours = rows.rename(columns={"brand": "manager"}).assign(manager=[f"Anna {brand}" for brand in rows["brand"]])
-    result = linked(
-        ours.assign(manager_phone=[f"555-010-{BRANDS.index(own):04}" for own in rows["brand"]]),
-        titled(rows, rows["size"]),
-    )
-    assert "manager" in result.summary["matched"]
-    assert "manager_phone" in unused(result)
+def test_a_column_that_looked_like_another_partys_is_used_if_the_other_source_agrees_on_it():
+    rows = films().assign(director=drawn(lambda fake: f"{fake.first_name()} {fake.last_name()}", 300))
+    theirs = rows.drop(columns="director").assign(regie=rows["director"].str.split().str[1])
+    assert "director" in linked(rows, theirs).summary["matched"]
+    assert "director" in unused(linked(rows, theirs.drop(columns="regie")))
 
 
 def test_large_sources_show_their_layout_though_their_samples_share_little():

@@ -56,11 +56,11 @@ class Aligner:
 
     def _by_name(self, columns: Sequence[str]) -> dict[int, Origin]:
         plain = {_plain(name): name for name in sorted(columns)}
-        lacking = {source: len({*map(_plain, own)} - plain.keys()) for source, own in self._schema.columns.items()}
+        unlike = {source: len({*map(_plain, own)} ^ plain.keys()) for source, own in self._schema.columns.items()}
         origins = {}
         for at, field in enumerate(self._schema.fields):
             # Two sources may have one header for different units. The queries are read as the likest source is.
-            sources = sorted(field.origins, key=lambda source: lacking.get(source, 0))
+            sources = sorted(field.origins, key=lambda source: unlike.get(source, 0))
             for known in (*map(field.origins.__getitem__, sources), Origin(column=field.name)):
                 if found := known.column if known.column in columns else plain.get(_plain(known.column)):
                     names = {name: plain[_plain(name)] for name in known.columns if _plain(name) in plain}
