@@ -85,8 +85,7 @@ def _listed() -> tuple[WordList, Ints]:
     """The last class is that of any other word."""
     classes: Counter[str] = Counter()
     groups = {NOTICE: qualifiers.NOTICES, FILLER: _FILLERS, NUMERAL: "i v x", SEQUEL: qualifiers.SEQUELS}
-    for bit, words in (
-        groups | {1 << _FIRST_CONTRAST + at: words for at, words in enumerate(qualifiers.CONTRASTS)}
-    ).items():
+    groups |= {1 << _FIRST_CONTRAST + at: words for at, words in enumerate(qualifiers.CONTRASTS)}
+    for bit, words in groups.items():
         classes.update(dict.fromkeys(words.split(), bit))
     return WordList(hash_text(pa.array(list(classes)))), np.array([*classes.values(), 0])

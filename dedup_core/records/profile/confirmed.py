@@ -19,6 +19,6 @@ def confirmed(left_out: list[Candidate], likely: Counterparts) -> list[Candidate
 def _holds(other: Candidate, own: Candidate, likely: Counterparts) -> bool:
     if {own.role, other.role} == _DATED:
         return same_years(own, other, likely)
-    return ((other.is_name or other.role is Role.VARIANT) and is_part(own, other, likely)) or (
-        likely.share_within(own, other) or 0
-    ) > _HELD
+    if (likely.share_within(own, other) or 0) > _HELD:
+        return True
+    return (other.is_name or other.role is Role.VARIANT) and is_part(own, other, likely)

@@ -21,7 +21,7 @@ from dedup_core.records.profile.schema import Field
 
 type Words = frozenset[str]
 
-_FEWEST_USES, _FEWEST_PAIRS, _FEW_COLLISIONS = 8, 4, 2
+_FEWEST_USES, _FEWEST_SEEN, _FEW_COLLISIONS = 8, 4, 2
 _SOME_NAMES, _EVERY_NAME = 0.05, 0.8
 """A word that says nothing is dropped if it is in this share of the products' titles, or of other names."""
 _ONE_SIDED, _STANDS_FOR, _TELLS_APART = 0.05, 0.4, 0.15
@@ -63,12 +63,7 @@ def in_common_words(
         if not (own := _own_words(ours, theirs)):
             continue
         found = dict.fromkeys(_idle(own, ours, _SOME_NAMES if wordy else _EVERY_NAME), "")
-        found |= _meanings(
-            [
-                (own.intersection(ours.names[row]), _lacking(theirs.names[other], frozenset(ours.names[row])))
-                for row, other in pairs()[:, ::step].tolist()
-            ]
-        )
+        found |= _meanings(own, [(ours.names[row], theirs.names[other]) for row, other in pairs()[:, ::step].tolist()])
         kept = " ".join(name.respelled.values()).split()
         found = _keeping_apart(ours.names, {word: meant for word, meant in found.items() if word not in kept})
         name = name.model_copy(update={"respelled": found | name.respelled})
@@ -76,15 +71,13 @@ def in_common_words(
 
 
 def _words_of_rows(sample: pa.Table) -> list[list[str]]:
-    text = clean_values(
-        numbers_apart(joined([first_letters(text, _LONGEST_TEXT) for text in sample.columns])), Role.CATEGORY
-    )
-    return [row.split() for row in text.to_pylist()]
+    rows = joined([first_letters(text, _LONGEST_TEXT) for text in sample.columns])
+    return [row.split() for row in clean_values(numbers_apart(rows), Role.CATEGORY).to_pylist()]
 
 
 def _own_words(ours: _Side, theirs: _Side) -> Words:
     uses = Counter(word for name in ours.names for word in set(name) if word not in qualifiers.ALL)
-    common = {word for word, count in theirs.uses.items() if count >= _FEWEST_PAIRS}
+    common = {word for word, count in theirs.uses.items() if count >= _FEWEST_SEEN}
     starts = {start for word in common for start in _starts(word)}
     return frozenset(
         word
@@ -128,19 +121,20 @@ def _starts(word: str) -> list[str]:
     return [word[:length] for length in range(_SHORTEST_START, len(word))]
 
 
-def _meanings(pairs: list[tuple[Words, list[str]]]) -> dict[str, str]:
-    """Each pair has a name's own words, and the words that only its counterpart has."""
-    extra, beside = Counter(word for _, words in pairs for word in words), defaultdict(list)
-    for own, words in pairs:
-        for word in own:
-            beside[word].append(words)
+def _meanings(own: Words, pairs: list[tuple[list[str], list[str]]]) -> dict[str, str]:
+    """For each own word, those that the counterparts of its names have in its place, if any."""
+    extra, beside = Counter[str](), defaultdict(list)
+    for name, counterpart in pairs:
+        extra.update(lacking := _lacking(counterpart, frozenset(name)))
+        for word in own.intersection(name):
+            beside[word].append(lacking)
     meanings = {}
     for word, rows in sorted(beside.items()):
         counts, others = Counter(other for words in rows for other in words), len(pairs) - len(rows)
         meant = [
             other
             for other, count in counts.items()
-            if count >= max(_FEWEST_PAIRS, _STANDS_FOR / 2 * extra[other]) and other.isalpha()
+            if count >= max(_FEWEST_SEEN, _STANDS_FOR / 2 * extra[other]) and other.isalpha()
             if count / len(rows) - (extra[other] - count + 1) / (others + 1) > _STANDS_FOR
         ]
         if meant:

@@ -16,6 +16,8 @@ from dedup_core.records.profile.quotations import PART, Quotation, Texts
 from dedup_core.records.profile.row_pairs import likely_pairs
 
 _MAY_HAVE_PARTS = (Role.ADDRESS, Role.LIST, Role.VARIANT)
+_LONGER = 3
+"""A column that has so many words more than the whole is no part of it."""
 _BETTER_APART, _QUOTED_IN_FULL, _ROUNDS = 0.2, 0.97, 2
 
 
@@ -66,7 +68,7 @@ def _gather(whole: Candidate, first: Candidate, groups: list[Group], likely: Cou
         for part in group.members
         if part.source == first.source and not part.name_part
     }
-    free = {part: group for part, group in free.items() if part.column.mean_words < whole.column.mean_words + 3}
+    free = {part: group for part, group in free.items() if part.column.mean_words < whole.column.mean_words + _LONGER}
     needs_unit = first.role is Role.VARIANT and bool(first.column.numbers)
     if not (free or needs_unit) or len(pairs := likely.between(first.source, whole.source)) < FEWEST_PAIRS:
         return

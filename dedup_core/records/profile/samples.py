@@ -38,9 +38,12 @@ def sample_sources(rows: Rows) -> list[pa.Table]:
 def _sample_rows(rows: Rows, source: int, count: int) -> pa.Table:
     """The distinct rows of the lowest content hashes, in their order."""
     parts = _parts_of(rows, source)
-    limit = _lowest(np.concatenate(fan_out(_low_hashes, parts, rows, count)), count).max(initial=0)
+    # Parts hold about even shares of them. If one holds far more, the limit is only higher than need be.
+    of_each = min(count, _SAMPLE_ROWS + 4 * count // max(1, len(parts)))
+    lowest = _lowest(np.concatenate(fan_out(_low_hashes, parts, rows, of_each)), count)
+    limit = lowest[-1] if len(lowest) == count else ~np.uint64(0)
     tables, hashes = zip(*fan_out(_draw, parts, rows, limit), strict=True)
-    return _distinct_up_to(limit, pa.concat_tables(tables), np.concatenate(hashes))[0]
+    return _distinct_up_to(limit, pa.concat_tables(tables), np.concatenate(hashes))[0][:count]
 
 
 def distinct_rows(sample: pa.Table) -> pa.Table:
