@@ -55,6 +55,19 @@ def test_a_column_meets_what_the_other_source_writes_in_its_titles(header, writt
     assert set(result.golden[header].dropna()) == set(written)
 
 
+def test_a_year_is_a_part_though_most_counterparts_are_only_siblings():
+    estates = drawn(lambda fake: fake.last_name() + fake.word(), 300)
+    rows = pd.DataFrame(product(range(300), range(3)), columns=["estate", "step"])
+    wines = pd.DataFrame({"id": rows.index, "wine": rows["estate"].map(dict(enumerate(estates)))})
+    wines["vintage"] = (1990 + rows["estate"] % 25 + rows["step"]).astype(str)
+    titles = wines[["id"]].assign(product=wines["wine"] + " " + wines["vintage"], price=9.5)
+    other_step = (rows["step"] == 1) != (rows["estate"] % 4 == 0)
+    result = link(wines[rows["step"] == 0], titles[other_step & (rows["step"] < 2)], id="id")
+    assert "vintage" in result.summary["matched"]
+    assert result.entities.groupby("entity_id")["record_id"].nunique().max() == 1
+    assert len(merged(result)) >= 70
+
+
 def test_an_amount_keeps_the_unit_in_the_next_column():
     rows = catalogue(amount=["250", "500"], unit=["g", "ml"])
     assert_right(linked(rows, titled(rows, rows["amount"] + rows["unit"])), rows)

@@ -14,7 +14,7 @@ from dedup_core.base.text.scripts import han_as_words, romanise
 from dedup_core.base.text.units import rounds_to, spellings_like
 from dedup_core.records.clean.values import clean_values
 from dedup_core.records.clean.wording import PLAIN_NUMBER, YEAR, Text, Wording, key_of, numbers_apart
-from dedup_core.records.profile.column import MOST, Column
+from dedup_core.records.profile.column import MOST, SOME, Column
 from dedup_core.records.profile.counterparts import FEWEST_PAIRS
 
 type Values = Sequence[str]
@@ -22,6 +22,7 @@ type Values = Sequence[str]
 
 RELATED, PART = 0.08, 0.45
 """The shares of a column's words that show it to have to do with the texts, and to be a part of them."""
+_SOME_AGREE = 0.15
 _COVERED, _REPEATS, _REWORDED_REPEATS = 0.6, 0.7, 0.4
 """A column that goes with some word of the name, as a company's trade does, is easily reworded into that word."""
 _YES = frozenset({"y", "yes", "true", "t", "1", "x", "j", "ja", "oui", "si", "sim"})
@@ -112,7 +113,9 @@ class Texts:
                 if count >= max(_FEWEST_USES, plain[value] + _TELLING * len(own), _TELLING * uses[word])
                 if count / len(own) - (uses[word] - count) / max(1, len(free) - len(own)) > _TELLING
             ]
-            if meant and len(rows) > 1:
+            # A value that the texts write as it is stands for nothing else, however many pairs are its siblings.
+            as_it_is = min((self._uses[word] for word in cleaned[own[0]]), default=0) > SOME * len(own)
+            if meant and len(rows) > 1 and not as_it_is:
                 meanings[value] = " ".join(meant)
         if meanings and column.distinct == 2:  # It says yes or no to these words.
             meanings = {value: "" for value in sorted(rows) if not plain[value]} | meanings
@@ -177,6 +180,9 @@ class Texts:
             if word in cleaned[row] or word.rstrip(ascii_lowercase) in cleaned[row]
         ]
         share = (found - by_chance) / (1.01 * len(rows) - by_chance)
+        if share > _SOME_AGREE and len(uses) >= _FEWEST_USES and all(map(YEAR.fullmatch, uses)):
+            # Other bare numbers are there by chance too often.
+            covered = (uses & self._uses).total() / uses.total()
         repeated = sum(_share(cleaned[row], self._beside[row]) for row in rows) / len(rows)
         return Quotation(share, covered, repeated, float(np.median(places or 1)), wording)
 
